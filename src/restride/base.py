@@ -1,0 +1,221 @@
+"""What a tensor is: a storage, a layout, an offset and a dtype.
+
+Kernels check nothing, and are safe because of one invariant: every item of a tensor lies inside its storage.
+A view that only selects or rearranges items keeps it. Any other layout must pass `checked_tensor`.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NoReturn, SupportsIndex, TypeVar, overload
+
+from . import dtypes, scope
+from .arguments import as_dim
+from .layout import MAX_INDEX, Layout, Size, contiguous_format, has_format, memory_format
+from .storage import UntypedStorage, allocate
+
+T = TypeVar("T", bound="TensorBase")
+_new = object.__new__
+
+
+class TensorBase:
+    """A tensor's state and metadata. Operations are functions over this class, and `Tensor` binds them."""
+
+    __slots__ = ("__weakref__", "_dtype", "_layout", "_offset", "_storage")
+
+    _storage: UntypedStorage
+    _layout: Layout
+    _offset: int  # in items
+    _dtype: dtypes.dtype
+
+    @property
+    def shape(self) -> Size:
+        """The size of each axis."""
+        return Size(self._layout.shape)
+
+    @property
+    def dtype(self) -> dtypes.dtype:
+        """The type of the items."""
+        return self._dtype
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(self._layout.shape)
+
+    @property
+    def itemsize(self) -> int:
+        """The bytes in one item."""
+        return self._dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes that a contiguous copy would take."""
+        return self._layout.numel * self._dtype.itemsize
+
+    @property
+    def device(self) -> scope.device:
+        """Always the CPU."""
+        return scope.CPU
+
+    @property
+    def requires_grad(self) -> bool:
+        """Always false."""
+        return False
+
+    @requires_grad.setter
+    def requires_grad(self, value: bool) -> None:
+        scope.check_placement("requires_grad", None, value)
+
+    @property
+    def grad(self) -> NoReturn:
+        """Refused: autograd is out of scope."""
+        scope.refuse_autograd("grad")
+
+    def backward(self, *_arguments: Any, **_keywords: Any) -> NoReturn:
+        """Refused: autograd is out of scope."""
+        scope.refuse_autograd("backward")
+
+    def requires_grad_(self: T, requires_grad: bool = True) -> T:
+        """Accepts only `False`: autograd is out of scope."""
+        self.requires_grad = requires_grad
+        return self
+
+    def cuda(self, *_arguments: Any, **_keywords: Any) -> NoReturn:
+        """Refused: other devices are out of scope."""
+        scope.refuse_device("cuda", "cuda")
+
+    @overload
+    def size(self, dim: None = None) -> Size: ...
+    @overload
+    def size(self, dim: SupportsIndex) -> int: ...
+    def size(self, dim: SupportsIndex | None = None) -> Size | int:
+        """The shape, or the size of one axis."""
+        return self.shape if dim is None else self._layout.shape[existing_dim("size", self, dim)]
+
+    @overload
+    def stride(self, dim: None = None) -> tuple[int, ...]: ...
+    @overload
+    def stride(self, dim: SupportsIndex) -> int: ...
+    def stride(self, dim: SupportsIndex | None = None) -> tuple[int, ...] | int:
+        """How many items of the storage one step along each axis, or along `dim`, skips."""
+        return self._layout.strides if dim is None else self._layout.strides[existing_dim("stride", self, dim)]
+
+    def storage_offset(self) -> int:
+        """How many items into the storage the first element lies."""
+        return self._offset
+
+    def dim(self) -> int:
+        """The number of axes."""
+        return len(self._layout.shape)
+
+    def element_size(self) -> int:
+        """The bytes in one item."""
+        return self._dtype.itemsize
+
+    def is_contiguous(self, memory_format: memory_format = contiguous_format) -> bool:
+        """Whether the elements lie in memory without gaps, in the order of `memory_format`."""
+        return has_format(self._layout, memory_format)
+
+    def data_ptr(self) -> int:
+        """The address of the first element, or 0 if there is none."""
+        return address(self) if self._layout.numel else 0
+
+    def untyped_storage(self) -> UntypedStorage:
+        """The bytes that this tensor shares with its views."""
+        return self._storage
+
+    def __len__(self) -> int:
+        if not self._layout.shape:
+            raise TypeError("len: a 0-d tensor has no length")
+        return self._layout.shape[0]
+
+
+def is_tensor(obj: object) -> bool:
+    """Whether `obj` is a restride tensor."""
+    return isinstance(obj, TensorBase)
+
+
+def numel(input: TensorBase) -> int:
+    """The number of elements."""
+    return layout_of("numel", input).numel
+
+
+def is_floating_point(input: TensorBase) -> bool:
+    """Whether the dtype is a real floating-point one."""
+    return expect_tensor("is_floating_point", input)._dtype.is_floating_point
+
+
+def is_complex(input: TensorBase) -> bool:
+    """Whether the dtype is complex."""
+    return expect_tensor("is_complex", input)._dtype.is_complex
+
+
+def expect_tensor(operation: str, value: T) -> T:
+    if not isinstance(value, TensorBase):
+        raise TypeError(f"{operation}: expected a tensor, got {type(value).__name__}")
+    return value
+
+
+def layout_of(operation: str, value: TensorBase) -> Layout:
+    """`expect_tensor(operation, value)._layout`, at less cost."""
+    try:
+        return value._layout
+    except AttributeError:
+        return expect_tensor(operation, value)._layout
+
+
+def existing_dim(operation: str, tensor: TensorBase, dim: Any, error: type[Exception] = IndexError) -> int:
+    """`as_dim` for operations that a 0-d tensor does not have."""
+    if not (rank := len(layout_of(operation, tensor).shape)):
+        raise error(f"{operation}: a 0-d tensor has no dim {dim}")
+    return as_dim(operation, dim, rank)
+
+
+def address(tensor: TensorBase) -> int:
+    return tensor._storage._address + tensor._offset * tensor._dtype.itemsize
+
+
+def is_alias(a: TensorBase, b: TensorBase) -> bool:
+    """Whether two tensors are the same elements at the same addresses."""
+    same_layout = a._layout.shape == b._layout.shape and a._layout.strides == b._layout.strides
+    return address(a) == address(b) and a._dtype is b._dtype and same_layout
+
+
+def assemble(cls: type[T], storage: UntypedStorage, layout: Layout, offset: int, dtype: dtypes.dtype) -> T:
+    """A tensor whose items the caller knows to lie inside `storage`."""
+    tensor = _new(cls)
+    tensor._storage = storage
+    tensor._layout = layout
+    tensor._offset = offset
+    tensor._dtype = dtype
+    return tensor
+
+
+def derive(parent: T, layout: Layout, shift: int = 0) -> T:
+    """A view of some of `parent`'s items, which starts `shift` items further on."""
+    tensor = _new(type(parent))  # not through `assemble`: the call would add a fifth to the cost of a view
+    tensor._storage = parent._storage
+    tensor._layout = layout
+    tensor._offset = parent._offset + shift
+    tensor._dtype = parent._dtype
+    return tensor
+
+
+def checked_tensor(
+    operation: str, cls: type[T], storage: UntypedStorage, layout: Layout, offset: int, dtype: dtypes.dtype
+) -> T:
+    """The gate for strides from outside. It computes in Python integers, which cannot overflow."""
+    if not 0 <= offset <= MAX_INDEX:
+        raise RuntimeError(f"{operation}: the storage offset must lie in [0, 2**63 - 1], got {offset}")
+    first, end = (offset + layout.lowest) * dtype.itemsize, (offset + layout.highest + 1) * dtype.itemsize
+    if layout.numel and (first < 0 or end > storage._nbytes):
+        raise RuntimeError(
+            f"{operation}: {layout} at offset {offset} reach bytes {first} to {end} of {dtype} items, "
+            f"which is out of bounds for a storage of {storage._nbytes} bytes"
+        )
+    return assemble(cls, storage, layout, offset, dtype)
+
+
+def blank(cls: type[T], layout: Layout, dtype: dtypes.dtype, zeroed: bool = False) -> T:
+    """A new tensor with a dense layout."""
+    return assemble(cls, allocate(layout.numel * dtype.itemsize, zeroed), layout, 0, dtype)

@@ -1,0 +1,149 @@
+"""The dtypes, their limits, and their NumPy counterparts."""
+
+from __future__ import annotations
+
+import builtins
+import math
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from .kernels import formats
+from .kernels.formats import Format
+
+BY_NAME: dict[str, dtype] = {}
+
+
+class dtype:
+    """The type of a tensor's items, such as `restride.float32`. Each exists once, so `is` compares them."""
+
+    __slots__ = ("_format", "_legacy_name", "_name", "is_complex", "is_floating_point", "is_signed", "itemsize")
+
+    def __init__(self, name: str, format: Format, legacy_name: str) -> None:
+        self._name = name
+        self._format = format
+        self._legacy_name = f"restride.{legacy_name}Tensor"
+        self.itemsize = format.itemsize
+        self.is_floating_point = format.kind == "float"
+        self.is_complex = format.kind == "complex"
+        self.is_signed = format.kind not in ("bool", "uint")
+        BY_NAME[name] = self
+
+    def __repr__(self) -> str:
+        return f"restride.{self._name}"
+
+    def __reduce__(self) -> str:
+        return self._name
+
+    def __call__(self, tensor: Any) -> Any:
+        """NumPy's spelling of a cast: `restride.uint8(t)`."""
+        if not hasattr(tensor, "_dtype"):
+            raise TypeError(f"{self}(): expected a tensor, got {type(tensor).__name__}; use restride.tensor")
+        return tensor.to(self)
+
+
+bool = dtype("bool", Format("bool", 8), "Bool")
+uint8 = dtype("uint8", Format("uint", 8), "Byte")
+uint16 = dtype("uint16", Format("uint", 16), "UInt16")
+uint32 = dtype("uint32", Format("uint", 32), "UInt32")
+uint64 = dtype("uint64", Format("uint", 64), "UInt64")
+int8 = dtype("int8", Format("int", 8), "Char")
+int16 = dtype("int16", Format("int", 16), "Short")
+int32 = dtype("int32", Format("int", 32), "Int")
+int64 = dtype("int64", Format("int", 64), "Long")
+float8_e4m3fn = dtype("float8_e4m3fn", formats.FLOAT8_E4M3FN, "Float8_e4m3fn")
+float8_e5m2 = dtype("float8_e5m2", formats.FLOAT8_E5M2, "Float8_e5m2")
+float16 = dtype("float16", formats.FLOAT16, "Half")
+bfloat16 = dtype("bfloat16", formats.BFLOAT16, "BFloat16")
+float32 = dtype("float32", formats.FLOAT32, "Float")
+float64 = dtype("float64", formats.FLOAT64, "Double")
+complex64 = dtype("complex64", formats.FLOAT32._replace(kind="complex"), "ComplexFloat")
+complex128 = dtype("complex128", formats.FLOAT64._replace(kind="complex"), "ComplexDouble")
+
+REAL_OF = {complex64: float32, complex128: float64}
+COMPLEX_OF = {float32: complex64, float64: complex128}
+BITS_OF = {bfloat16: uint16, float8_e4m3fn: uint8, float8_e5m2: uint8}
+"""The dtypes that NumPy has only through ml_dtypes, which is slow to import, and the integers that hold their bits."""
+
+_OF_PYTHON_TYPE = {builtins.bool: bool, int: int64, float: float64, complex: complex128}
+
+
+def get_default_dtype() -> dtype:
+    """The dtype of Python floats, which is always float32."""
+    return float32
+
+
+@cache
+def numpy_dtype(of: dtype) -> np.dtype[Any]:
+    if of in BITS_OF:
+        import ml_dtypes
+
+        return np.dtype(getattr(ml_dtypes, of._name))
+    return np.dtype(of._name)
+
+
+@cache
+def from_numpy_dtype(of: np.dtype[Any]) -> dtype | None:
+    """The dtype with the same items, whatever their byte order."""
+    return BY_NAME.get(of.name)
+
+
+def as_dtype(operation: str, value: object) -> dtype:
+    """A dtype given as itself, a name, a Python type or a NumPy dtype."""
+    if isinstance(value, dtype):
+        return value
+    found = None
+    if isinstance(value, str):
+        found = BY_NAME.get(value)
+    elif isinstance(value, np.dtype):
+        found = from_numpy_dtype(value)
+    elif isinstance(value, type):
+        is_numpy_scalar = issubclass(value, np.generic)
+        found = from_numpy_dtype(np.dtype(value)) if is_numpy_scalar else _OF_PYTHON_TYPE.get(value)
+    if found is None:
+        raise TypeError(f"{operation}: expected a dtype ({', '.join(BY_NAME)}), got {value!r}")
+    return found
+
+
+@dataclass(init=False)
+class finfo:
+    """The limits of a floating-point dtype: `bits`, `resolution`, `min`, `max`, `eps` and `smallest_normal`."""
+
+    bits: int
+    resolution: float
+    min: float
+    max: float
+    eps: float
+    smallest_normal: float
+    tiny: float
+    dtype: str
+
+    def __init__(self, type: object = float32) -> None:
+        of = as_dtype("finfo", type)
+        format = of._format
+        if not format.mantissa:
+            raise TypeError(f"finfo: expected a floating-point or complex dtype, got {of}; use iinfo")
+        self.bits, self.min, self.max = 8 * of.itemsize, format.lowest, format.largest
+        self.resolution = 10.0 ** -int(format.mantissa * math.log10(2))
+        self.eps = 2.0**-format.mantissa
+        self.smallest_normal = self.tiny = 2.0 ** (1 - format.bias)
+        self.dtype = REAL_OF.get(of, of)._name
+
+
+@dataclass(init=False)
+class iinfo:
+    """The limits of an integer dtype: `bits`, `min` and `max`."""
+
+    bits: int
+    min: int
+    max: int
+    dtype: str
+
+    def __init__(self, type: object) -> None:
+        of = as_dtype("iinfo", type)
+        if of._format.kind not in ("int", "uint"):
+            raise TypeError(f"iinfo: expected an integer dtype, got {of}")
+        self.bits, self.min, self.max = of._format.bits, int(of._format.lowest), int(of._format.largest)
+        self.dtype = of._name

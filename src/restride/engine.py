@@ -1,0 +1,158 @@
+"""The one strided copy, behind every change of layout or dtype."""
+
+from collections.abc import Sequence
+from time import perf_counter
+
+import numpy as np
+
+from . import threads
+from .arrays import as_bits
+from .base import T, TensorBase, address, blank, derive, is_alias
+from .dtypes import dtype
+from .kernels.concatenate import Band, concatenate
+from .kernels.convert import Conversion
+from .kernels.jit import Kernel
+from .kernels.memory import address_of
+from .kernels.walk import walk
+from .layout import Layout, dense_like, expanded, memoised, strided
+from .planning.axes import Axis
+from .planning.plan import Plan
+from .planning.tiles import SMALLEST_TILE
+from .tracing import listeners
+
+_CHEAP_TO_DUPLICATE = 64 * 1024  # bytes; copying so few costs less than proving that two ranges only interleave
+
+
+def check_writable(operation: str, target: TensorBase, *, is_fill: bool = False) -> None:
+    if not target._storage._writable:
+        raise RuntimeError(f"{operation}: this tensor of shape {target._layout.shape} is read-only; clone() it first")
+    if target._layout.is_expanded and not is_fill:
+        raise RuntimeError(
+            f"{operation}: cannot write to an expanded tensor, whose elements share memory ({target._layout}); "
+            "clone() it first"
+        )
+
+
+def overlaps(a: TensorBase, b: TensorBase) -> bool:
+    """Whether two tensors may have a byte in common, judged by address. It errs only towards yes."""
+    (a_start, a_end), (b_start, b_end) = byte_range(a), byte_range(b)
+    if a_end <= b_start or b_end <= a_start or not (a._layout.numel and b._layout.numel):
+        return False
+    return b.nbytes <= _CHEAP_TO_DUPLICATE or bool(np.may_share_memory(as_bits(a), as_bits(b), max_work=1000))  # type: ignore[arg-type]
+
+
+def byte_range(tensor: TensorBase) -> tuple[int, int]:
+    """The address of the lowest byte, and the address past the highest."""
+    first, layout, itemsize = address(tensor), tensor._layout, tensor._dtype.itemsize
+    return first + layout.lowest * itemsize, first + (layout.highest + 1) * itemsize
+
+
+def unexpanded(tensor: T) -> T:
+    """The view in which each broadcast axis has size 1."""
+    layout = tensor._layout
+    if not layout.is_expanded:
+        return tensor
+    shape = [size if stride else 1 for size, stride in zip(layout.shape, layout.strides)]
+    return derive(tensor, strided("expand", shape, layout.strides))
+
+
+def materialise(source: T, layout: Layout, dtype: dtype) -> T:
+    """A new tensor with `source`'s values, in a dense `layout` of the same shape."""
+    target = blank(type(source), layout, dtype)
+    if layout.numel:
+        plan = _plan(layout, dtype, source._layout, source._dtype)
+        operands = plan.program, target._storage._address, address(source), 0, 0
+        _launch(walk, operands, plan.tile_count, plan.nbytes, plan.scratch_bytes, target)
+    return target
+
+
+def copy(
+    operation: str,
+    target: TensorBase,
+    source: TensorBase,
+    *,
+    is_fill: bool = False,
+    scale: TensorBase | None = None,
+    shift: TensorBase | None = None,
+    saturate: bool = False,
+) -> None:
+    """`target[...] = source * scale + shift`, with the inputs broadcast, and as if they were read first.
+
+    `scale` and `shift` have the dtype of `Conversion.arithmetic`. With `is_fill`, the target may be expanded.
+    """
+    check_writable(operation, target, is_fill=is_fill)
+    if scale is None and shift is None and not saturate and is_alias(target, source):
+        return  # the end of `t[index] += x`
+    source_layout, source = _readable(operation, source, target)
+    scale_layout, scale = (None, None) if scale is None else _readable(operation, scale, target)
+    shift_layout, shift = (None, None) if shift is None else _readable(operation, shift, target)
+    if target._layout.numel:
+        plan = _plan(target._layout, target._dtype, source_layout, source._dtype, saturate, scale_layout, shift_layout)
+        factors = 0 if scale is None else address(scale), 0 if shift is None else address(shift)
+        operands = plan.program, address(target), address(source), *factors
+        _launch(walk, operands, plan.tile_count, plan.nbytes, plan.scratch_bytes, target)
+
+
+def join(target: TensorBase, rows: int, pieces: Sequence[TensorBase]) -> None:
+    """Lay pieces side by side in a new tensor. All are contiguous, of one dtype, and read as `rows` rows."""
+    if not target._layout.numel:
+        return
+    itemsize, pitch = target._dtype.itemsize, target.nbytes // rows
+    band = Band(rows, -(-SMALLEST_TILE // pitch), pitch, len(pieces))
+    table = list(band)
+    for piece in pieces:
+        width = piece._layout.numel * itemsize // rows
+        table += address(piece) if width else 0, width
+    memory = np.array(table, np.int64).view(np.uint8)
+    start = address_of.run(memory)
+    operands = start, address(target), start + 8 * len(band), 0, 0
+    _launch(concatenate, operands, -(-rows // band.rows_at_once), 2 * target.nbytes, 0, target)
+
+
+def _readable(operation: str, source: TensorBase, target: TensorBase) -> tuple[Layout, TensorBase]:
+    """The layout of `source` broadcast to `target`, and memory to read that writing `target` leaves alone."""
+    layout = expanded(operation, source._layout, target._layout.shape)
+    if overlaps(target, source):
+        source = unexpanded(source)
+        source = materialise(source, dense_like(operation, source._layout, None), source._dtype)
+        layout = expanded(operation, source._layout, target._layout.shape)
+    return layout, source
+
+
+@memoised
+def _plan(
+    target: Layout,
+    target_dtype: dtype,
+    source: Layout,
+    source_dtype: dtype,
+    saturate: bool = False,
+    scale: Layout | None = None,
+    shift: Layout | None = None,
+) -> Plan:
+    conversion = Conversion(target_dtype._format, source_dtype._format, saturate, scale is not None, shift is not None)
+    factor_size = conversion.arithmetic.itemsize
+    operands = (
+        (target, target_dtype.itemsize),
+        (source, source_dtype.itemsize),
+        (scale, factor_size),
+        (shift, factor_size),
+    )
+    strides = [
+        [stride * itemsize for stride in layout.strides] if layout else [0] * len(target.shape)
+        for layout, itemsize in operands
+    ]
+    return Plan(map(Axis, target.shape, *strides), conversion)
+
+
+def _launch(
+    kernel: Kernel, operands: Sequence[int], total: int, nbytes: int, scratch_bytes: int, target: TensorBase
+) -> None:
+    if not listeners.get():
+        threads.run(kernel, operands, total, nbytes, scratch_bytes)
+        return
+    kernel.compiled()  # compiling is no part of the copy's time
+    start = perf_counter()
+    threads.run(kernel, operands, total, nbytes, scratch_bytes)
+    seconds = perf_counter() - start
+    for listener in listeners.get():
+        listener(target.nbytes, seconds)

@@ -1,0 +1,1 @@
+"""All Numba code. Kernels know integers and addresses, never a tensor, and check nothing."""

@@ -1,0 +1,45 @@
+"""Many small or narrow dense pieces, joined side by side in one call."""
+
+from typing import NamedTuple
+
+from .jit import kernel
+from .memory import copy_long, copy_short, reader
+from .simd import LINE
+
+
+class Band(NamedTuple):
+    """The target: `rows` dense rows of `pitch` bytes, written `rows_at_once` at a time so that they stay cached."""
+
+    rows: int
+    rows_at_once: int
+    pitch: int
+    piece_count: int
+
+
+class Piece(NamedTuple):
+    """A source: as many dense rows, of `width` bytes."""
+
+    address: int
+    width: int
+
+
+_read_band, _read_piece = reader(Band), reader(Piece)
+
+
+@kernel(nogil=True)
+def concatenate(
+    plan: int, target: int, pieces: int, _scale: int, _shift: int, _scratch: int, first: int, last: int
+) -> None:
+    band = _read_band(plan, 0)
+    for block in range(first, last):
+        top = block * band.rows_at_once
+        bottom = min(top + band.rows_at_once, band.rows)
+        left = target
+        for index in range(band.piece_count):
+            source, width = _read_piece(pieces, index)
+            for row in range(top, bottom):
+                if width < LINE:
+                    copy_short(left + row * band.pitch, source + row * width, width)
+                else:
+                    copy_long(left + row * band.pitch, source + row * width, width, 0)
+            left += width

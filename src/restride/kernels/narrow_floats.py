@@ -1,0 +1,69 @@
+"""Floats of 8 and 16 bits, held as unsigned integers, to and from float32."""
+
+from .formats import BFLOAT16, FLOAT16, FLOAT32, Format
+from .jit import cpu_features
+from .simd import Lanes
+
+_MAGNITUDE, _INFINITY, _QUIET = 0x7FFF_FFFF, 0x7F80_0000, 0x0040_0000
+
+
+def _is_native(format: Format) -> bool:
+    """Elsewhere LLVM turns `half` into calls to a runtime library that Numba does not link."""
+    return format == FLOAT16 and not cpu_features().isdisjoint({"f16c", "aarch64", "arm64"})
+
+
+def _rebias(format: Format) -> int:
+    return FLOAT32.bias - format.bias << FLOAT32.mantissa
+
+
+def widen(codes: Lanes, format: Format) -> Lanes:
+    """The exact float32 values of `codes`."""
+    if _is_native(format):
+        return codes.view("f16").to("f32")
+    aligned = codes.to("i32") << 32 - format.bits
+    if format == BFLOAT16:
+        return aligned.view("f32")
+    code = codes.to("i32") & (1 << format.bits - 1) - 1
+    shifted = code << FLOAT32.mantissa - format.mantissa
+    subnormal = code.to("f32") * 2.0 ** (1 - format.bias - format.mantissa)
+    bits = (shifted + _rebias(format)).replace(code < 1 << format.mantissa, subnormal.view("i32"))
+    bits = bits.replace(code > format.largest_code, shifted | _INFINITY)
+    return (bits | aligned & ~_MAGNITUDE).view("f32")
+
+
+def narrow(values: Lanes, format: Format) -> Lanes:
+    """Round float32 to nearest even. Overflow gives infinity, or the largest value where there is none."""
+    scalar = f"u{format.bits}"
+    if _is_native(format):
+        return values.to("f16").view(scalar)
+    bits = values.view("i32")
+    dropped = FLOAT32.mantissa - format.mantissa
+    if format == BFLOAT16:
+        return (_add_half(bits, dropped).replace(values.isnan(), bits | _QUIET) >> dropped).to(scalar)
+    magnitude = bits & _MAGNITUDE
+    code = _add_half(magnitude - _rebias(format), dropped) >> dropped
+    # Adding a float whose last place is the smallest subnormal makes the hardware round to subnormals.
+    anchor = values.like(2.0 ** (1 - format.bias + dropped))
+    subnormal = (magnitude.view("f32") + anchor).view("i32") - anchor.view("i32")
+    code = code.replace(magnitude < _rebias(format) + (1 << FLOAT32.mantissa), subnormal)
+    overflow, sign = format.largest_code + format.has_infinity, 1 << format.bits - 1
+    code = code.replace(code > overflow, overflow).replace(magnitude > _INFINITY, sign - 1)
+    return (code | bits >> 32 - format.bits & sign).to(scalar)
+
+
+def _add_half(bits: Lanes, dropped: int) -> Lanes:
+    """Add so much that dropping the low bits rounds to nearest, and a tie to even."""
+    return bits + (bits >> dropped & 1) + ((1 << dropped - 1) - 1)
+
+
+def round_to_odd(values: Lanes) -> Lanes:
+    """64-bit numbers as float32, with the last bit set if any was lost, so that `narrow` rounds them only once."""
+    if values.scalar != "f64":
+        lost = 0x7FF  # the low bits that a float64 may have no room for
+        sticky = (values | (values & lost) + lost) & ~lost
+        is_large = values > 2**53 if values.scalar == "u64" else (values > 2**53) | (values < -(2**53))
+        values = values.replace(is_large, sticky).to("f64")
+    nearest = values.to("f32")
+    back = nearest.to("f64")
+    overshot = (back.view("i64") & 2**63 - 1) > (values.view("i64") & 2**63 - 1)
+    return (nearest.view("i32") - overshot.to("i32") | back.differs(values).to("i32")).view("f32")

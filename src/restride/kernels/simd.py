@@ -1,0 +1,185 @@
+"""Vectors for intrinsics: portable LLVM IR, written like NumPy. LLVM lowers it for the CPU at hand."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+LINE = 64  # bytes in a cache line
+
+I32, I64 = ir.IntType(32), ir.IntType(64)
+_FLOATS = {"f16": ir.HalfType(), "f32": ir.FloatType(), "f64": ir.DoubleType()}
+
+
+def emitter(emit: Callable[..., Any]) -> Callable[..., Any]:
+    """Make `emit(*integers)` callable from kernels. It runs at compile time, on `Integer`s, and may return one."""
+    names = list(inspect.signature(emit).parameters)
+    result = types.void if emit.__annotations__["return"] is None else types.int64
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        value = emit(*(Integer(builder, argument) for argument in arguments))
+        return context.get_dummy_value() if value is None else value.value
+
+    def declare(_context: Any, *_arguments: Any) -> Any:
+        return result(*[types.int64] * len(names)), generate
+
+    declare.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD) for name in ("_context", *names)]
+    )
+    return intrinsic(declare)  # type: ignore[no-any-return]
+
+
+def _vector_type(scalar: str, count: int) -> Any:
+    return ir.VectorType(_FLOATS.get(scalar) or ir.IntType(int(scalar[1:])), count)
+
+
+@dataclass(frozen=True)
+class Integer:
+    """A 64-bit value of the running kernel, most often an address."""
+
+    builder: Any
+    value: Any
+
+    def __add__(self, other: Integer | int) -> Integer:
+        return Integer(
+            self.builder, self.builder.add(self.value, I64(other) if isinstance(other, int) else other.value)
+        )
+
+    def pointer(self, pointee: Any) -> Any:
+        return self.builder.inttoptr(self.value, pointee.as_pointer())
+
+    def entry(self, index: int) -> Integer:
+        """An entry of the table of integers at this address."""
+        return Integer(self.builder, self.builder.load((self + 8 * index).pointer(I64), align=8))
+
+    def load(self, scalar: str, count: int) -> Lanes:
+        return Lanes(self.builder, self.builder.load(self.pointer(_vector_type(scalar, count)), align=1), scalar)
+
+    def store(self, lanes: Lanes) -> None:
+        self.builder.store(lanes.value, self.pointer(lanes.value.type), align=1)
+
+    def stream(self, lanes: Lanes) -> None:
+        """Store a whole, aligned cache line without reading it first or keeping it in the cache."""
+        store = self.builder.store(lanes.value, self.pointer(lanes.value.type), align=LINE)
+        store.set_metadata("nontemporal", self.builder.module.add_metadata([I32(1)]))
+
+    def prefetch(self, nbytes: int = 1) -> None:
+        """Start to load these bytes into the second-level cache. No address can make this fault."""
+        byte = ir.IntType(8)
+        signature = ir.FunctionType(ir.VoidType(), [byte.as_pointer(), I32, I32, I32])
+        function = self.builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=signature)
+        for at in range(0, nbytes, LINE):
+            self.builder.call(function, [(self + at).pointer(byte), I32(0), I32(2), I32(1)])
+
+
+@dataclass(frozen=True)
+class Lanes:
+    """A vector of the running kernel. `scalar` names its lanes: "u8", "i32", "f64", and "u1" for a mask."""
+
+    builder: Any
+    value: Any
+    scalar: str
+
+    def __len__(self) -> int:
+        return int(self.value.type.count)
+
+    @property
+    def bits(self) -> int:
+        return int(self.scalar[1:])
+
+    def like(self, other: Lanes | float) -> Lanes:
+        """`other`, with a number repeated in every lane."""
+        if isinstance(other, Lanes):
+            return other
+        number = float(other) if self.scalar in _FLOATS else int(other)
+        return self._made(ir.Constant(self.value.type, [number] * len(self)))
+
+    def view(self, scalar: str) -> Lanes:
+        """The same bits as other lanes."""
+        count = len(self) * self.bits // int(scalar[1:])
+        return self._made(self.builder.bitcast(self.value, _vector_type(scalar, count)), scalar)
+
+    def to(self, scalar: str) -> Lanes:
+        """C's conversion: integers wrap, and a float that an integer cannot hold is undefined."""
+        old, new, widens = self.scalar[0], scalar[0], int(scalar[1:]) > self.bits
+        if old == new == "f":
+            instruction = "fpext" if widens else "fptrunc"
+        elif old == "f":
+            instruction = "fptosi" if new == "i" else "fptoui"
+        elif new == "f":
+            instruction = "sitofp" if old == "i" else "uitofp"
+        else:
+            instruction = ("sext" if old == "i" else "zext") if widens else "trunc"
+        return self._made(getattr(self.builder, instruction)(self.value, _vector_type(scalar, len(self))), scalar)
+
+    def pick(self, lanes: Iterable[int], other: Lanes | None = None) -> Lanes:
+        """The listed lanes. Those of `other`, which is as long as this vector, are numbered after its own."""
+        indices = list(lanes)
+        mask = ir.Constant(ir.VectorType(I32, len(indices)), indices)
+        return self._made(self.builder.shuffle_vector(self.value, (self if other is None else other).value, mask))
+
+    def replace(self, mask: Lanes, other: Lanes | float) -> Lanes:
+        """`other` where `mask` holds, else this."""
+        return self._made(self.builder.select(mask.value, self.like(other).value, self.value))
+
+    def clamp(self, low: float, high: float) -> Lanes:
+        """NaN stays NaN."""
+        raised = self.replace(self < low, low)
+        return raised.replace(raised > high, high)
+
+    def isnan(self) -> Lanes:
+        return self.differs(self)
+
+    def differs(self, other: Lanes | float) -> Lanes:
+        return self._compare("!=", other, self.builder.fcmp_unordered)
+
+    def __lt__(self, other: Lanes | float) -> Lanes:
+        return self._compare("<", other, self.builder.fcmp_ordered)
+
+    def __gt__(self, other: Lanes | float) -> Lanes:
+        return self._compare(">", other, self.builder.fcmp_ordered)
+
+    def __add__(self, other: Lanes | float) -> Lanes:
+        return self._apply("fadd" if self.scalar in _FLOATS else "add", other)
+
+    def __sub__(self, other: Lanes | float) -> Lanes:
+        return self._apply("fsub" if self.scalar in _FLOATS else "sub", other)
+
+    def __mul__(self, other: Lanes | float) -> Lanes:
+        return self._apply("fmul" if self.scalar in _FLOATS else "mul", other)
+
+    def __and__(self, other: Lanes | int) -> Lanes:
+        return self._apply("and_", other)
+
+    def __or__(self, other: Lanes | int) -> Lanes:
+        return self._apply("or_", other)
+
+    def __lshift__(self, count: int) -> Lanes:
+        return self._apply("shl", count)
+
+    def __rshift__(self, count: int) -> Lanes:
+        return self._apply("lshr", count)
+
+    def _apply(self, instruction: str, other: Lanes | float) -> Lanes:
+        return self._made(getattr(self.builder, instruction)(self.value, self.like(other).value))
+
+    def _compare(self, relation: str, other: Lanes | float, compare_floats: Any) -> Lanes:
+        compare = {"f": compare_floats, "i": self.builder.icmp_signed, "u": self.builder.icmp_unsigned}[self.scalar[0]]
+        return self._made(compare(relation, self.value, self.like(other).value), "u1")
+
+    def _made(self, value: Any, scalar: str | None = None) -> Lanes:
+        return Lanes(self.builder, value, scalar or self.scalar)
+
+
+def concatenate(vectors: Sequence[Lanes]) -> Lanes:
+    """Join vectors of one length. Past the last of them, the result may have spare lanes."""
+    while len(vectors) > 1:
+        pairs = zip(vectors[::2], [*vectors[1::2], vectors[-1]])
+        vectors = [left.pick(range(2 * len(left)), right) for left, right in pairs]
+    return vectors[0]

@@ -1,0 +1,52 @@
+"""Sharing a range of work between threads, with no lock and no Python in the way.
+
+Every thread claims batches from one counter. The caller's own kernel returns only when all batches are done,
+so no signal can end a copy halfway, and a worker that wakes late finds nothing to claim and touches no data.
+"""
+
+import sys
+from typing import NamedTuple
+
+from numba import types
+
+from .jit import kernel
+from .memory import call, reader
+from .simd import I64, Integer, emitter
+
+
+class Job(NamedTuple):
+    """Calls of `kernel(plan, target, source, scale, shift, scratch, first, last)` that cover `range(total)`."""
+
+    claimed: int
+    done: int
+    total: int
+    batch: int
+    kernel: int
+    plan: int
+    target: int
+    source: int
+    scale: int
+    shift: int
+
+
+_CLAIMED, _DONE = (8 * Job._fields.index(name) for name in ("claimed", "done"))
+_read_job = reader(Job)
+_yield_processor = types.ExternalFunction("SwitchToThread" if sys.platform == "win32" else "sched_yield", types.int32())
+
+
+@emitter
+def _fetch_and_add(counter: Integer, amount: Integer) -> Integer:
+    return Integer(counter.builder, counter.builder.atomic_rmw("add", counter.pointer(I64), amount.value, "seq_cst"))
+
+
+@kernel(nogil=True)
+def take_part(address: int, scratch: int, waits: int) -> None:
+    job = _read_job(address, 0)
+    first = _fetch_and_add(address + _CLAIMED, job.batch)
+    while first < job.total:
+        last = min(first + job.batch, job.total)
+        call(job.kernel, (job.plan, job.target, job.source, job.scale, job.shift, scratch, first, last))
+        _fetch_and_add(address + _DONE, last - first)
+        first = _fetch_and_add(address + _CLAIMED, job.batch)
+    while waits and _fetch_and_add(address + _DONE, 0) < job.total:
+        _yield_processor()

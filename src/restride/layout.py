@@ -1,0 +1,283 @@
+"""A layout is a shape and strides, counted in items. It knows no storage, and never changes.
+
+Layouts are interned and hash by identity, so a function of a layout can be memoised cheaply. An equal layout that
+was interned again after eviction costs only a miss.
+"""
+
+from __future__ import annotations
+
+import enum
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numpy as np
+
+from .kernels import strides as kernels
+
+MAX_RANK = 64
+MAX_INDEX = 2**63 - 1
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def memoised(function: Function) -> Function:
+    """A bounded cache. Pass only layouts, dtypes, strings and true `int`s."""
+    return cast(Function, lru_cache(maxsize=2048)(function))
+
+
+class Size(tuple[int, ...]):
+    """A shape: a tuple with `numel`."""
+
+    __slots__ = ()
+
+    def numel(self) -> int:
+        """The number of items in a tensor of this shape."""
+        return math.prod(self)
+
+    def __repr__(self) -> str:
+        return f"restride.Size({list(self)})"
+
+    def __getitem__(self, index: Any) -> Any:
+        return Size(tuple.__getitem__(self, index)) if type(index) is slice else tuple.__getitem__(self, index)
+
+    def __add__(self, other: Any) -> Size:
+        return Size(tuple.__add__(self, other))
+
+    def __radd__(self, other: Any) -> Size:
+        return Size(tuple.__add__(other, self))
+
+    def __mul__(self, count: Any) -> Size:
+        return Size(tuple.__mul__(self, count))
+
+    __rmul__ = __mul__
+
+
+class memory_format(enum.Enum):
+    """An order of axes in memory."""
+
+    contiguous_format = enum.auto()
+    channels_last = enum.auto()
+    channels_last_3d = enum.auto()
+    preserve_format = enum.auto()
+
+    __hash__ = object.__hash__
+
+    def __repr__(self) -> str:
+        return f"restride.{self.name}"
+
+    __str__ = __repr__
+
+
+contiguous_format, channels_last, channels_last_3d, preserve_format = memory_format
+_CHANNELS_LAST_ORDERS = {channels_last: (1, 3, 2, 0), channels_last_3d: (1, 4, 3, 2, 0)}
+
+
+def _vector(integers: Iterable[int]) -> kernels.Vector:
+    return np.array(integers, np.int64)
+
+
+_ROW_MAJOR_ORDERS = [_vector(range(rank - 1, -1, -1)) for rank in range(MAX_RANK + 1)]
+
+
+class Layout:
+    """Make one with `strided` or `dense`. Its items lie at offsets from `lowest` to `highest`, if it has any."""
+
+    __slots__ = ("highest", "is_contiguous", "is_expanded", "lowest", "numel", "shape", "strides")
+
+    def __init__(self, shape: tuple[int, ...], strides: tuple[int, ...]) -> None:
+        self.shape, self.strides = shape, strides
+        self.numel = math.prod(shape)
+        self.lowest = self.highest = 0
+        self.is_expanded = False
+        if self.numel:
+            for size, stride in zip(shape, strides):
+                if stride > 0:
+                    self.highest += (size - 1) * stride
+                elif stride < 0:
+                    self.lowest += (size - 1) * stride
+                elif size > 1:
+                    self.is_expanded = True
+        self.is_contiguous = not self.numel or self.first_gap(_ROW_MAJOR_ORDERS[len(shape)]) is None
+
+    def first_gap(self, order: Iterable[int]) -> int | None:
+        """The first axis in `order`, innermost first, that keeps the layout from being dense in that order."""
+        axis: int = kernels.first_gap.run(_vector(self.shape), _vector(self.strides), _vector(order))
+        return None if axis == kernels.NO_AXIS else axis
+
+    def __str__(self) -> str:
+        return f"shape {self.shape} and strides {self.strides}"
+
+
+def check_shape(operation: str, shape: Sequence[int]) -> None:
+    if len(shape) > MAX_RANK:
+        raise RuntimeError(f"{operation}: a tensor has at most {MAX_RANK} dimensions, got {len(shape)}")
+    if shape and min(shape) < 0:
+        raise RuntimeError(f"{operation}: a size cannot be negative, got shape {tuple(shape)}")
+    if (math.prod(shape) or math.prod(filter(None, shape))) > MAX_INDEX:
+        error = TypeError if max(shape) > MAX_INDEX else RuntimeError
+        raise error(f"{operation}: sizes multiply to at most 2**63 - 1, got shape {tuple(shape)}")
+
+
+_interned = memoised(Layout)
+
+
+def strided(operation: str, shape: Iterable[int], strides: Iterable[int]) -> Layout:
+    """The layout with this shape and these strides. It is not checked against any storage."""
+    shape, strides = tuple(shape), tuple(strides)
+    check_shape(operation, shape)
+    if strides and max(map(abs, strides)) > MAX_INDEX:
+        raise RuntimeError(f"{operation}: a stride is at most 2**63 - 1, got strides {strides}")
+    return _interned(shape, strides)
+
+
+def dense_in_order(operation: str, shape: Sequence[int], order: Iterable[int]) -> Layout:
+    """The layout without gaps whose axes lie in `order`, innermost first."""
+    strides, step = [0] * len(shape), 1
+    for axis in order:
+        strides[axis] = step
+        step *= shape[axis] or 1
+    return strided(operation, shape, strides)
+
+
+def format_order(format: memory_format, rank: int) -> Sequence[int] | None:
+    """The axes of a memory format, innermost first, if it exists for this rank."""
+    order = _CHANNELS_LAST_ORDERS.get(format, range(rank - 1, -1, -1))
+    return order if len(order) == rank else None
+
+
+def _check_format(operation: str, format: object) -> None:
+    if not isinstance(format, memory_format):
+        raise TypeError(f"{operation}: memory_format must be one of {list(memory_format)}, got {format!r}")
+
+
+@memoised
+def dense(operation: str, shape: tuple[int, ...], format: memory_format = contiguous_format) -> Layout:
+    """The layout of a new tensor."""
+    _check_format(operation, format)
+    if format is preserve_format:
+        raise RuntimeError(f"{operation}: {format} names no order of axes; use {contiguous_format}")
+    if (order := format_order(format, len(shape))) is None:
+        raise RuntimeError(f"{operation}: {format} needs rank {len(_CHANNELS_LAST_ORDERS[format])}, got shape {shape}")
+    return dense_in_order(operation, shape, order)
+
+
+@memoised
+def has_format(layout: Layout, format: memory_format) -> bool:
+    _check_format("is_contiguous", format)
+    if format not in _CHANNELS_LAST_ORDERS:
+        return layout.is_contiguous
+    order = format_order(format, len(layout.shape))
+    return order is not None and layout.first_gap(order) is None
+
+
+@memoised
+def is_dense(layout: Layout) -> bool:
+    """Whether some order of the axes is contiguous."""
+    order = sorted(range(len(layout.shape)), key=layout.strides.__getitem__)
+    return layout.is_contiguous or layout.first_gap(order) is None
+
+
+def memory_order(shape: Sequence[int], *operands: Sequence[int]) -> list[int]:
+    """The axes, innermost first, by the strides of the first operand that tells them apart. PyTorch's rule."""
+
+    def is_outside(axis: int, other: int) -> bool | None:
+        for strides in operands:
+            if strides[axis] and strides[other]:
+                if abs(strides[axis]) != abs(strides[other]):
+                    return abs(strides[axis]) > abs(strides[other])
+                if shape[axis] > shape[other]:
+                    return True
+        return None
+
+    # Zero strides make this no total order, so the result depends on its being an insertion sort.
+    order = list(range(len(shape) - 1, -1, -1))
+    for moving in range(1, len(order)):
+        for earlier in range(moving - 1, -1, -1):
+            verdict = is_outside(order[earlier], order[moving])
+            if verdict:
+                order[earlier], order[moving], moving = order[moving], order[earlier], earlier
+            elif verdict is not None:
+                break
+    return order
+
+
+@memoised
+def dense_like(operation: str, layout: Layout, format: memory_format | None) -> Layout:
+    """The layout of a copy. `None` means `preserve_format`."""
+    if format is not None and format is not preserve_format:
+        return dense(operation, layout.shape, format)
+    if is_dense(layout):
+        return layout
+    return dense_in_order(operation, layout.shape, memory_order(layout.shape, layout.strides))
+
+
+class Obstacle(NamedTuple):
+    """Why a shape is no view: it would merge two axes, for which `outer` would need the stride `needed`."""
+
+    shape: tuple[int, ...]
+    outer: int
+    inner: int
+    needed: int
+
+
+@memoised
+def viewed(operation: str, layout: Layout, requested: tuple[int, ...]) -> Layout | Obstacle:
+    """The same items in the same order, under a shape in which one size may be -1."""
+    shape = infer_shape(operation, requested, layout.numel)
+    if not layout.numel and shape == layout.shape:
+        return layout
+    if not layout.numel or not layout.shape:
+        return dense(operation, shape)
+    strides = np.empty(len(shape), np.int64)
+    outer, inner, needed = kernels.view_strides.run(
+        _vector(layout.shape), _vector(layout.strides), _vector(shape), strides
+    )
+    return (
+        _interned(shape, tuple(strides.tolist())) if outer == kernels.NO_AXIS else Obstacle(shape, outer, inner, needed)
+    )
+
+
+def infer_shape(operation: str, requested: tuple[int, ...], numel: int) -> tuple[int, ...]:
+    shape = requested
+    if -1 in requested:
+        if requested.count(-1) > 1:
+            raise RuntimeError(f"{operation}: only one size can be -1, got shape {requested}")
+        if not (others := -math.prod(requested)):
+            raise RuntimeError(f"{operation}: -1 is ambiguous beside a size of 0, got shape {requested}")
+        shape = tuple([numel // abs(others) if size == -1 else size for size in requested])
+    check_shape(operation, shape)
+    if math.prod(shape) != numel:
+        raise RuntimeError(f"{operation}: shape {requested} cannot hold exactly {numel} elements")
+    return shape
+
+
+@memoised
+def expanded(operation: str, layout: Layout, requested: tuple[int, ...]) -> Layout:
+    """Size-1 axes and new leading axes, repeated by a stride of 0. A size of -1 keeps an axis as it is."""
+    if len(requested) < len(layout.shape):
+        raise RuntimeError(f"{operation}: shape {layout.shape} cannot broadcast to {requested}, which has fewer axes")
+    check_shape(operation, [1 if size == -1 else size for size in requested])
+    shape, strides = _vector(requested), np.empty(len(requested), np.int64)
+    axis = kernels.expand_strides.run(_vector(layout.shape), _vector(layout.strides), shape, strides)
+    if axis != kernels.NO_AXIS:
+        rule = "a new axis needs a size" if requested[axis] == -1 else "only a size of 1 can grow"
+        raise RuntimeError(f"{operation}: shape {layout.shape} cannot broadcast to {requested} at dim {axis}: {rule}")
+    return strided(operation, shape.tolist(), strides.tolist())
+
+
+def common_shape(operation: str, *shapes: Sequence[int]) -> tuple[int, ...]:
+    """The shape that all of `shapes` broadcast to."""
+    common = [1] * max(map(len, shapes), default=0)
+    for shape in shapes:
+        for axis, size in enumerate(shape, len(common) - len(shape)):
+            if common[axis] == 1:
+                common[axis] = size
+            elif size not in (1, common[axis]):
+                raise RuntimeError(
+                    f"{operation}: shapes {' and '.join(str(tuple(shape)) for shape in shapes)} do not broadcast: "
+                    f"at dim {axis}, {common[axis]} and {size} differ and neither is 1"
+                )
+    check_shape(operation, common)
+    return tuple(common)

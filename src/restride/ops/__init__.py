@@ -1,0 +1,1 @@
+"""Operations, each written once as a function over `TensorBase`."""

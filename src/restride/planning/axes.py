@@ -1,0 +1,76 @@
+"""A copy as a list of axes, innermost first, and the simplest list that means the same."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Table = NDArray[np.int64]
+
+
+class Axis(NamedTuple):
+    """A size, and each operand's stride in bytes."""
+
+    size: int
+    target: int
+    source: int
+    scale: int = 0
+    shift: int = 0
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """Indexed by slot."""
+        return self[1:]
+
+    def resized(self, size: int) -> "Axis":
+        return Axis(size, *self.strides)
+
+
+def volume(axes: Iterable[Axis]) -> int:
+    return math.prod([axis.size for axis in axes])
+
+
+def face_forward(axes: Iterable[Axis]) -> tuple[list[Axis], list[int]]:
+    """Reverse the axes on which the target runs backward. Also returns how far that moves each operand's start."""
+    forward, starts = [], [0, 0, 0, 0]
+    for axis in axes:
+        if axis.target < 0 and axis.size > 1:
+            starts = [start + (axis.size - 1) * stride for start, stride in zip(starts, axis.strides)]
+            axis = Axis(axis.size, *(-stride for stride in axis.strides))
+        forward.append(axis)
+    return forward, starts
+
+
+def simplify(axes: Iterable[Axis]) -> list[Axis]:
+    """Drop axes that go nowhere, order the rest as the target does, and fuse those that every operand lets fuse."""
+    fused: list[Axis] = []
+    for axis in sorted([axis for axis in axes if axis.size > 1 and axis.target], key=lambda axis: axis.target):
+        if fused and axis.strides == tuple([fused[-1].size * stride for stride in fused[-1].strides]):
+            fused[-1] = fused[-1].resized(fused[-1].size * axis.size)
+        else:
+            fused.append(axis)
+    return fused
+
+
+def source_order(axes: Iterable[Axis]) -> list[Axis]:
+    """Innermost in the source first, and broadcast axes last."""
+    return sorted(axes, key=lambda axis: abs(axis.source) or math.inf)
+
+
+def dense_prefix(axes: Sequence[Axis], slot: int, size: int) -> list[Axis]:
+    """The leading axes that cover an operand's elements of `size` bytes with no gap, in either direction."""
+    for count, axis in enumerate(axes):
+        if abs(axis.strides[slot]) != size:
+            return list(axes[:count])
+        size *= axis.size
+    return list(axes)
+
+
+def offsets(axes: Iterable[Axis], slot: int) -> Table:
+    """An operand's offset at every position on `axes`, the first of which varies fastest."""
+    table = np.zeros(1, np.int64)
+    for axis in axes:
+        table = (np.arange(axis.size)[:, None] * axis.strides[slot] + table).ravel()
+    return table

@@ -1,0 +1,124 @@
+"""A storage is a range of bytes, and whatever keeps them alive."""
+
+from __future__ import annotations
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .dtypes import dtype
+from .kernels.memory import address_of
+from .kernels.simd import LINE
+
+_BYTE = np.dtype(np.uint8)
+
+
+class UntypedStorage:
+    """The bytes that a tensor and its views share. Equal `data_ptr()`s tell who shares."""
+
+    __slots__ = ("__weakref__", "_address", "_buffer", "_nbytes", "_start", "_writable")
+
+    _buffer: NDArray[np.uint8]  # holds the bytes, from `_start` on
+    _start: int
+    _address: int
+    _nbytes: int
+    _writable: bool
+
+    def data_ptr(self) -> int:
+        """The address of the first byte."""
+        return self._address
+
+    def nbytes(self) -> int:
+        """The number of bytes."""
+        return self._nbytes
+
+    size = __len__ = nbytes
+
+    def tolist(self) -> list[int]:
+        """The bytes, as integers."""
+        return list(self._bytes().data)
+
+    def _bytes(self) -> NDArray[np.uint8]:
+        return self._buffer[self._start : self._start + self._nbytes]
+
+    def __reduce__(self) -> Any:
+        # The default would copy the address, which means nothing to the copy.
+        return over_buffer, (bytearray(self._bytes().data),)
+
+    def __repr__(self) -> str:
+        return f"<restride.UntypedStorage of {self._nbytes} bytes at {self._address:#x}>"
+
+
+class TypedStorage:
+    """A storage read as items of one dtype, in the order of memory."""
+
+    def __init__(self, untyped: UntypedStorage, dtype: dtype, items: Any) -> None:
+        self.dtype = dtype
+        self._untyped = untyped
+        self._items = items  # a flat tensor over the whole storage
+
+    def data_ptr(self) -> int:
+        """The address of the first item."""
+        return self._untyped.data_ptr()
+
+    def nbytes(self) -> int:
+        """The number of bytes."""
+        return self._untyped.nbytes()
+
+    def size(self) -> int:
+        """The number of items."""
+        return len(self._items)
+
+    __len__ = size
+
+    def untyped(self) -> UntypedStorage:
+        """The same memory, as bytes."""
+        return self._untyped
+
+    def tolist(self) -> Any:
+        """The items, as Python numbers."""
+        return self._items.tolist()
+
+    def __getitem__(self, index: int) -> Any:
+        return self._items[index].tolist()
+
+    def __setitem__(self, index: int, value: complex) -> None:
+        self._items[index] = value
+
+    def __repr__(self) -> str:
+        return f"<restride.TypedStorage of {len(self)} {self.dtype} at {self.data_ptr():#x}: {self._items}>"
+
+
+def allocate(nbytes: int, zeroed: bool = False) -> UntypedStorage:
+    """New memory that starts on a cache line. NumPy asks the system for huge pages."""
+    try:
+        buffer = np.zeros(nbytes + LINE, _BYTE) if zeroed else np.empty(nbytes + LINE, _BYTE)
+    except (MemoryError, ValueError, OverflowError):
+        raise RuntimeError(f"allocate: the system cannot provide {nbytes} bytes of memory") from None
+    address = address_of.run(buffer)
+    storage = UntypedStorage()
+    storage._buffer = buffer
+    storage._start = start = -address % LINE
+    storage._address = address + start
+    storage._nbytes = nbytes
+    storage._writable = True
+    return storage
+
+
+def over_buffer(buffer: Any) -> UntypedStorage:
+    """The memory of a contiguous Python buffer, which cannot be resized or closed while the storage lives."""
+    storage = UntypedStorage()
+    storage._buffer = array = np.frombuffer(buffer, _BYTE)
+    storage._start = 0
+    storage._address = address_of.run(array)
+    storage._nbytes = len(array)
+    storage._writable = array.flags.writeable
+    return storage
+
+
+def over_address(owner: object, address: int, nbytes: int, writable: bool) -> UntypedStorage:
+    """Memory that stays valid for as long as `owner` lives."""
+    interface = {"version": 3, "typestr": "|u1", "shape": (nbytes,), "data": (address, not writable)}
+    return over_buffer(np.asarray(SimpleNamespace(owner=owner, __array_interface__=interface)))
