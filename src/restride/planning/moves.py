@@ -89,7 +89,7 @@ def _weave_along(pixel: Axis, inner: list[Axis], outer: list[Axis], itemsize: in
     planes = offsets([axis if axis in source_planes else axis._replace(source=0) for axis in channels], SOURCE)
     within = (offsets(channels, SOURCE) - planes) // itemsize
     source_cells, plane_numbers = np.unique(planes, return_inverse=True)
-    items = itertools.starmap(Pick, zip(plane_numbers.tolist(), within.tolist()))
+    items = map(Pick, plane_numbers.tolist(), within.tolist())
     picks = tuple(tuple(itertools.islice(items, volume(inner))) for _ in range(volume(target_planes)))
     kernel = weaver(Pattern(itemsize, pixels, pixel.source // itemsize, picks))
     lines = [axis for axis in outer if axis not in target_planes]
