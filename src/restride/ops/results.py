@@ -1,7 +1,9 @@
 """The `out=` argument."""
 
 from .. import engine
-from ..base import T, expect_tensor
+from ..base import T, TensorBase, expect_tensor
+from ..dtypes import dtype
+from .promotion import category
 
 
 def deliver(operation: str, result: T, out: T | None) -> T:
@@ -20,3 +22,9 @@ def check_out(operation: str, out: T, shape: tuple[int, ...]) -> None:
             f"got {out._layout.shape}"
         )
     engine.check_writable(operation, out)
+
+
+def check_out_dtype(operation: str, out: TensorBase, result: dtype, *, casts: bool = True) -> None:
+    """A result may lose precision in `out`, but not its category. Unless `casts`, the dtypes must be the same."""
+    if out._dtype is not result and (not casts or category(result) > category(out._dtype)):
+        raise RuntimeError(f"{operation}: a result of {result} cannot be written to a tensor of {out._dtype}")

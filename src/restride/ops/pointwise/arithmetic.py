@@ -1,0 +1,205 @@
+"""Sums, products, quotients and powers."""
+
+from typing import Any
+
+import numpy as np
+
+from ... import dtypes
+from ...base import T, TensorBase, expect_tensor
+from ..extract import item
+from ..promotion import BOOL, COMPLEX, FLOAT, INTEGER, category, operand_dtype
+from ..scalars import Number, as_number, check_fits, default_dtype
+from . import formulas
+from .operands import Formula, Operand, Operands
+
+_POWERS: dict[Number, Formula] = {
+    2: np.square,
+    3: formulas.cube,
+    0.5: np.sqrt,
+    -0.5: formulas.rsqrt,
+    -1: np.reciprocal,
+    -2: formulas.inverse_square,
+}
+"""The exponents for which PyTorch has a formula. It is faster than the general power, and rounds differently."""
+
+
+def add(input: T, other: Operand, *, alpha: Number | TensorBase = 1, out: T | None = None) -> T:
+    """`input + alpha * other`."""
+    return _sum(Operands("add", input, other), np.add, alpha, out)
+
+
+def add_(self: T, other: Operand, *, alpha: Number | TensorBase = 1) -> T:
+    """`add`, in place."""
+    return add(self, other, alpha=alpha, out=self)
+
+
+def sub(input: T, other: Operand, *, alpha: Number | TensorBase = 1, out: T | None = None) -> T:
+    """`input - alpha * other`."""
+    operands = Operands("sub", input, other)
+    if dtypes.bool in map(operand_dtype, operands.values):
+        raise RuntimeError("sub: a bool cannot take part in a subtraction; use ~ to invert a mask, or ^ to compare two")
+    return _sum(operands, np.subtract, alpha, out)
+
+
+def sub_(self: T, other: Operand, *, alpha: Number | TensorBase = 1) -> T:
+    """`sub`, in place."""
+    return sub(self, other, alpha=alpha, out=self)
+
+
+def _sum(operands: Operands[T], ufunc: np.ufunc, alpha: Any, out: T | None) -> T:
+    if type(alpha) is int and alpha == 1:
+        return operands.run(ufunc, out)
+    operation, dtype = operands.operation, operands.dtype
+    alpha = as_number(operation, item(alpha) if isinstance(alpha, TensorBase) else alpha)
+    kind = category(default_dtype(alpha))
+    if kind > max(category(dtype), INTEGER) or (kind is BOOL and dtype is not dtypes.bool):
+        raise RuntimeError(f"{operation}: a result of {dtype} takes no {kind.name.lower()} alpha, got {alpha}")
+    scale = -alpha if ufunc is np.subtract else alpha
+    check_fits(operation, scale, dtype)
+    operands.values.append(scale)
+    return operands.run(formulas.add_scaled, out)
+
+
+def mul(input: T, other: Operand, *, out: T | None = None) -> T:
+    """`input * other`."""
+    return _scaling("mul", input, other).run(np.multiply, out)
+
+
+def mul_(self: T, other: Operand) -> T:
+    """`mul`, in place."""
+    return mul(self, other, out=self)
+
+
+def div(input: T, other: Operand, *, rounding_mode: str | None = None, out: T | None = None) -> T:
+    """`input / other`. With a `rounding_mode` of "trunc" or "floor" it is rounded so, and integers stay integers."""
+    operands = _scaling("div", input, other)
+    if rounding_mode is None:
+        return operands.as_floats().run(np.true_divide, out)
+    if rounding_mode not in ("trunc", "floor"):
+        error = RuntimeError if isinstance(rounding_mode, str) else TypeError
+        raise error(f"div: rounding_mode must be None, 'trunc' or 'floor', got {rounding_mode!r}")
+    return _dividing(operands).run(np.floor_divide if rounding_mode == "floor" else formulas.trunc_divide, out)
+
+
+def div_(self: T, other: Operand, *, rounding_mode: str | None = None) -> T:
+    """`div`, in place."""
+    return div(self, other, rounding_mode=rounding_mode, out=self)
+
+
+def true_divide(input: T, other: Operand, *, out: T | None = None) -> T:
+    """`input / other`."""
+    return div(input, other, out=out)
+
+
+def true_divide_(self: T, other: Operand) -> T:
+    """`true_divide`, in place."""
+    return true_divide(self, other, out=self)
+
+
+def floor_divide(input: T, other: Operand, *, out: T | None = None) -> T:
+    """`input // other`."""
+    return _dividing(_scaling("floor_divide", input, other)).run(np.floor_divide, out)
+
+
+def floor_divide_(self: T, other: Operand) -> T:
+    """`floor_divide`, in place."""
+    return floor_divide(self, other, out=self)
+
+
+def remainder(input: T, other: Operand, *, out: T | None = None) -> T:
+    """`input % other`, which has the sign of `other`."""
+    operands = _dividing(Operands("remainder", input, other))
+    return operands.run(formulas.float_remainder if operands.dtype.is_floating_point else np.remainder, out)
+
+
+def remainder_(self: T, other: Operand) -> T:
+    """`remainder`, in place."""
+    return remainder(self, other, out=self)
+
+
+def fmod(input: T, other: Operand, *, out: T | None = None) -> T:
+    """The remainder that has the sign of `input`."""
+    return _dividing(Operands("fmod", input, other)).run(np.fmod, out)
+
+
+def fmod_(self: T, other: Operand) -> T:
+    """`fmod`, in place."""
+    return fmod(self, other, out=self)
+
+
+def _scaling(operation: str, input: T, other: Operand) -> Operands[T]:
+    """PyTorch does not round a single factor or divisor to a narrow float, though it rounds a single addend."""
+    operands = Operands(operation, input, other)
+    factor = operands.values[1]
+    return operands if isinstance(factor, TensorBase) and factor._layout.numel != 1 else operands.leaving_unrounded(1)
+
+
+def _dividing(operands: Operands[T]) -> Operands[T]:
+    """Check a division with a whole quotient, before anything is written."""
+    dtype = operands.refusing(BOOL, COMPLEX).dtype
+    if category(dtype) is INTEGER and operands.result_layout().numel:
+        divisor = operands.array(1).astype(dtypes.numpy_dtype(dtype), copy=False)
+        if not divisor.all():
+            raise RuntimeError(f"{operands.operation}: ZeroDivisionError: a divisor is 0 as {dtype}")
+    return operands
+
+
+def pow(input: T, exponent: Operand, *, out: T | None = None) -> T:
+    """`input ** exponent`. Either may be a number."""
+    operands = Operands("pow", input, exponent)
+    base, power = operands.values
+    is_integral = category(operands.dtype) < FLOAT
+    if isinstance(power, TensorBase):
+        return operands.refusing(BOOL).run(formulas.integer_power if is_integral else np.power, out)
+    if is_integral and power.real < 0:
+        raise RuntimeError(f"pow: integers have no negative integer powers, got {operand_dtype(base)} and {power}")
+    check_fits("pow", power, operands.dtype)
+    if operands.dtype is dtypes.bool:
+        return operands.run(np.greater_equal, out)  # only False ** True is 0
+    if power in _POWERS and isinstance(base, TensorBase):
+        return Operands("pow", input, dtype=operands.dtype).run(_POWERS[power], out)
+    return operands.run(np.power, out)
+
+
+def pow_(self: T, exponent: Operand) -> T:
+    """`pow`, in place."""
+    return pow(self, exponent, out=self)
+
+
+def ldexp(input: T, other: TensorBase, *, out: T | None = None) -> T:
+    """`input * 2 ** other`."""
+    dtype = expect_tensor("ldexp", input)._dtype
+    if category(expect_tensor("ldexp", other)._dtype) < FLOAT and dtype.is_floating_point:
+        return Operands("ldexp", input, other, dtype=dtype).leaving_unrounded(1).run(formulas.ldexp, out)
+    two: Any = 2.0
+    return mul(input, pow(two, other), out=out)
+
+
+def ldexp_(input: T, other: TensorBase) -> T:
+    """`ldexp`, in place."""
+    return ldexp(input, other, out=input)
+
+
+def lerp(input: T, end: TensorBase, weight: Operand, *, out: T | None = None) -> T:
+    """`input + weight * (end - input)`."""
+    dtype = expect_tensor("lerp", input)._dtype
+    operands = Operands("lerp", input, expect_tensor("lerp", end), weight, dtype=dtype).refusing(BOOL, INTEGER)
+    fraction = operands.values[2]
+    if end._dtype is not dtype:
+        raise RuntimeError(f"lerp: end must have the dtype of input, {dtype}; got {end._dtype}")
+    if not isinstance(fraction, TensorBase):
+        check_fits("lerp", fraction, dtype, may_overflow=True)
+        operands.leaving_unrounded(2)
+    elif fraction._dtype is not dtype and (fraction.ndim or category(fraction._dtype) > category(dtype)):
+        raise RuntimeError(f"lerp: weight must have the dtype of input, {dtype}; got {fraction._dtype}")
+    return operands.run(formulas.lerp, out)
+
+
+def lerp_(self: T, end: TensorBase, weight: Operand) -> T:
+    """`lerp`, in place."""
+    return lerp(self, end, weight, out=self)
+
+
+subtract, subtract_ = sub, sub_
+multiply, multiply_ = mul, mul_
+divide, divide_ = div, div_
