@@ -1,0 +1,121 @@
+"""Reading and writing chosen elements, through NumPy. It moves bit patterns, so that every dtype works."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import dtypes, engine
+from ..arrays import Array, as_array, as_bits
+from ..base import T, TensorBase, assemble, blank, derive, expect_tensor
+from ..layout import Layout, dense, expanded
+from .compute import as_result, computable, compute_dtype, quietly
+from .copies import cast, clone
+from .extract import item
+from .results import deliver
+from .scalars import as_number, check_fits, scalar
+from .slices import basic_index
+
+Key = tuple[Array | slice | int, ...]
+"""A NumPy index. Its positions have been checked, and lie in no memory that is about to be written."""
+
+WHOLE = slice(None)
+
+
+def sliced(tensor: T, key: tuple[Any, ...]) -> T:
+    """`tensor[key]`, for a key known to hold only `int`s, slices, `None` and `...`."""
+    return basic_index(tensor, key)  # type: ignore[return-value]
+
+
+def broadcast(operation: str, tensor: T, shape: tuple[int, ...]) -> T:
+    return derive(tensor, expanded(operation, tensor._layout, shape))
+
+
+def apart_from(target: TensorBase, operand: T) -> T:
+    """`operand`, or a copy of it if writing to `target` could change it."""
+    if not engine.overlaps(target, operand):
+        return operand
+    return broadcast("copy", clone(engine.unexpanded(operand)), operand._layout.shape)
+
+
+def check_same_dtype(operation: str, target: TensorBase, source: TensorBase) -> None:
+    if source._dtype is not target._dtype:
+        raise RuntimeError(f"{operation}: the source must have the target's dtype {target._dtype}, got {source._dtype}")
+
+
+def check_positions(
+    operation: str, index: TensorBase, dim: int, size: int, error: type[Exception], *, from_end: bool = False
+) -> None:
+    """Refuse a position outside an axis. With `from_end`, negative ones count from its end."""
+    if index._layout.numel:
+        positions = as_array(engine.unexpanded(index))
+        for position in (int(positions.max()), int(positions.min())):
+            if not (-size if from_end else 0) <= position < size:
+                raise error(f"{operation}: index {position} is out of range for dim {dim}, which has size {size}")
+
+
+def deliver_exactly(operation: str, result: T, out: T | None) -> T:
+    """`deliver`, for operations whose `out` must have the result's dtype."""
+    if out is not None and expect_tensor(operation, out)._dtype is not result._dtype:
+        raise RuntimeError(f"{operation}: out must have the result's dtype {result._dtype}, got {out._dtype}")
+    return deliver(operation, result, out)
+
+
+def checked_scalar(operation: str, value: Any, like: T) -> T:
+    """A number or a 0-d tensor as a new 0-d tensor of `like`'s dtype, which must be able to hold it."""
+    if isinstance(value, TensorBase):
+        if value.ndim:
+            raise RuntimeError(f"{operation}: expected a number or a 0-d tensor, got shape {value._layout.shape}")
+        if value._dtype is like._dtype:
+            return clone(value)  # type: ignore[return-value]
+        value = item(value)
+    check_fits(operation, number := as_number(operation, value), like._dtype)
+    return scalar(type(like), number, like._dtype)
+
+
+def from_bits(operation: str, like: T, bits: Any, layout: Layout | None = None) -> T:
+    """Bit patterns that NumPy has just made, as a tensor with the dtype of `like`: contiguous, or in `layout`."""
+    carrier = as_result(operation, type(like), bits, dtypes.as_dtype(operation, bits.dtype), layout)
+    return assemble(type(like), carrier._storage, carrier._layout, carrier._offset, like._dtype)
+
+
+def pick(operation: str, tensor: T, key: Key, layout: Layout) -> T:
+    """A new tensor of the elements at `key`, in a dense `layout`."""
+    if not layout.numel:
+        return blank(type(tensor), layout, tensor._dtype)
+    try:
+        bits = as_bits(tensor)[key]
+    except (MemoryError, ValueError):
+        raise RuntimeError(f"{operation}: the system cannot provide the memory for shape {layout.shape}") from None
+    return from_bits(operation, tensor, bits.reshape(layout.shape), layout)
+
+
+def take(operation: str, tensor: T, axis: int, positions: Array) -> T:
+    """A contiguous tensor of the checked `positions` of one axis, whose shape takes the place of that axis."""
+    shape, bits = tensor._layout.shape, as_bits(tensor)
+    layout = dense(operation, (*shape[:axis], *positions.shape, *shape[axis + 1 :]))
+    if not (layout.numel and bits.flags.c_contiguous and bits.flags.aligned):  # `take` would first copy it all
+        return pick(operation, tensor, (*[WHOLE] * axis, positions), layout)
+    result = blank(type(tensor), layout, tensor._dtype)
+    bits.take(positions, axis, as_bits(result), mode="wrap")  # the default mode writes through a second buffer
+    return result
+
+
+def put(target: TensorBase, key: Key, values: TensorBase) -> None:
+    """`target[key] = values`, for values of the same dtype, as if they were read first."""
+    as_bits(target)[key] = as_bits(apart_from(target, values))
+
+
+def accumulate(combine: np.ufunc, target: TensorBase, key: Key, values: Array) -> None:
+    """Combine each of `values`, which are of the target's `compute_dtype` and apart from it, with its element."""
+    working = cast(target, compute_dtype(target._dtype))
+    with quietly():
+        combine.at(as_array(working), key, values)
+    if working is not target:  # only what changed goes back, so that the rest keeps its bits
+        as_bits(target)[key] = as_bits(cast(working, target._dtype))[key]
+
+
+def true_positions(mask: T) -> T:
+    """The positions of the elements that are not zero: one row for each axis, one column for each element."""
+    truth = computable(mask, dtypes.bool)
+    found = np.array(truth.nonzero()) if truth.ndim else np.empty((0, int(truth)), np.int64)
+    return as_result("nonzero", type(mask), found, dtypes.int64)
