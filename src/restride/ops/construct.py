@@ -1,112 +1,123 @@
 """Data of any kind as a tensor of a given class."""
 
 import functools
-from collections.abc import Sequence
-from typing import Any
+import operator
+from typing import Any, SupportsFloat, SupportsIndex
 
 import numpy as np
 
 from .. import dtypes, engine
 from ..arrays import Array, as_array, from_array, obstacle_to_sharing
 from ..base import T, TensorBase, assemble, blank
-from ..layout import MAX_RANK, dense
+from ..layout import dense, dense_in_order, memory_order
 from .copies import cast
-from .extract import tolist
+from .dlpack import import_dlpack
+from .extract import item
+from .nested import PYTHON_NUMBERS, flatten, is_block
 from .promotion import promote_types
-from .scalars import Number, check_fits
+from .scalars import check_fits
+from .slices import rows
+from .views import view
 
-_OF_PYTHON_TYPE = {bool: dtypes.bool, int: dtypes.int64, float: dtypes.float32, complex: dtypes.complex64}
+_LARGE_BLOCK = 8192  # elements; NumPy gathers smaller arrays sooner than the engine copies them one by one
 
 
 def construct(operation: str, cls: type[T], data: Any, dtype: dtypes.dtype | None = None, copy: bool = False) -> T:
     """A tensor of `data`. Without `copy` it shares the memory of a tensor or an array where it can."""
-    if isinstance(data, TensorBase):
-        shared = (
-            data if isinstance(data, cls) else assemble(cls, data._storage, data._layout, data._offset, data._dtype)
-        )
-    elif isinstance(data, np.ndarray | np.generic):
+    if isinstance(data, cls):
+        shared = data
+    elif isinstance(data, TensorBase):
+        shared = assemble(cls, data._storage, data._layout, data._offset, data._dtype)
+    elif isinstance(data, np.ndarray):
         array = np.asarray(data)
-        if isinstance(data, np.generic) or obstacle_to_sharing(array):
-            array, copy = array.astype(array.dtype.newbyteorder("=")), False
+        if (own := dtypes.from_numpy_dtype(array.dtype)) and obstacle_to_sharing(array):
+            return cast(_copied_by_numpy(operation, cls, array, own), dtype or own)
         shared = from_array(operation, cls, array)
+    elif hasattr(type(data), "__dlpack__"):
+        shared = import_dlpack(operation, cls, data)
     else:
         return _from_nested(operation, cls, data, dtype)
     return cast(shared, dtype or shared._dtype, copy=copy)
 
 
-def _is_nested(value: Any) -> bool:
-    if isinstance(value, np.ndarray):
-        return value.ndim > 0
-    if isinstance(value, TensorBase):
-        return value.ndim > 0 and value._layout.numel != 1  # PyTorch reads any one-element tensor as a number
-    return isinstance(value, Sequence) and not isinstance(value, str | bytes)
-
-
-def _flatten(operation: str, data: Any) -> tuple[tuple[int, ...], list[Any]]:
-    """The shape of nested sequences, and their leaves. An array that fills the remaining axes is one leaf."""
-    shape, first = [], data
-    while _is_nested(first):
-        if len(shape) == MAX_RANK:
-            raise ValueError(f"{operation}: sequences nest at most {MAX_RANK} deep, and cannot contain themselves")
-        shape.append(len(first))
-        first = first[0] if len(first) else None
-    # Ask for the memory first: a few shared lists can describe more elements than could ever be visited.
-    blank(TensorBase, dense(operation, tuple(shape)), dtypes.int64)
-    level = [data]
-    for dim, size in enumerate(shape):
-        if dim and all(isinstance(entry, np.ndarray) and entry.shape == tuple(shape[dim:]) for entry in level):
-            break
-        for entry in level:
-            if type(entry) is not list and not _is_nested(entry):
-                raise TypeError(f"{operation}: expected a sequence of length {size} at dim {dim}, got {entry!r:.60}")
-            if len(entry) != size:
-                raise ValueError(f"{operation}: expected a sequence of length {size} at dim {dim}, got {len(entry)}")
-        level = [leaf for entry in level for leaf in entry]
-    else:
-        for leaf in level if not set(map(type, level)) <= _OF_PYTHON_TYPE.keys() else ():
-            if _is_nested(leaf):
-                raise TypeError(f"{operation}: expected a number at depth {len(shape)}, got a sequence {leaf!r:.60}")
-    return tuple(shape), level
-
-
-def _leaf_dtype(operation: str, leaf: Any, is_nested: bool) -> dtypes.dtype:
-    if isinstance(leaf, TensorBase):
-        return leaf._dtype
-    if isinstance(leaf, np.generic | np.ndarray) and (dtype := dtypes.from_numpy_dtype(leaf.dtype)):
-        return dtype
-    for kind, dtype in _OF_PYTHON_TYPE.items():
-        if isinstance(leaf, kind):
-            return dtype
-    error = RuntimeError if not isinstance(leaf, str | bytes) else ValueError if is_nested else TypeError
-    raise error(f"{operation}: expected numbers, arrays or sequences of them, got {type(leaf).__name__} {leaf!r:.60}")
-
-
-def _from_nested(operation: str, cls: type[T], data: Any, dtype: dtypes.dtype | None) -> T:
-    shape, leaves = _flatten(operation, data)
-    types = set(map(type, leaves))
-    is_plain = types <= _OF_PYTHON_TYPE.keys()
-    found = {_OF_PYTHON_TYPE[kind] for kind in types} if is_plain else {
-        _leaf_dtype(operation, leaf, bool(shape)) for leaf in leaves
-    }  # fmt: skip
-    dtype = dtype or (functools.reduce(promote_types, found) if found else dtypes.float32)
-    result = blank(cls, dense(operation, shape), dtype)
-    if not result._layout.numel:
-        return result
-    if len(leaves) < result._layout.numel or (not is_plain and _is_nested(leaves[0])):
-        values = np.array(leaves)
-    else:
-        values = _exactly(operation, leaves if is_plain else list(map(_number, leaves)), dtype)
-    if dtypes.from_numpy_dtype(values.dtype) is dtype:
-        as_array(result)[...] = values.reshape(shape)
-    else:
-        engine.copy(operation, result, from_array(operation, cls, values.reshape(shape)))
+def _copied_by_numpy(operation: str, cls: type[T], array: Array, dtype: dtypes.dtype) -> T:
+    result = blank(cls, dense_in_order(operation, array.shape, memory_order(array.shape, array.strides)), dtype)
+    as_array(result)[...] = array
     return result
 
 
-def _number(leaf: Any) -> Number:
+def _from_nested(operation: str, cls: type[T], data: Any, dtype: dtypes.dtype | None) -> T:
+    shape, leaves = flatten(operation, data)
+    types = set(map(type, leaves))
+    if not types.isdisjoint((str, bytes)):
+        # PyTorch reads a string in a sequence as a sequence without end.
+        error = ValueError if shape and isinstance(leaves[0], str) else TypeError
+        raise error(f"{operation}: expected numbers, arrays or sequences of them, got text")
+    is_plain = types <= PYTHON_NUMBERS.keys()
+    if dtype is None:
+        found = {PYTHON_NUMBERS[t] for t in types} if is_plain else {_leaf_dtype(operation, leaf) for leaf in leaves}
+        dtype = functools.reduce(promote_types, found) if leaves else dtypes.float32
+    result = blank(cls, dense(operation, shape), dtype)
+    if not result._layout.numel:
+        return result
+    if is_block(leaves[0]):
+        _write_blocks(operation, result, leaves)
+    else:
+        numbers = leaves if is_plain else [_number(operation, leaf) for leaf in leaves]
+        _write(operation, result, _exactly(operation, numbers, dtype))
+    return result
+
+
+def _leaf_dtype(operation: str, leaf: Any) -> dtypes.dtype:
     if isinstance(leaf, TensorBase):
-        leaf = np.array(tolist(leaf))
-    return leaf.item() if isinstance(leaf, np.generic | np.ndarray) else leaf  # type: ignore[no-any-return]
+        return leaf._dtype
+    if isinstance(leaf, np.generic | np.ndarray):
+        if dtype := dtypes.from_numpy_dtype(leaf.dtype):
+            return dtype
+        raise TypeError(f"{operation}: an array's dtype must be one of {', '.join(dtypes.BY_NAME)}; got {leaf.dtype}")
+    for kind, dtype in PYTHON_NUMBERS.items():
+        if isinstance(leaf, kind):
+            return dtype
+    raise RuntimeError(f"{operation}: cannot infer a dtype from {type(leaf).__name__} {leaf!r:.60}")
+
+
+def _write(operation: str, target: TensorBase, values: Array) -> None:
+    values = values.reshape(target._layout.shape)
+    if dtypes.from_numpy_dtype(values.dtype) is target._dtype:
+        as_array(target)[...] = values
+    else:
+        engine.copy(operation, target, construct(operation, TensorBase, values))
+
+
+def _write_blocks(operation: str, target: TensorBase, blocks: list[Any]) -> None:
+    """Lay arrays and tensors of one shape one after another."""
+    is_uniform = all(isinstance(block, np.ndarray) and block.dtype == blocks[0].dtype for block in blocks)
+    if is_uniform and blocks[0].size < _LARGE_BLOCK:
+        blocks = [np.array(blocks)]
+    for row, block in zip(rows(view(target, len(blocks), -1)), blocks):
+        source = construct(operation, TensorBase, block)
+        _check_block_fits(operation, source, target._dtype)
+        engine.copy(operation, view(row, source._layout.shape), source)
+
+
+def _check_block_fits(operation: str, block: TensorBase, dtype: dtypes.dtype) -> None:
+    """The numbers of an array in a sequence must fit like any others there. Its extremes speak for the rest."""
+    if block._dtype is not dtype:
+        values = as_array(block)
+        _exactly(operation, [values.min().item(), values.max().item()], dtype)
+
+
+def _number(operation: str, leaf: Any) -> Any:
+    """A leaf as a `bool`, `int`, `float` or `complex`, and no subclass of one."""
+    if isinstance(leaf, TensorBase):
+        return item(leaf)
+    if isinstance(leaf, np.generic | np.ndarray) and dtypes.from_numpy_dtype(leaf.dtype):
+        return leaf.item()
+    if isinstance(leaf, complex):
+        return complex(leaf)
+    if isinstance(leaf, SupportsFloat | SupportsIndex) and not isinstance(leaf, np.flexible | np.ndarray):
+        return operator.index(leaf) if isinstance(leaf, SupportsIndex) else float(leaf)
+    raise TypeError(f"{operation}: expected a number, got {type(leaf).__name__} {leaf!r:.60}")
 
 
 def _exactly(operation: str, numbers: list[Any], dtype: dtypes.dtype) -> Array:

@@ -1,0 +1,123 @@
+"""Tensors as text, in PyTorch's format."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from .. import dtypes
+from ..base import TensorBase, derive
+from ..layout import strided
+from .extract import item, tolist
+from .views import reshape
+
+_LINE_WIDTH = 80
+_SHOWN_IN_FULL = 1000  # elements; a larger tensor shows only the edges of each axis
+_EDGE = 3
+_MOST_SHOWN = 1_000_000  # elements; even the edges are too many if there are many short axes
+_IMPLIED_DTYPES = {dtypes.bool, dtypes.int64, dtypes.float32, dtypes.complex64}
+
+
+class _Style(NamedTuple):
+    """How to write each number of one tensor, and the width that lines are broken by."""
+
+    write: Callable[[Any], str]
+    width: int
+
+
+def as_text(self: TensorBase) -> str:
+    """`repr` and `str`. The size and the dtype are noted where the elements do not tell them."""
+    layout, name = self._layout, type(self).__name__
+    prefix = "tensor(" if name in ("Tensor", "TensorBase") else f"{name}("
+    is_cut = [layout.numel > _SHOWN_IN_FULL and size > 2 * _EDGE for size in layout.shape]
+    if 0 < math.prod(2 * _EDGE if cut else size for size, cut in zip(layout.shape, is_cut)) <= _MOST_SHOWN:
+        body, notes, implied_dtypes = _elements(self, is_cut, len(prefix)), [], _IMPLIED_DTYPES
+    else:
+        body, implied_dtypes = "..." if layout.numel else "[]", {dtypes.float32}
+        notes = [] if layout.shape == (0,) else [f"size={layout.shape}"]
+    if self._dtype not in implied_dtypes:
+        notes.append(f"dtype={self._dtype}")
+    return _with_notes(prefix + body, notes, len(prefix)) + ")"
+
+
+def _with_notes(text: str, notes: list[str], indent: int) -> str:
+    column = len(text) - text.rfind("\n") + 1
+    for note in notes:
+        # PyTorch's name is shorter. Measuring by it breaks the lines in the same places.
+        length = len(note.replace("restride.", "torch."))
+        if column + 2 + length > _LINE_WIDTH:
+            text, column = f"{text},\n{' ' * indent}{note}", indent + length
+        else:
+            text, column = f"{text}, {note}", column + 2 + length
+    return text
+
+
+def formatted(self: TensorBase, spec: str) -> str:
+    """A 0-d tensor formats as its number. Any other takes no format."""
+    if not self._layout.shape:
+        return format(item(self), spec)
+    if spec:
+        raise TypeError(f"format: only a 0-d tensor takes a format, got {spec!r} for shape {self._layout.shape}")
+    return str(self)
+
+
+def _elements(tensor: TensorBase, is_cut: list[bool], indent: int) -> str:
+    numbers = _shown(tensor, is_cut)
+    if tensor._dtype.is_complex:
+        style = _complex_style(numbers)
+    else:
+        style = _float_style(numbers) if tensor._dtype.is_floating_point else _integer_style(numbers)
+    return _block(map(style.write, numbers), style.width, tensor._layout.shape, is_cut, indent)
+
+
+def _shown(tensor: TensorBase, is_cut: list[bool]) -> list[Any]:
+    """The numbers to print, in order. They are read through a view, so the rest is never touched."""
+    axes = []
+    for size, stride, cut in zip(tensor._layout.shape, tensor._layout.strides, is_cut):
+        if cut:
+            axes += [(2, (size - _EDGE) * stride), (_EDGE, stride)]
+        elif size > 1:
+            axes.append((size, stride))
+    edges = derive(tensor, strided("repr", [size for size, _ in axes], [stride for _, stride in axes]))
+    return tolist(reshape(edges, -1))  # type: ignore[no-any-return]
+
+
+def _integer_style(numbers: list[int]) -> _Style:
+    width = max(len(str(number)) for number in numbers)
+    return _Style(lambda number: str(number).rjust(width), width)
+
+
+def _float_style(numbers: list[float]) -> _Style:
+    """Zeros, infinities and NaNs have no say in the notation or the width."""
+    telling = [number for number in numbers if number and math.isfinite(number)]
+    smallest, largest = min(map(abs, telling), default=1), max(map(abs, telling), default=1)
+    if largest / smallest > 1000 or largest > 1e8 or smallest < 1e-4:
+        spec = ".4e"
+    else:
+        spec = "#.0f" if all(number.is_integer() for number in telling) else ".4f"
+    width = max((len(format(number, spec)) for number in telling), default=1)
+    return _Style(lambda number: format(number, spec).rjust(width), width)
+
+
+def _complex_style(numbers: list[complex]) -> _Style:
+    real, imag = _float_style([number.real for number in numbers]), _float_style([number.imag for number in numbers])
+
+    def write(number: complex) -> str:
+        imaginary = imag.write(number.imag).lstrip()
+        return f"{real.write(number.real)}{'' if imaginary.startswith('-') else '+'}{imaginary}j"
+
+    return _Style(write, real.width + imag.width + 1)
+
+
+def _block(words: Iterator[str], width: int, shape: tuple[int, ...], is_cut: list[bool], indent: int) -> str:
+    """The next sub-tensor of this shape, whose opening bracket stands at column `indent`."""
+    if not shape:
+        return next(words)
+    count = 2 * _EDGE if is_cut[0] else shape[0]
+    parts = [_block(words, width, shape[1:], is_cut[1:], indent + 1) for _ in range(count)]
+    if is_cut[0]:
+        parts.insert(_EDGE, "..." if shape[1:] else " ...")
+    if not shape[1:]:
+        per_line = max(1, (_LINE_WIDTH - indent) // (width + 2))
+        parts = [", ".join(parts[start : start + per_line]) for start in range(0, len(parts), per_line)]
+    separator = "," + "\n" * max(1, len(shape) - 1) + " " * (indent + 1)
+    return f"[{separator.join(parts)}]"
