@@ -119,8 +119,8 @@ def _interpolation(start: Any, end: Any, steps: int, dtype: dtypes.dtype) -> For
         first, last = np.array([start, end]).astype(stored)
         step = (last - first) / stored(steps - 1)
         is_early = positions < steps // 2
-        distances = (positions - np.where(is_early, 0, steps - 1)).astype(stored)
-        values: Array = np.where(is_early, first, last).astype(wide) + wide(step) * distances.astype(wide)
+        distances = np.where(is_early, positions, positions - (steps - 1)).astype(stored)
+        values: Array = wide(np.where(is_early, first, last)) + wide(step) * wide(distances)
         return values.astype(stored)
 
     return formula
