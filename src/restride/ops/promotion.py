@@ -76,6 +76,8 @@ def _combine_ranks(operation: str, *ranked: tuple[int, dtype]) -> dtype:
             result = higher
         elif result.is_complex and higher.is_floating_point:
             result = dtypes.COMPLEX_OF.get(higher, dtypes.complex64)
+        elif result.is_floating_point or higher is dtypes.bool:
+            result = _promote(operation, higher, result)
     return result
 
 

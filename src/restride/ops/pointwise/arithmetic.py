@@ -1,4 +1,4 @@
-"""Sums, products, quotients and powers."""
+"""Sums, products and quotients."""
 
 from typing import Any
 
@@ -6,25 +6,21 @@ import numpy as np
 
 from ... import dtypes
 from ...base import T, TensorBase, expect_tensor
+from ..compute import NARROW_FLOATS
 from ..extract import item
-from ..promotion import BOOL, COMPLEX, FLOAT, INTEGER, category, operand_dtype
+from ..promotion import BOOL, COMPLEX, INTEGER, category, operand_dtype
 from ..scalars import Number, as_number, check_fits, default_dtype
 from . import formulas
-from .operands import Formula, Operand, Operands
-
-_POWERS: dict[Number, Formula] = {
-    2: np.square,
-    3: formulas.cube,
-    0.5: np.sqrt,
-    -0.5: formulas.rsqrt,
-    -1: np.reciprocal,
-    -2: formulas.inverse_square,
-}
-"""The exponents for which PyTorch has a formula. It is faster than the general power, and rounds differently."""
+from .operands import Operand, Operands
 
 
 def add(input: T, other: Operand, *, alpha: Number | TensorBase = 1, out: T | None = None) -> T:
-    """`input + alpha * other`."""
+    """`input + alpha * other`. A number or a 0-d tensor does not widen a result of its own kind.
+
+    >>> pixels = restride.tensor([250, 5], dtype=restride.uint8)
+    >>> (pixels + 10).tolist(), (pixels + 0.5).dtype
+    ([4, 15], restride.float32)
+    """
     return _sum(Operands("add", input, other), np.add, alpha, out)
 
 
@@ -71,13 +67,19 @@ def mul_(self: T, other: Operand) -> T:
 
 
 def div(input: T, other: Operand, *, rounding_mode: str | None = None, out: T | None = None) -> T:
-    """`input / other`. With a `rounding_mode` of "trunc" or "floor" it is rounded so, and integers stay integers."""
+    """`input / other`. With a `rounding_mode` of "trunc" or "floor" it is rounded so, and integers stay integers.
+
+    >>> [restride.tensor(-7).div(2, rounding_mode=mode).item() for mode in (None, "trunc", "floor")]
+    [-3.5, -3, -4]
+    """
     operands = _scaling("div", input, other)
     if rounding_mode is None:
         return operands.as_floats().run(np.true_divide, out)
     if rounding_mode not in ("trunc", "floor"):
         error = RuntimeError if isinstance(rounding_mode, str) else TypeError
         raise error(f"div: rounding_mode must be None, 'trunc' or 'floor', got {rounding_mode!r}")
+    if rounding_mode == "trunc" and operands.dtype in NARROW_FLOATS and not _is_single(operands.values[1]):
+        return Operands("div", operands.run(np.true_divide, None)).run(np.trunc, out)  # PyTorch rounds the quotient
     return _dividing(operands).run(np.floor_divide if rounding_mode == "floor" else formulas.trunc_divide, out)
 
 
@@ -130,8 +132,11 @@ def fmod_(self: T, other: Operand) -> T:
 def _scaling(operation: str, input: T, other: Operand) -> Operands[T]:
     """PyTorch does not round a single factor or divisor to a narrow float, though it rounds a single addend."""
     operands = Operands(operation, input, other)
-    factor = operands.values[1]
-    return operands if isinstance(factor, TensorBase) and factor._layout.numel != 1 else operands.leaving_unrounded(1)
+    return operands.leaving_unrounded(1) if _is_single(operands.values[1]) else operands
+
+
+def _is_single(operand: TensorBase | Number) -> bool:
+    return not isinstance(operand, TensorBase) or operand._layout.numel == 1
 
 
 def _dividing(operands: Operands[T]) -> Operands[T]:
@@ -142,42 +147,6 @@ def _dividing(operands: Operands[T]) -> Operands[T]:
         if not divisor.all():
             raise RuntimeError(f"{operands.operation}: ZeroDivisionError: a divisor is 0 as {dtype}")
     return operands
-
-
-def pow(input: T, exponent: Operand, *, out: T | None = None) -> T:
-    """`input ** exponent`. Either may be a number."""
-    operands = Operands("pow", input, exponent)
-    base, power = operands.values
-    is_integral = category(operands.dtype) < FLOAT
-    if isinstance(power, TensorBase):
-        return operands.refusing(BOOL).run(formulas.integer_power if is_integral else np.power, out)
-    if is_integral and power.real < 0:
-        raise RuntimeError(f"pow: integers have no negative integer powers, got {operand_dtype(base)} and {power}")
-    check_fits("pow", power, operands.dtype)
-    if operands.dtype is dtypes.bool:
-        return operands.run(np.greater_equal, out)  # only False ** True is 0
-    if power in _POWERS and isinstance(base, TensorBase):
-        return Operands("pow", input, dtype=operands.dtype).run(_POWERS[power], out)
-    return operands.run(np.power, out)
-
-
-def pow_(self: T, exponent: Operand) -> T:
-    """`pow`, in place."""
-    return pow(self, exponent, out=self)
-
-
-def ldexp(input: T, other: TensorBase, *, out: T | None = None) -> T:
-    """`input * 2 ** other`."""
-    dtype = expect_tensor("ldexp", input)._dtype
-    if category(expect_tensor("ldexp", other)._dtype) < FLOAT and dtype.is_floating_point:
-        return Operands("ldexp", input, other, dtype=dtype).leaving_unrounded(1).run(formulas.ldexp, out)
-    two: Any = 2.0
-    return mul(input, pow(two, other), out=out)
-
-
-def ldexp_(input: T, other: TensorBase) -> T:
-    """`ldexp`, in place."""
-    return ldexp(input, other, out=input)
 
 
 def lerp(input: T, end: TensorBase, weight: Operand, *, out: T | None = None) -> T:

@@ -29,11 +29,11 @@ class Operands(Generic[T]):
     An operation narrows down what it accepts, then runs: `Operands("sqrt", input).as_floats().run(np.sqrt, out)`.
     """
 
-    __slots__ = ("_class", "_unrounded", "dtype", "operation", "values")
+    __slots__ = ("_unrounded", "dtype", "operation", "result_class", "values")
 
     def __init__(self, operation: str, input: T, *others: object, dtype: dtypes.dtype | None = None) -> None:
         self.operation = operation
-        self._class: type[T] = _result_class(operation, input, others)
+        self.result_class: type[T] = _result_class(operation, input, others)
         self._unrounded: int | None = None
         self.values = [_as_operand(operation, value) for value in (input, *others)]
         self.dtype = dtype or common_dtype(operation, *self.values)
@@ -80,14 +80,16 @@ class Operands(Generic[T]):
         """Compute a result of dtype `gives`, by default `self.dtype`. Unless `casts`, `out` must have that dtype."""
         operation, gives, layout = self.operation, gives or self.dtype, self.result_layout()
         if out is None:
-            out = blank(self._class, layout, gives)
+            out = blank(self.result_class, layout, gives)
+        elif out is self.values[0] and out._layout.shape != layout.shape:
+            raise RuntimeError(f"{operation}: in place, shape {out._layout.shape} cannot grow to {layout.shape}")
         else:
             check_out(operation, out, layout.shape)
             check_out_dtype(operation, out, gives, casts=casts)
         if not layout.numel:
             return out
         is_direct = gives not in NARROW_FLOATS and out._dtype not in NARROW_FLOATS
-        target = out if is_direct else blank(self._class, layout, compute_dtype(gives))
+        target = out if is_direct else blank(self.result_class, layout, compute_dtype(gives))
         arrays = [self.array(position) for position in range(len(self.values))]
         loop = [dtypes.numpy_dtype(compute_dtype(of)) for of in [self.dtype] * len(arrays) + [gives]]
         _evaluate(formula, arrays, as_array(target), loop)

@@ -9,7 +9,7 @@ from ...arrays import as_array
 from ...base import T, TensorBase
 from ..construct import construct
 from ..scalars import Number
-from . import arithmetic, comparisons, logic
+from . import arithmetic, comparisons, logic, powers
 from .operands import Operand, Operands
 
 _OPERAND_TYPES = TensorBase, Number, np.ndarray, np.generic
@@ -95,15 +95,15 @@ def imod(self: T, other: Operand) -> T:
 
 
 def pow(self: T, other: Operand) -> T:
-    return _forward(arithmetic.pow, self, other)
+    return _forward(powers.pow, self, other)
 
 
 def rpow(self: T, other: Operand) -> T:
-    return _reflected(arithmetic.pow, self, other)
+    return _reflected(powers.pow, self, other)
 
 
 def ipow(self: T, other: Operand) -> T:
-    return _forward(arithmetic.pow_, self, other)
+    return _forward(powers.pow_, self, other)
 
 
 def and_(self: T, other: Operand) -> T:
