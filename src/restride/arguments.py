@@ -34,12 +34,12 @@ def as_ints(operation: str, name: str, varargs: Any, keyword: Any = None) -> tup
     else:
         varargs = (keyword,)
     if len(varargs) == 1 and (isinstance(varargs[0], _SEQUENCES) or getattr(varargs[0], "ndim", 0) == 1):
-        varargs = tuple(varargs[0])
-        for value in varargs:
+        varargs = sequence = tuple(varargs[0])
+        for value in sequence:
             if type(value) is not int:
                 break
         else:
-            return varargs
+            return sequence
     # As in PyTorch, only the first entry is refused for being a bool.
     entries = [int(value) if index and type(value) is bool else value for index, value in enumerate(varargs)]
     return tuple([as_int(operation, f"each entry of {name}", value) for value in entries])

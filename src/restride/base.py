@@ -9,12 +9,13 @@ from __future__ import annotations
 from typing import Any, NoReturn, SupportsIndex, TypeVar, overload
 
 from . import dtypes, scope
-from .arguments import as_dim
+from .arguments import as_dim, dim_or_axis
 from .layout import MAX_INDEX, Layout, Size, contiguous_format, has_format, memory_format
 from .storage import UntypedStorage, allocate
 
 T = TypeVar("T", bound="TensorBase")
 _new = object.__new__
+_new_tuple = tuple.__new__
 
 
 class TensorBase:
@@ -30,7 +31,7 @@ class TensorBase:
     @property
     def shape(self) -> Size:
         """The size of each axis."""
-        return Size(self._layout.shape)
+        return _new_tuple(Size, self._layout.shape)  # skips the checks of `Size(...)`
 
     @property
     def dtype(self) -> dtypes.dtype:
@@ -88,17 +89,25 @@ class TensorBase:
     def size(self, dim: None = None) -> Size: ...
     @overload
     def size(self, dim: SupportsIndex) -> int: ...
-    def size(self, dim: SupportsIndex | None = None) -> Size | int:
+    @overload
+    def size(self, *, axis: SupportsIndex) -> int: ...
+    def size(self, dim: SupportsIndex | None = None, *, axis: SupportsIndex | None = None) -> Size | int:
         """The shape, or the size of one axis."""
-        return self.shape if dim is None else self._layout.shape[existing_dim("size", self, dim)]
+        if dim is None and axis is None:
+            return self.shape
+        return self._layout.shape[existing_dim("size", self, dim_or_axis("size", dim, axis))]
 
     @overload
     def stride(self, dim: None = None) -> tuple[int, ...]: ...
     @overload
     def stride(self, dim: SupportsIndex) -> int: ...
-    def stride(self, dim: SupportsIndex | None = None) -> tuple[int, ...] | int:
+    @overload
+    def stride(self, *, axis: SupportsIndex) -> int: ...
+    def stride(self, dim: SupportsIndex | None = None, *, axis: SupportsIndex | None = None) -> tuple[int, ...] | int:
         """How many items of the storage one step along each axis, or along `dim`, skips."""
-        return self._layout.strides if dim is None else self._layout.strides[existing_dim("stride", self, dim)]
+        if dim is None and axis is None:
+            return self._layout.strides
+        return self._layout.strides[existing_dim("stride", self, dim_or_axis("stride", dim, axis))]
 
     def storage_offset(self) -> int:
         """How many items into the storage the first element lies."""

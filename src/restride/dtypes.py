@@ -31,6 +31,11 @@ class dtype:
         self.is_signed = format.kind not in ("bool", "uint")
         BY_NAME[name] = self
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if hasattr(self, name):  # bounds are checked by `itemsize`, so it must stay true
+            raise AttributeError(f"dtype: {name} of {self} cannot be changed")
+        super().__setattr__(name, value)
+
     def __repr__(self) -> str:
         return f"restride.{self._name}"
 
@@ -80,7 +85,8 @@ def numpy_dtype(of: dtype) -> np.dtype[Any]:
     if of in BITS_OF:
         import ml_dtypes
 
-        return np.dtype(getattr(ml_dtypes, of._name))
+        scalar_type: type[np.generic] = getattr(ml_dtypes, of._name)
+        return np.dtype(scalar_type)
     return np.dtype(of._name)
 
 
@@ -125,7 +131,7 @@ class finfo:
         format = of._format
         if not format.mantissa:
             raise TypeError(f"finfo: expected a floating-point or complex dtype, got {of}; use iinfo")
-        self.bits, self.min, self.max = 8 * of.itemsize, format.lowest, format.largest
+        self.bits, self.min, self.max = format.bits, format.lowest, format.largest
         self.resolution = 10.0 ** -int(format.mantissa * math.log10(2))
         self.eps = 2.0**-format.mantissa
         self.smallest_normal = self.tiny = 2.0 ** (1 - format.bias)

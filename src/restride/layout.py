@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import enum
 import math
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, Self, SupportsIndex, TypeVar, cast
 
 import numpy as np
 
@@ -32,6 +33,9 @@ class Size(tuple[int, ...]):
 
     __slots__ = ()
 
+    def __new__(cls, sizes: Iterable[SupportsIndex] = (), /) -> Self:
+        return super().__new__(cls, map(int, map(operator.index, sizes)))
+
     def numel(self) -> int:
         """The number of items in a tensor of this shape."""
         return math.prod(self)
@@ -40,13 +44,14 @@ class Size(tuple[int, ...]):
         return f"restride.Size({list(self)})"
 
     def __getitem__(self, index: Any) -> Any:
-        return Size(tuple.__getitem__(self, index)) if type(index) is slice else tuple.__getitem__(self, index)
+        found = tuple.__getitem__(self, index)
+        return tuple.__new__(Size, found) if type(index) is slice else found
 
     def __add__(self, other: Any) -> Size:
-        return Size(tuple.__add__(self, other))
+        return Size((*self, *other)) if isinstance(other, tuple) else NotImplemented
 
     def __radd__(self, other: Any) -> Size:
-        return Size(tuple.__add__(other, self))
+        return Size((*other, *self)) if isinstance(other, tuple) else NotImplemented
 
     def __mul__(self, count: Any) -> Size:
         return Size(tuple.__mul__(self, count))
@@ -132,12 +137,12 @@ def strided(operation: str, shape: Iterable[int], strides: Iterable[int]) -> Lay
     return _interned(shape, strides)
 
 
-def dense_in_order(operation: str, shape: Sequence[int], order: Iterable[int]) -> Layout:
-    """The layout without gaps whose axes lie in `order`, innermost first."""
+def dense_in_order(operation: str, shape: Sequence[int], order: Iterable[int], least_size: int = 1) -> Layout:
+    """The layout without gaps whose axes lie in `order`, innermost first. An empty axis counts as `least_size`."""
     strides, step = [0] * len(shape), 1
     for axis in order:
         strides[axis] = step
-        step *= shape[axis] or 1
+        step *= shape[axis] or least_size
     return strided(operation, shape, strides)
 
 
@@ -160,7 +165,7 @@ def dense(operation: str, shape: tuple[int, ...], format: memory_format = contig
         raise RuntimeError(f"{operation}: {format} names no order of axes; use {contiguous_format}")
     if (order := format_order(format, len(shape))) is None:
         raise RuntimeError(f"{operation}: {format} needs rank {len(_CHANNELS_LAST_ORDERS[format])}, got shape {shape}")
-    return dense_in_order(operation, shape, order)
+    return dense_in_order(operation, shape, order, least_size=1 if format is contiguous_format else 0)
 
 
 @memoised

@@ -40,6 +40,9 @@ class UntypedStorage:
         """The bytes, as integers."""
         return list(self._bytes().data)
 
+    def __getitem__(self, index: int) -> int:
+        return self._bytes().data[index]
+
     def _bytes(self) -> NDArray[np.uint8]:
         return self._buffer[self._start : self._start + self._nbytes]
 

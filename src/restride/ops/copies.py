@@ -61,6 +61,7 @@ def to(
     self: T,
     *targets: Any,
     dtype: Any = None,
+    tensor: TensorBase | None = None,
     device: Any = None,
     non_blocking: bool = False,
     copy: bool = False,
@@ -71,15 +72,15 @@ def to(
     The forms are `to(dtype)`, `to(other_tensor)` and `to("cpu", dtype)`, then `non_blocking` and `copy`.
     """
     flags = []
-    for target in targets:
+    for target in targets if tensor is None else (*targets, tensor):
         if isinstance(target, bool):
             flags.append(target)
-        elif isinstance(target, TensorBase):
-            dtype = target._dtype
         elif _names_device(target):
             check_placement("to", target)
         elif target is not None:
-            dtype = target
+            if dtype is not None:
+                raise TypeError(f"to: expected one dtype, got {dtype!r:.60} and {target!r:.60}")
+            dtype = target._dtype if isinstance(target, TensorBase) else target
     check_placement("to", device)
     dtype = self._dtype if dtype is None else dtypes.as_dtype("to", dtype)
     return cast(self, dtype, memory_format, copy or flags[1:] == [True])

@@ -15,7 +15,7 @@ def numpy(self: TensorBase, *, force: bool = False) -> Array:
 
 def array(self: TensorBase, dtype: Any = None, copy: bool | None = None) -> Array:
     """NumPy's `__array__` protocol."""
-    return as_array(self).__array__(dtype, copy=copy)  # type: ignore[no-any-return]
+    return as_array(self).__array__(dtype, copy=copy)
 
 
 def tolist(self: TensorBase) -> Any:

@@ -27,7 +27,7 @@ def view_dtype(tensor: T, dtype: dtypes.dtype, operation: str = "view") -> T:
 
 
 def _rebuilt(operation: str, tensor: T, layout: Layout, dtype: dtypes.dtype, shift: int = 0) -> T:
-    offset = tensor._offset * tensor._dtype.itemsize // dtype.itemsize + shift
+    offset = max(tensor._offset * tensor._dtype.itemsize // dtype.itemsize + shift, 0)  # only an empty view can be < 0
     return checked_tensor(operation, type(tensor), tensor._storage, layout, offset, dtype)
 
 

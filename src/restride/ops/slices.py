@@ -61,7 +61,7 @@ def _indexed(layout: Layout, *key: Any) -> tuple[Layout, int]:
             if entry[2] == 0:
                 raise ValueError(f"index: a slice's step cannot be zero, at dim {axis + dropped}")
             chosen = range(shape[axis])[slice(*entry)]
-            shift += chosen.start * strides[axis] if chosen or chosen.step > 0 else 0
+            shift += chosen.start * strides[axis] if chosen or min(chosen.step, strides[axis]) > 0 else 0
             shape[axis], strides[axis] = len(chosen), _stepped(strides[axis], chosen.step, len(chosen))
             axis += 1
     return strided("index", shape, strides), shift
@@ -122,7 +122,8 @@ def narrow(input: T, dim: Any = None, start: Any = None, length: Any = None, *, 
     first = start + size if start < 0 else start
     if not 0 <= length <= size - first:
         raise RuntimeError(f"narrow: start {start} and length {length} do not fit dim {at}, which has size {size}")
-    return derive(input, _with_size(layout, at, length), first * layout.strides[at])
+    shift = first * layout.strides[at]  # on a reversed axis, the place after the last would lie before the storage
+    return derive(input, _with_size(layout, at, length), shift if length else max(shift, 0))
 
 
 def diagonal(input: T, offset: SupportsIndex = 0, dim1: SupportsIndex = 0, dim2: SupportsIndex = 1) -> T:

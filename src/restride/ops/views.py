@@ -15,12 +15,15 @@ def view(self: T, *shape: Ints | dtypes.dtype, size: Ints | None = None, dtype: 
 
     It never copies. Where the strides allow no such view it raises `RuntimeError` and says why.
     """
+    if dtype is not None:
+        if shape or size is not None:
+            raise TypeError(f"view: give a shape or a dtype, not both; got {shape or size} and {dtype}")
+        return view_dtype(self, dtypes.as_dtype("view", dtype))
     try:
         requested = as_ints("view", "shape", shape, size)
     except TypeError:
-        given = shape if dtype is None else (*shape, dtype)
-        if size is None and len(given) == 1 and not isinstance(given[0], float | int | tuple | list):
-            return view_dtype(self, dtypes.as_dtype("view", given[0]))
+        if size is None and len(shape) == 1 and not isinstance(shape[0], float | int | tuple | list | TensorBase):
+            return view_dtype(self, dtypes.as_dtype("view", shape[0]))
         raise
     layout = viewed("view", self._layout, requested)
     if type(layout) is Obstacle:
