@@ -1,0 +1,128 @@
+"""Dtypes and their limits, `Size`, Python numbers as values, and the edge of the scope."""
+
+import copy
+import math
+import pickle
+
+import ml_dtypes
+import numpy as np
+import pytest
+import torch
+from parity import DTYPES, check, name_of, sample
+from snippets import cases, compare
+
+import restride
+
+
+@pytest.mark.parametrize("name", [*DTYPES, "half", "float", "double", "short", "int", "long", "cfloat", "cdouble"])
+def test_a_dtype_describes_itself_as_in_pytorch(name):
+    ours, theirs = getattr(restride, name), getattr(torch, name)
+    assert repr(ours) == f"restride.{name_of(theirs)}"
+    for attribute in "itemsize", "is_floating_point", "is_complex", "is_signed":
+        assert getattr(ours, attribute) == getattr(theirs, attribute)
+    assert pickle.loads(pickle.dumps(ours)) is copy.deepcopy(ours) is ours
+
+
+@pytest.mark.parametrize("name", DTYPES)
+def test_limits_and_legacy_names_match(name):
+    for field in "bits", "min", "max", "eps", "tiny", "smallest_normal", "resolution", "dtype":
+        compare(f"torch.finfo(torch.{name}).{field}")
+        compare(f"torch.iinfo(torch.{name}).{field}")
+    assert compare("x.type().partition('.')[2]", x=sample((), name)) is None
+
+
+def test_a_dtype_cannot_be_changed():
+    with pytest.raises(AttributeError):
+        restride.uint32.itemsize = 4
+
+
+@pytest.mark.parametrize("spelling", ["bfloat16", ml_dtypes.bfloat16, np.dtype(ml_dtypes.bfloat16)], ids=repr)
+def test_numpy_spellings_of_a_dtype(spelling):
+    assert restride.tensor([1.0]).to(spelling).dtype is restride.bfloat16
+
+
+def test_calling_a_dtype_casts():
+    assert restride.uint8(restride.tensor([3.7])).tolist() == [3]
+    with pytest.raises(TypeError, match="expected a tensor"):
+        restride.uint8([3.7])
+
+
+@pytest.mark.parametrize("spelling", [np.str_, np.dtype("M8[s]"), str, torch.float32], ids=repr)
+def test_an_unknown_dtype_is_refused(spelling):
+    with pytest.raises(TypeError, match="to: expected a dtype"):
+        restride.tensor([1.0]).to(spelling)
+
+
+@cases("""
+    torch.get_default_dtype() ; torch.finfo().eps ; torch.finfo(float).eps ; torch.iinfo(int).max
+    torch.finfo(torch.half) == torch.finfo(torch.float16) ; torch.iinfo(torch.int8) == torch.iinfo(torch.uint8)
+    x.shape == (2, 3, 4) ; x.shape == [2, 3, 4] ; hash(x.shape) == hash((2, 3, 4)) ; x.shape.numel() ; x.shape[-1]
+    x.shape[1:].numel() ; (x.shape + (5,)).numel() ; ((5,) + x.shape).numel() ; (x.shape * 2).numel() ; x.shape.index(3)
+    (2 * x.shape).numel() ; torch.Size().numel() ; torch.Size([two, np.int8(3)]).numel() ; torch.Size(range(3))
+    torch.Size(two[None]) ; str(x.shape).partition(".")[2] ; (x.shape + np.array([1, 1, 1])).tolist()
+    str(x.device) ; repr(x.device) ; x.device.type ; x.device == torch.device("cpu") ; torch.device(x.device).index
+    x.requires_grad ; x.requires_grad_(False) is x ; torch.is_tensor(x) ; torch.is_tensor(x.numpy())
+    str(torch.channels_last).partition(".")[2]
+""")
+def test_small_objects_match(snippet):
+    assert compare(snippet, x=sample((2, 3, 4)), two=torch.tensor(2)) is None
+
+
+@cases("torch.Size([1.5]) ; torch.Size(3) ; torch.Size([2]) + [3] ; [3] + torch.Size([2]) ; torch.Size([2])[1]")
+def test_errors_of_size_match(snippet):
+    assert compare(snippet) is not None
+
+
+def test_a_size_survives_pickling():
+    restored = pickle.loads(pickle.dumps(restride.Size([2, 3])))
+    assert repr(restored) == "restride.Size([2, 3])"
+
+
+def test_any_nonzero_byte_reads_as_true():
+    flags = restride.tensor([0, 1, 2, 255] * 20, dtype=restride.uint8).view(restride.bool)
+    assert flags.tolist() == flags.byte().tolist() == flags.float().tolist() == [0, 1, 1, 1] * 20
+    assert (flags[2].item(), int(flags[3])) == (True, 1)
+
+
+INTEGERS = [0, True, -1, 127, 128, -129, 255, 256, -255, -256, 70000, 2**31, 2**63 - 1, -(2**63), np.int8(-3)]
+FLOATS = [0.1, -0.5, -1.5, 127.5, 255.5, 500.0, 65504.0, 65510.0, 7e4, 1e39, math.inf, -math.inf, math.nan]
+
+
+@pytest.mark.parametrize("name", ["bool", "uint8", "int8", "int64", "uint64", "float16", "float32", "complex64"])
+@pytest.mark.parametrize("shape", [(3,), (1,)], ids=["several", "one"])
+def test_a_number_is_written_or_refused_as_in_pytorch(name, shape):
+    for number in *INTEGERS, *FLOATS, 2 + 0j, 1 + 2j, "1":
+        check(lambda _, x, number=number: x.__setitem__(..., number), sample(shape, name))
+    for number in *INTEGERS, *FLOATS, 2 + 0j, 1 + 2j, "1", 2**64 - 1, 2**64, np.float32(1.5), np.True_, None:
+        check(lambda _, x, number=number: x.fill_(number), sample(shape, name))
+
+
+@cases("x.fill_(point) ; x.fill_(value=2) ; x.fill_(x[1, 1]) ; x[:0].fill_(1) ; x[1][2] = 7 ; x[:, ::2] = point")
+def test_forms_of_filling_match(snippet):
+    assert compare(snippet, x=sample((2, 3)), point=sample((), "int64")) is None
+
+
+@cases("x.fill_(x[0]) ; x.fill_(x[0, :1]) ; x.fill_([1]) ; x.fill_()")
+def test_errors_of_filling_match(snippet):
+    assert compare(snippet, x=sample((2, 3))) is not None
+
+
+@cases("""
+    x.grad ; x.backward() ; x.cuda() ; x.requires_grad_() ; setattr(x,"requires_grad",True) ; x.to("cuda:0") ; x.to(0)
+    x.to(device="mps") ; x.type("torch.cuda.FloatTensor") ; torch.device("cuda") ; torch.tensor(1.0,requires_grad=True)
+""")
+def test_autograd_and_other_devices_are_out_of_scope(snippet):
+    with pytest.raises(RuntimeError, match="out of scope"):
+        eval(snippet, {"torch": restride, "x": restride.tensor([1.0])})
+
+
+@pytest.mark.parametrize("mode", [restride.no_grad, restride.inference_mode])
+def test_gradient_modes_change_nothing(mode):
+    def double(number):
+        return 2 * number
+
+    for decorated in mode(double), mode()(double):
+        assert (decorated(2), decorated.__name__) == (4, "double")
+    with pytest.raises(KeyError), mode():
+        raise KeyError
+    assert not restride.cuda.is_available()
