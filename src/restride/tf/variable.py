@@ -1,0 +1,96 @@
+"""`tf.Variable`: a read-only tensor that keeps a writable alias of itself for `assign`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..arrays import Array, as_array
+from ..layout import contiguous_format
+from ..tensor_class import Tensor
+from .values import Mutable, as_shape, converted, frozen, unchanging
+
+
+class Variable(Mutable):
+    """A tensor that only `assign` changes. `numpy()`, indexing and `tf` functions read its value of the moment.
+
+    >>> counts = restride.tf.Variable([1, 2, 3])
+    >>> counts[0].assign(9).tolist()
+    [9, 2, 3]
+    """
+
+    __slots__ = ("_writable",)
+
+    _writable: Tensor  # unset in the results of operations, which inherit the class
+
+    def __new__(
+        cls,
+        initial_value: Any,
+        trainable: bool | None = None,
+        *,
+        name: str | None = None,
+        dtype: Any = None,
+        shape: Any = None,
+    ) -> Variable:
+        value = converted("tf.Variable", initial_value() if callable(initial_value) else initial_value, dtype)
+        if shape is not None and as_shape("tf.Variable", shape) != value.shape:
+            raise ValueError(f"tf.Variable: the initial value has shape {tuple(value.shape)}, not {shape}")
+        writable = frozen(value).clone(memory_format=contiguous_format)
+        variable: Variable = frozen(writable, cls)
+        variable._writable = writable
+        return variable
+
+    def __init__(self, *_arguments: Any, **_keywords: Any) -> None:
+        """`__new__` has done the work."""
+
+    def assign(
+        self, value: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True
+    ) -> Variable:
+        """Replace the values by others of the same shape and dtype, and return this variable."""
+        self._target().copy_(_replacement(self, value))
+        return self
+
+    def numpy(self, *, force: bool = False) -> Array:
+        """A copy of the values, which a later `assign` leaves alone."""
+        return as_array(self).copy()
+
+    def __getitem__(self, index: Any) -> Any:
+        part: _Part = frozen(frozen(self)[index].clone(), _Part)
+        part._variable, part._index = self, index
+        return part
+
+    def __reduce_ex__(self, protocol: Any, /) -> tuple[Any, ...]:
+        return type(self), (unchanging(self),)
+
+    def __copy__(self) -> Variable:
+        return type(self)(self)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Variable:
+        return type(self)(self)
+
+    def _target(self) -> Tensor:
+        if not hasattr(self, "_writable"):
+            raise TypeError("assign: this tensor was computed from a variable, and is not one itself")
+        return self._writable
+
+
+class _Part(Tensor):
+    """What `variable[index]` held when it was read. `assign` writes to that part of the variable."""
+
+    __slots__ = ("_index", "_variable")
+
+    _index: Any
+    _variable: Variable
+
+    def assign(self, value: Any, name: str | None = None) -> Variable:
+        """Replace this part of the variable, and return the variable."""
+        if not hasattr(self, "_variable"):
+            raise TypeError("assign: this tensor was computed from a part of a variable; index the variable once")
+        self._variable._target()[self._index] = _replacement(self, value)
+        return self._variable
+
+
+def _replacement(old: Tensor, value: Any) -> Tensor:
+    new = converted("assign", value, old.dtype)
+    if new.shape != old.shape:
+        raise ValueError(f"assign: expected a value of shape {tuple(old.shape)}, got {tuple(new.shape)}")
+    return new
