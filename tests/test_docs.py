@@ -90,9 +90,10 @@ def public_objects():
     for module in (importlib.import_module(name) for name in MODULES if "._" not in name):
         for name in getattr(module, "__all__", ()):
             yield f"{module.__name__}.{name}", getattr(module, name)
-    for name, member in inspect.getmembers(restride.Tensor):
-        if not name.startswith("_"):
-            yield f"Tensor.{name}", member
+    for owner in restride, restride.Tensor:
+        for name, member in inspect.getmembers(owner, lambda member: not inspect.ismodule(member)):
+            if not name.startswith("_"):
+                yield f"{owner.__name__}.{name}", member
 
 
 def test_every_public_name_has_a_docstring():

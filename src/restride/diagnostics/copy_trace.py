@@ -9,13 +9,16 @@ from functools import cache
 from types import CodeType, FrameType
 from typing import NamedTuple
 
+from ..ops import construct, scalars
 from ..tensor_class import Tensor
 from ..tracing import listeners
 from . import tables
 
 _PACKAGE = __name__.partition(".")[0]
 _GO_BETWEENS = {_PACKAGE, "numpy", "einops", "copy", "contextlib", "functools"}
-"""Packages that call restride on the user's behalf, as in `np.reshape(t, -1)`. The line to report lies beyond them."""
+"""Packages that call restride on the user's behalf, as `einops.rearrange` does. The line to report is beyond them."""
+_FROM_PYTHON_NUMBERS = {scalars.scalar.__code__, construct._from_nested.__code__}
+"""These cast numbers, such as the 0 of `fill_(0)`, on their way into a tensor. That copies no tensor."""
 
 
 class Copy(NamedTuple):
@@ -62,8 +65,10 @@ def trace_copies() -> Iterator[CopyTrace]:
     trace, is_open = CopyTrace(), True
 
     def record(nbytes: int, seconds: float) -> None:
-        if is_open:  # a task started in the block inherits the listener, and may outlive the block
-            operation, caller = _entry(sys._getframe(1))
+        calls, caller = _entry(sys._getframe(1))
+        # A task started in the block inherits the listener, and may outlive the block.
+        if is_open and _FROM_PYTHON_NUMBERS.isdisjoint(calls):
+            operation = _public_names().get(calls[-1], calls[-1].co_name)
             trace.append(Copy(operation, nbytes, seconds, caller.f_code.co_filename, caller.f_lineno))
 
     listeners.set((*listeners.get(), record))
@@ -75,14 +80,15 @@ def trace_copies() -> Iterator[CopyTrace]:
         listeners.set(tuple(listener for listener in listeners.get() if listener is not record))
 
 
-def _entry(frame: FrameType) -> tuple[str, FrameType]:
-    """The name by which the user entered the library, and the user's frame."""
-    outermost = frame.f_code
+def _entry(frame: FrameType) -> tuple[list[CodeType], FrameType]:
+    """The library's functions on the stack, innermost first, and the user's frame that called them."""
+    calls = []
     while (package := str(frame.f_globals.get("__name__")).partition(".")[0]) in _GO_BETWEENS and frame.f_back:
-        if package == _PACKAGE and "<" not in frame.f_code.co_qualname:  # not a decorator's wrapper
-            outermost = frame.f_code
+        # A decorator's wrapper and a dtype's `__call__` have no telling name, and what they call has.
+        if package == _PACKAGE and "<" not in frame.f_code.co_qualname and frame.f_code.co_name != "__call__":
+            calls.append(frame.f_code)
         frame = frame.f_back
-    return _public_names().get(outermost, outermost.co_name), frame
+    return calls, frame
 
 
 @cache
