@@ -51,7 +51,7 @@ def unique(
 def _distinct(values: Array, axis: int | None, inverse: bool, counts: bool) -> tuple[Array, ...]:
     with quietly():
         found = np.unique(values, False, inverse, counts, axis, equal_nan=False)  # type: ignore[call-overload]
-    return found if inverse or counts else (found,)  # type: ignore[no-any-return]
+    return found if inverse or counts else (found,)
 
 
 def bincount(input: T, weights: TensorBase | None = None, minlength: SupportsIndex = 0) -> T:

@@ -96,7 +96,8 @@ def _stable_order(rows: Array, descending: bool) -> Array:
     if not descending:
         return np.argsort(rows, stable=True)
     # Negating would misplace NaN and unsigned values. Reversing twice keeps equals in their order.
-    return rows.shape[1] - 1 - np.argsort(rows[:, ::-1], stable=True)[:, ::-1]
+    last: int = rows.shape[1] - 1
+    return last - np.argsort(rows[:, ::-1], stable=True)[:, ::-1]
 
 
 def _chosen(

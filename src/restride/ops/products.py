@@ -8,9 +8,9 @@ from .. import dtypes
 from ..base import T, TensorBase, expect_tensor, layout_of
 from ..layout import common_shape
 from .compute import as_result, computable, quietly
-from .promotion import category, promote_types
+from .promotion import promote_types
 from .reducing import deliver_exactly
-from .results import deliver
+from .results import check_out_dtype, deliver
 
 
 def matmul(input: T, other: TensorBase, *, out: T | None = None) -> T:
@@ -32,8 +32,8 @@ def outer(input: T, vec2: TensorBase, *, out: T | None = None) -> T:
     """The matrix of each element of one vector times each of another."""
     _check_ranks("outer", input, vec2, 1)
     dtype = promote_types(input._dtype, vec2._dtype)
-    if out is not None and category(expect_tensor("outer", out)._dtype) < category(dtype):
-        raise RuntimeError(f"outer: the result's dtype {dtype} cannot be cast to that of out, {out._dtype}")
+    if out is not None:
+        check_out_dtype("outer", expect_tensor("outer", out), dtype)
     with quietly():
         products = np.multiply.outer(computable(input, dtype), computable(vec2, dtype))
     return deliver("outer", as_result("outer", type(input), products, dtype), out)

@@ -10,7 +10,7 @@ from ..arguments import as_dim, as_dims, dim_or_axis
 from ..arrays import Array
 from ..base import T, TensorBase, expect_tensor, layout_of
 from .compute import as_result
-from .results import check_out, deliver
+from .results import check_out, check_out_dtype, deliver
 
 
 class ValuesAndIndices(NamedTuple, Generic[T]):
@@ -91,8 +91,7 @@ def from_rows(rows: Array, shape: tuple[int, ...], axis: int) -> Array:
 
 
 def _check_exact_out(operation: str, out: T, result: T) -> None:
-    if expect_tensor(operation, out)._dtype is not result._dtype:
-        raise RuntimeError(f"{operation}: out must have the result's dtype {result._dtype}, got {out._dtype}")
+    check_out_dtype(operation, expect_tensor(operation, out), result._dtype, casts=False)
     check_out(operation, out, result._layout.shape)
 
 

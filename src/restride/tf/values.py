@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import dtypes
 from ..arguments import as_ints
-from ..base import TensorBase, assemble
+from ..base import T, TensorBase, assemble
 from ..ops.construct import construct
 from ..ops.promotion import category
 from ..storage import over_address
@@ -19,8 +19,12 @@ class Mutable(Tensor):
     __slots__ = ()
 
 
-def frozen(tensor: Tensor, cls: type[Any] = Tensor) -> Any:
+def frozen(tensor: Tensor) -> Tensor:
     """A read-only tensor over the same elements."""
+    return frozen_as(Tensor, tensor)
+
+
+def frozen_as(cls: type[T], tensor: Tensor) -> T:
     storage = over_address(tensor._storage, tensor._storage._address, tensor._storage._nbytes, writable=False)
     return assemble(cls, storage, tensor._layout, tensor._offset, tensor._dtype)
 

@@ -7,7 +7,7 @@ from typing import Any
 from ..arrays import Array, as_array
 from ..layout import contiguous_format
 from ..tensor_class import Tensor
-from .values import Mutable, as_shape, converted, frozen, unchanging
+from .values import Mutable, as_shape, converted, frozen, frozen_as, unchanging
 
 
 class Variable(Mutable):
@@ -35,7 +35,7 @@ class Variable(Mutable):
         if shape is not None and as_shape("tf.Variable", shape) != value.shape:
             raise ValueError(f"tf.Variable: the initial value has shape {tuple(value.shape)}, not {shape}")
         writable = frozen(value).clone(memory_format=contiguous_format)
-        variable: Variable = frozen(writable, cls)
+        variable = frozen_as(cls, writable)
         variable._writable = writable
         return variable
 
@@ -54,7 +54,7 @@ class Variable(Mutable):
         return as_array(self).copy()
 
     def __getitem__(self, index: Any) -> Any:
-        part: _Part = frozen(frozen(self)[index].clone(), _Part)
+        part = frozen_as(_Part, frozen(self)[index].clone())
         part._variable, part._index = self, index
         return part
 
