@@ -72,6 +72,8 @@ def _as_entry(cls: type[TensorBase], entry: Any) -> TensorBase | int | slice | E
         return entry
     if isinstance(entry, np.bool_):
         return bool(entry)
+    if hasattr(entry, "__array__") and not isinstance(entry, TensorBase | np.generic):
+        entry = np.asarray(entry)  # another library's tensor of one position must not pass for an integer
     if isinstance(entry, np.ndarray | Sequence):
         entry = _as_tensor(cls, entry)
     if not isinstance(entry, TensorBase):

@@ -94,7 +94,7 @@ def index_add_(
     if expect_tensor(name, source).ndim != self.ndim:
         raise RuntimeError(f"{name}: source must have the rank of {self._layout.shape}, got {source._layout.shape}")
     target, slices = _with_an_axis(self), _with_an_axis(source)
-    _check_slices(name, target, at, positions, slices, RuntimeError)
+    _check_slices(name, target, at, positions, slices, RuntimeError if self.ndim else IndexError)
     factor = computable(checked_scalar(name, alpha, self))
     as_scatter = self.ndim > 1 and at in (0, self.ndim - 1) and positions._dtype is dtypes.int64 and factor == 1
     check_positions(name, positions, at, target._layout.shape[at], RuntimeError if as_scatter else IndexError)

@@ -8,8 +8,8 @@ from typing import Any, SupportsIndex
 
 from .. import dtypes, engine
 from ..arguments import as_dim, dim_or_axis
-from ..base import T, TensorBase, blank, expect_tensor
-from ..layout import Layout, contiguous_format, dense
+from ..base import T, TensorBase, blank, expect_tensor, layout_of
+from ..layout import Layout, contiguous_format, dense, viewed
 from .formats import suggested_format
 from .promotion import category, promote_types
 from .results import check_out, deliver
@@ -31,7 +31,8 @@ def cat(
     >>> restride.cat([restride.tensor([1, 2]), restride.tensor([3])], dtype=restride.float16).tolist()
     [1.0, 2.0, 3.0]
     """
-    layouts = _distinct_layouts("cat", tensors, ValueError)
+    _check_list("cat", tensors, ValueError)
+    layouts = _distinct_layouts("cat", tensors)
     index, shape = _joined_shape(tensors, layouts, dim_or_axis("cat", dim, axis, 0))
     pieces = [tensor for tensor in tensors if tensor._layout.numel]
     ends = itertools.accumulate((piece._layout.shape[index] for piece in pieces), initial=0)
@@ -54,15 +55,14 @@ def stack(tensors: Sequence[T], dim: SupportsIndex = 0, *, axis: Any = None, out
     >>> restride.stack([restride.tensor([1, 2]), restride.tensor([3, 4])], dim=1).tolist()
     [[1, 3], [2, 4]]
     """
+    _check_list("stack", tensors)
     layouts = _distinct_layouts("stack", tensors)
     each = layouts[0].shape
     index = as_dim("stack", dim_or_axis("stack", dim, axis, 0), len(each) + 1)
     for layout in layouts:
         if layout.shape != each:
             raise RuntimeError(f"stack: all tensors must have one shape, got {_mismatch(tensors, layouts[0], layout)}")
-    shape = (*each[:index], len(tensors), *each[index:])
-    layout = _joined_layout("stack", shape, [unsqueezed(layout, index) for layout in layouts])
-    result = _destination("stack", tensors, layout, None, out)
+    result = _destination("stack", tensors, _stacked_layout(layouts, index, len(tensors)), None, out)
     slots = (select(result, index, position) for position in range(len(tensors)))
     _place("stack", result, index, tensors, layouts, slots)
     return result if result is out else deliver("stack", result, out)
@@ -70,34 +70,35 @@ def stack(tensors: Sequence[T], dim: SupportsIndex = 0, *, axis: Any = None, out
 
 def hstack(tensors: Sequence[T], *, out: T | None = None) -> T:
     """Join vectors and numbers end to end, and other tensors along axis 1."""
-    _distinct_layouts("hstack", tensors)
-    pieces = [_at_least(1, tensor) for tensor in tensors]
+    _check_list("hstack", tensors)
+    pieces = [_at_least("hstack", 1, tensor) for tensor in tensors]
     return cat(pieces, 0 if pieces[0].ndim == 1 else 1, out=out)
 
 
 def vstack(tensors: Sequence[T], *, out: T | None = None) -> T:
     """Join tensors along axis 0, with each vector or number as one row."""
-    _distinct_layouts("vstack", tensors)
-    return cat([_at_least(2, tensor) for tensor in tensors], out=out)
+    _check_list("vstack", tensors)
+    return cat([_at_least("vstack", 2, tensor) for tensor in tensors], out=out)
 
 
-def _at_least(rank: int, tensor: T) -> T:
-    shape = tensor._layout.shape
+def _at_least(operation: str, rank: int, tensor: T) -> T:
+    shape = layout_of(operation, tensor).shape
     return tensor if len(shape) >= rank else view(tensor, (1,) * (rank - len(shape)) + shape)
 
 
-def _distinct_layouts(
-    operation: str, tensors: Sequence[TensorBase], if_empty: type[Exception] = RuntimeError
-) -> list[Layout]:
-    """Many tensors mostly share a few layouts, and only those need checking."""
+def _check_list(operation: str, tensors: object, if_empty: type[Exception] = RuntimeError) -> None:
     if not isinstance(tensors, list | tuple):
         raise TypeError(f"{operation}: expected a list or a tuple of tensors, got {type(tensors).__name__}")
     if not tensors:
         raise if_empty(f"{operation}: expected at least one tensor, got {tensors}")
+
+
+def _distinct_layouts(operation: str, tensors: Sequence[TensorBase]) -> list[Layout]:
+    """Many tensors mostly share a few layouts, and only those need checking."""
     try:
         return list({tensor._layout: None for tensor in tensors})
-    except AttributeError:
-        return [expect_tensor(operation, tensor)._layout for tensor in tensors]
+    except AttributeError:  # go again slowly, to name the entry that is no tensor
+        return [layout_of(operation, tensor) for tensor in tensors]
 
 
 def _mismatch(tensors: Sequence[TensorBase], *differing: Layout) -> str:
@@ -127,6 +128,16 @@ def _joined_shape(tensors: Sequence[TensorBase], layouts: list[Layout], dim: Any
 def _joined_layout(operation: str, shape: tuple[int, ...], layouts: list[Layout]) -> Layout:
     formats = set(map(suggested_format, layouts))
     return dense(operation, shape, formats.pop() if len(formats) == 1 else contiguous_format)
+
+
+def _stacked_layout(layouts: list[Layout], axis: int, count: int) -> Layout:
+    """PyTorch joins along the axis that will follow the new one, if there is such an axis, and then splits it."""
+    before, after = layouts[0].shape[:axis], layouts[0].shape[axis:]
+    shape = (*before, count, *after)
+    if not after:
+        return _joined_layout("stack", shape, [unsqueezed(layout, axis) for layout in layouts])
+    joined = _joined_layout("stack", (*before, count * after[0], *after[1:]), layouts)
+    return viewed("stack", joined, shape)  # type: ignore[return-value]  # splitting an axis meets no obstacle
 
 
 def _destination(operation: str, tensors: Sequence[T], layout: Layout, dtype: Any, out: T | None) -> T:

@@ -11,7 +11,16 @@ from ..layout import Layout, common_shape, contiguous_format, dense
 from .compute import computable
 from .copies import cast, clone
 from .formats import dense_following
-from .picking import apart_from, broadcast, check_same_dtype, checked_scalar, deliver_exactly, from_bits, true_positions
+from .picking import (
+    apart_from,
+    broadcast,
+    check_same_dtype,
+    checked_scalar,
+    deliver_exactly,
+    from_bits,
+    needing_memory,
+    true_positions,
+)
 from .promotion import common_dtype
 from .scalars import as_number, check_fits, scalar
 from .slices import rows
@@ -33,7 +42,9 @@ def _with_mask(operation: str, input: T, mask: T) -> tuple[T, T]:
 def _choose(operation: str, mask: T, chosen: T, other: T, layout: Layout) -> T:
     if not layout.numel:
         return blank(type(other), layout, other._dtype)
-    return from_bits(operation, other, np.where(computable(mask), as_bits(chosen), as_bits(other)), layout)
+    with needing_memory(operation, layout):
+        bits = np.where(computable(mask), as_bits(chosen), as_bits(other))
+    return from_bits(operation, other, bits, layout)
 
 
 @overload

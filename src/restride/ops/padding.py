@@ -36,10 +36,10 @@ def pad(input: T, pad: Ints, mode: str = "constant", value: Any = None) -> T:
     if len(given) % 2 or len(given) > 2 * len(shape):
         raise RuntimeError(f"pad: expected two widths for each of the last axes of shape {shape}, got {given}")
     widths = dict(zip(reversed(range(len(shape))), zip(given[::2], given[1::2])))
+    format = suggested_format(input._layout)
     if mode == "constant":
         if max(given, default=0) <= 0:
             return clone(_cropped(input, widths))
-        format = suggested_format(input._layout)
         return _grown(_cropped(input, widths), widths, format, fill_value("pad", 0 if value is None else value, input))
     _check_mode(mode, shape, widths, value)
     if mode == "circular":
@@ -47,7 +47,6 @@ def pad(input: T, pad: Ints, mode: str = "constant", value: Any = None) -> T:
         _check_reach(mode, core._layout.shape, widths)
         return _grown(core, widths, contiguous_format, mode)
     _check_reach(mode, shape, widths)
-    format = suggested_format(input._layout) if len(widths) == len(shape) - 2 else contiguous_format
     result = _grown(input, widths, format, mode)
     # These modes crop last, so that a border can show positions that the other side loses.
     return clone(_cropped(result, widths), memory_format=format) if min(given) < 0 else result

@@ -1,5 +1,7 @@
 """Reading and writing chosen elements, through NumPy. It moves bit patterns, so that every dtype works."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -72,6 +74,15 @@ def checked_scalar(operation: str, value: Any, like: T) -> T:
     return scalar(type(like), number, like._dtype)
 
 
+@contextmanager
+def needing_memory(operation: str, layout: Layout) -> Iterator[None]:
+    """Report NumPy's failure to allocate a result as `allocate` and PyTorch do."""
+    try:
+        yield
+    except (MemoryError, ValueError):
+        raise RuntimeError(f"{operation}: the system cannot provide the memory for shape {layout.shape}") from None
+
+
 def from_bits(operation: str, like: T, bits: Any, layout: Layout | None = None) -> T:
     """Bit patterns that NumPy has just made, as a tensor with the dtype of `like`: contiguous, or in `layout`."""
     carrier = as_result(operation, type(like), bits, dtypes.as_dtype(operation, bits.dtype), layout)
@@ -82,10 +93,8 @@ def pick(operation: str, tensor: T, key: Key, layout: Layout) -> T:
     """A new tensor of the elements at `key`, in a dense `layout`."""
     if not layout.numel:
         return blank(type(tensor), layout, tensor._dtype)
-    try:
+    with needing_memory(operation, layout):
         bits = as_bits(tensor)[key]
-    except (MemoryError, ValueError):
-        raise RuntimeError(f"{operation}: the system cannot provide the memory for shape {layout.shape}") from None
     return from_bits(operation, tensor, bits.reshape(layout.shape), layout)
 
 
@@ -109,7 +118,7 @@ def accumulate(combine: np.ufunc, target: TensorBase, key: Key, values: Array) -
     """Combine each of `values`, which are of the target's `compute_dtype` and apart from it, with its element."""
     working = cast(target, compute_dtype(target._dtype))
     with quietly():
-        combine.at(as_array(working), key, values)
+        combine.at(as_array(working), key, values)  # type: ignore[arg-type]
     if working is not target:  # only what changed goes back, so that the rest keeps its bits
         as_bits(target)[key] = as_bits(cast(working, target._dtype))[key]
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from .. import dtypes
 from ..arguments import Ints, as_int, as_ints, dim_or_axis
-from ..arrays import as_array
+from ..arrays import Array, as_array
 from ..base import T, TensorBase, existing_dim, expect_tensor, layout_of
-from ..layout import dense
+from ..layout import MAX_INDEX, dense
 from .compute import as_result
-from .picking import take
-from .regrouping import regroup, steps_of
+from .picking import needing_memory, take
+from .regrouping import Group, regroup, steps_of
 from .views import expand, reshape, view
 
 
@@ -57,36 +57,37 @@ def repeat_interleave(
         counts: T = expect_tensor(name, repeats if input is None else input)
         if counts.ndim != 1 or dim is not None:
             raise RuntimeError(f"{name}: counts given alone are 1-d and take no dim, got shape {counts._layout.shape}")
-        return _positions(counts, len(counts), output_size, counts._dtype)
+        return _positions(counts, output_size, counts._dtype)
     layout = layout_of(name, input)
     index = 0 if dim is None else existing_dim(name, input, dim)
     size = layout.numel if dim is None else layout.shape[index]
-    if isinstance(repeats, TensorBase):
-        positions = _positions(repeats, size, output_size, dtypes.int64)
+    if isinstance(repeats, TensorBase) and repeats._layout.shape not in ((), (1,)):
+        if (given := repeats._layout.shape) != (size,):
+            raise RuntimeError(f"{name}: repeats must hold one count, or one for each of {size} positions; got {given}")
+        positions = _positions(repeats, output_size, dtypes.int64)
         return take(name, reshape(input, -1) if dim is None else input, index, as_array(positions))
-    count = as_int(name, "repeats", repeats)
+    count = _counts(repeats).item() if isinstance(repeats, TensorBase) else as_int(name, "repeats", repeats)
     _check_counts(count, count * size, output_size)
-    groups = [tuple(steps_of(input))] if dim is None else [(step,) for step in steps_of(input)]
+    groups: list[Group] = [tuple(steps_of(input))] if dim is None else [(step,) for step in steps_of(input)]
     groups[index] += ((count, 0),)
     return regroup(name, input, groups)
 
 
-def _positions(repeats: T, size: int, output_size: Any, dtype: dtypes.dtype) -> T:
-    """Each of `size` positions, as often as `repeats` says."""
-    name, shape = "repeat_interleave", repeats._layout.shape
-    if shape not in ((), (1,), (size,)):
-        raise RuntimeError(f"{name}: repeats must hold one count, or one for each of {size} positions; got {shape}")
+def _counts(repeats: TensorBase) -> Array:
     if repeats._dtype not in (dtypes.int32, dtypes.int64):
-        raise NotImplementedError(f"{name}: repeats must be int32 or int64, got {repeats._dtype}")
-    counts = np.broadcast_to(as_array(repeats), size)
-    may_overflow = int(counts.max(initial=0)) * size >= 2**63
+        raise NotImplementedError(f"repeat_interleave: repeats must be int32 or int64, got {repeats._dtype}")
+    return as_array(repeats)
+
+
+def _positions(repeats: T, output_size: Any, dtype: dtypes.dtype) -> T:
+    """Each position of the vector `repeats`, as often as it says."""
+    name, counts = "repeat_interleave", _counts(repeats)
+    may_overflow = int(counts.max(initial=0)) * len(counts) > MAX_INDEX
     total = int(counts.sum(dtype=object if may_overflow else np.int64))
     _check_counts(counts.min(initial=0), total, output_size)
     layout = dense(name, (total,))
-    try:
-        return as_result(name, type(repeats), np.repeat(np.arange(size), counts), dtype, layout)
-    except (MemoryError, ValueError):
-        raise RuntimeError(f"{name}: the system cannot provide the memory for {total} positions") from None
+    with needing_memory(name, layout):
+        return as_result(name, type(repeats), np.repeat(np.arange(len(counts)), counts), dtype, layout)
 
 
 def _check_counts(lowest: int, total: int, output_size: Any) -> None:
