@@ -13,7 +13,7 @@ from ..layout import Layout, dense, expanded
 from .compute import as_result, computable, compute_dtype, quietly
 from .copies import cast, clone
 from .extract import item
-from .results import deliver
+from .results import check_out_dtype, deliver
 from .scalars import as_number, check_fits, scalar
 from .slices import basic_index
 
@@ -57,8 +57,8 @@ def check_positions(
 
 def deliver_exactly(operation: str, result: T, out: T | None) -> T:
     """`deliver`, for operations whose `out` must have the result's dtype."""
-    if out is not None and expect_tensor(operation, out)._dtype is not result._dtype:
-        raise RuntimeError(f"{operation}: out must have the result's dtype {result._dtype}, got {out._dtype}")
+    if out is not None:
+        check_out_dtype(operation, expect_tensor(operation, out), result._dtype, casts=False)
     return deliver(operation, result, out)
 
 
