@@ -61,7 +61,9 @@ def convert(
         operands += (None, None) if factor is None else (_as_blocks(name, factor, chunks), dims)
     meta = np.empty((0,) * array.ndim, dtypes.numpy_dtype(_CARRIED_AS.get(dtype, dtype)))
     task = _BlockConversion(dtype._name, dims, bool(saturate))
-    result: da.Array = da.blockwise(task, dims, *operands, token="convert", meta=meta, align_arrays=False)
+    result: da.Array = da.blockwise(  # type: ignore[no-untyped-call]
+        task, dims, *operands, token="convert", meta=meta, align_arrays=False
+    )
     return result
 
 
@@ -92,7 +94,8 @@ def _as_blocks(name: str, factor: Any, chunks: list[tuple[Any, ...]]) -> da.Arra
         # Python numbers stay float64, so that they are rounded once, as `restride.convert` rounds them.
         exact = None if hasattr(factor, "dtype") else dtypes.float64
         tensor = construct(f"{_OPERATION} ({name})", TensorBase, factor, exact)
-        factor = da.from_array(as_array(cast(tensor, dtypes.float32) if tensor._dtype in _CARRIED_AS else tensor), -1)
+        values = as_array(cast(tensor, dtypes.float32) if tensor._dtype in _CARRIED_AS else tensor)
+        factor = da.from_array(values, chunks=-1)  # type: ignore[no-untyped-call]
     if _dtype_of(name, factor).is_complex:
         raise TypeError(f"{_OPERATION}: {name} must be real, got {factor.dtype}")
     shape = tuple(map(sum, chunks))

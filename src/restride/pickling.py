@@ -38,7 +38,7 @@ def reduce_tensor(self: TensorBase, protocol: SupportsIndex, /) -> tuple[Any, ..
     layout = expanded("pickle", shown._layout, self._layout.shape) if self._layout.is_expanded else shown._layout
     start = shown._offset * shown.itemsize
     memory = shown._storage._bytes()[start : start + shown.nbytes]
-    data = pickle.PickleBuffer(memory) if operator.index(protocol) >= 5 else memory.tobytes()
+    data = pickle.PickleBuffer(memory.data) if operator.index(protocol) >= 5 else memory.tobytes()
     arguments = type(self), self._dtype._name, layout.shape, layout.strides, data
     return rebuild_tensor, arguments, _attributes(self) or None
 
