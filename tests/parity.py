@@ -13,7 +13,7 @@ DTYPES = [
 ]  # fmt: skip
 LAYOUTS = {
     "contiguous": lambda x: x,
-    "permuted": lambda x: x.permute(*reversed(range(x.ndim))).contiguous().permute(*reversed(range(x.ndim))),
+    "permuted": lambda x: x.permute([*range(x.ndim)][::-1]).contiguous().permute([*range(x.ndim)][::-1]),
     "expanded": lambda x: x[:1].expand(x.shape) if x.ndim else x,
 }
 

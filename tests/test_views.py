@@ -173,7 +173,7 @@ def test_copies_and_values_match(snippet):
     x.contiguous(memory_format="c") ; x.clone(memory_format=torch.channels_last_3d) ; torch.clone([1])
     x.to(memory_format=torch.channels_last) ; x.to("floot") ; x.to(torch.float64, torch.float32)
     x.to(torch.float64, dtype=torch.float32) ; x.type("torch.Nothing") ; x.type_as(1) ; x.type(3)
-    x.copy_(v) ; x[0].copy_(x) ; x.copy_([1]) ; x.copy_() ; x[0] = v ; x[0] = x ; x[0] = "a"
+    x.copy_(v) ; x[0].copy_(x) ; x.copy_([1]) ; x.copy_() ; x[0] = v ; x[0] = x ; x[0] = "a" ; x[0] = None
     x.item() ; empty.item() ; int(x) ; float(empty) ; bool(x) ; bool(empty) ; complex(z) ; float(z[0, 0])
     range(point) ; range(cuts)
 """)

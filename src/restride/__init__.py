@@ -1,8 +1,10 @@
 """PyTorch's tensor model without PyTorch, changing layout and dtype at the speed of memory."""
 
-from . import cuda
+from . import cuda, nn, safetensors, tf
 from .base import is_complex, is_floating_point, is_tensor, numel
-from .creation import as_tensor, from_numpy, tensor
+from .creation import as_tensor, empty, eye, from_numpy, frombuffer, full, ones, tensor, zeros
+from .diagnostics.copy_trace import trace_copies
+from .diagnostics.report import explain
 from .dtypes import (
     bfloat16,
     bool,
@@ -26,23 +28,134 @@ from .dtypes import (
     uint32,
     uint64,
 )
-from .dtypes import (
-    complex64 as cfloat,
-    complex128 as cdouble,
-    float16 as half,
-    float32 as float,
-    float64 as double,
-    int16 as short,
-    int32 as int,
-    int64 as long,
-)
+from .dtypes import complex64 as cfloat
+from .dtypes import complex128 as cdouble
+from .dtypes import float16 as half
+from .dtypes import float32 as float
+from .dtypes import float64 as double
+from .dtypes import int16 as short
+from .dtypes import int32 as int
+from .dtypes import int64 as long
+from .exchange import from_dlpack
 from .layout import Size, channels_last, channels_last_3d, contiguous_format, memory_format, preserve_format
+from .ndarrays import ascontiguousarray, asfortranarray, copyto
+from .ops.contraction import einsum
 from .ops.conversion import convert
 from .ops.copies import clone, zero_
+from .ops.counting import bincount, unique
+from .ops.extrema import amax, amin, argmax, argmin, max, min
+from .ops.factories import empty_like, full_like, ones_like, zeros_like
+from .ops.flips import flip, roll, rot90
+from .ops.gathers import gather, index_add, index_copy, index_select, scatter, scatter_add
+from .ops.joins import cat, concat, hstack, stack, vstack
+from .ops.masks import masked_fill, masked_scatter, masked_select, nonzero, where
+from .ops.moments import mean, norm, std, var
+from .ops.numpy_spellings import may_share_memory, shares_memory
+from .ops.ordering import argsort, sort, topk
+from .ops.pointwise.arithmetic import (
+    add,
+    div,
+    divide,
+    floor_divide,
+    fmod,
+    lerp,
+    mul,
+    multiply,
+    remainder,
+    sub,
+    subtract,
+    true_divide,
+)
+from .ops.pointwise.bounds import (
+    clamp,
+    clamp_,
+    clamp_max,
+    clamp_max_,
+    clamp_min,
+    clamp_min_,
+    clip,
+    clip_,
+    maximum,
+    minimum,
+)
+from .ops.pointwise.comparisons import (
+    allclose,
+    eq,
+    equal,
+    ge,
+    greater,
+    greater_equal,
+    gt,
+    isclose,
+    isfinite,
+    isinf,
+    isnan,
+    le,
+    less,
+    less_equal,
+    lt,
+    ne,
+    not_equal,
+)
+from .ops.pointwise.elementary import (
+    abs,
+    abs_,
+    absolute,
+    ceil,
+    ceil_,
+    cos,
+    cos_,
+    exp,
+    exp_,
+    floor,
+    floor_,
+    log,
+    log2,
+    log2_,
+    log10,
+    log10_,
+    log_,
+    neg,
+    neg_,
+    negative,
+    negative_,
+    polar,
+    positive,
+    round,
+    round_,
+    rsqrt,
+    rsqrt_,
+    sigmoid,
+    sigmoid_,
+    sign,
+    sin,
+    sin_,
+    sqrt,
+    sqrt_,
+    tanh,
+    tanh_,
+)
+from .ops.pointwise.logic import (
+    bitwise_and,
+    bitwise_left_shift,
+    bitwise_not,
+    bitwise_or,
+    bitwise_right_shift,
+    bitwise_xor,
+    logical_and,
+    logical_not,
+    logical_or,
+    logical_xor,
+)
+from .ops.pointwise.powers import ldexp, ldexp_, pow
+from .ops.products import matmul, mm, outer
 from .ops.promotion import promote_types, result_type
+from .ops.reductions import all, any, cumsum, prod, sum
 from .ops.reinterpret import imag, real, view_as_complex, view_as_real
+from .ops.repeats import meshgrid, repeat_interleave, tile
 from .ops.slices import diagonal, narrow, select
 from .ops.splits import chunk, split, tensor_split, unbind
+from .ops.triangles import tril, triu
 from .ops.views import (
     as_strided,
     broadcast_shapes,
@@ -61,7 +174,52 @@ from .ops.views import (
     unflatten,
     unsqueeze,
 )
+from .ranges import arange, linspace
+from .sampling import manual_seed, rand, rand_like, randint, randint_like, randn, randn_like, randperm
 from .scope import device, inference_mode, no_grad
+from .serialization import load, save
 from .storage import TypedStorage, UntypedStorage
 from .tensor_class import Tensor
+from .tensor_types import (
+    BFloat16Tensor,
+    BoolTensor,
+    ByteTensor,
+    CharTensor,
+    DoubleTensor,
+    FloatTensor,
+    HalfTensor,
+    IntTensor,
+    LongTensor,
+    ShortTensor,
+)
 from .threads import get_num_threads, set_num_threads
+
+__all__ = [
+    "BFloat16Tensor", "BoolTensor", "ByteTensor", "CharTensor", "DoubleTensor", "FloatTensor", "HalfTensor",
+    "IntTensor", "LongTensor", "ShortTensor", "Size", "Tensor", "TypedStorage", "UntypedStorage", "abs", "abs_",
+    "absolute", "add", "all", "allclose", "amax", "amin", "any", "arange", "argmax", "argmin", "argsort", "as_strided",
+    "as_tensor", "ascontiguousarray", "asfortranarray", "bfloat16", "bincount", "bitwise_and", "bitwise_left_shift",
+    "bitwise_not", "bitwise_or", "bitwise_right_shift", "bitwise_xor", "bool", "broadcast_shapes", "broadcast_tensors",
+    "broadcast_to", "cat", "cdouble", "ceil", "ceil_", "cfloat", "channels_last", "channels_last_3d", "chunk", "clamp",
+    "clamp_", "clamp_max", "clamp_max_", "clamp_min", "clamp_min_", "clip", "clip_", "clone", "complex64", "complex128",
+    "concat", "contiguous_format", "convert", "copyto", "cos", "cos_", "cuda", "cumsum", "detach", "device", "diagonal",
+    "div", "divide", "double", "dtype", "einsum", "empty", "empty_like", "eq", "equal", "exp", "exp_", "explain", "eye",
+    "finfo", "flatten", "flip", "float", "float8_e4m3fn", "float8_e5m2", "float16", "float32", "float64", "floor",
+    "floor_", "floor_divide", "fmod", "from_dlpack", "from_numpy", "frombuffer", "full", "full_like", "gather", "ge",
+    "get_default_dtype", "get_num_threads", "greater", "greater_equal", "gt", "half", "hstack", "iinfo", "imag",
+    "index_add", "index_copy", "index_select", "inference_mode", "int", "int8", "int16", "int32", "int64", "is_complex",
+    "is_floating_point", "is_tensor", "isclose", "isfinite", "isinf", "isnan", "ldexp", "ldexp_", "le", "lerp", "less",
+    "less_equal", "linspace", "load", "log", "log2", "log2_", "log10", "log10_", "log_", "logical_and", "logical_not",
+    "logical_or", "logical_xor", "long", "lt", "manual_seed", "masked_fill", "masked_scatter", "masked_select",
+    "matmul", "max", "maximum", "may_share_memory", "mean", "memory_format", "meshgrid", "min", "minimum", "mm",
+    "movedim", "mul", "multiply", "narrow", "ne", "neg", "neg_", "negative", "negative_", "nn", "no_grad", "nonzero",
+    "norm", "not_equal", "numel", "ones", "ones_like", "outer", "permute", "polar", "positive", "pow",
+    "preserve_format", "prod", "promote_types", "rand", "rand_like", "randint", "randint_like", "randn", "randn_like",
+    "randperm", "ravel", "real", "remainder", "repeat_interleave", "reshape", "result_type", "roll", "rot90", "round",
+    "round_", "rsqrt", "rsqrt_", "safetensors", "save", "scatter", "scatter_add", "select", "set_num_threads",
+    "shares_memory", "short", "sigmoid", "sigmoid_", "sign", "sin", "sin_", "sort", "split", "sqrt", "sqrt_", "squeeze",
+    "stack", "std", "sub", "subtract", "sum", "swapaxes", "t", "tanh", "tanh_", "tensor", "tensor_split", "tf", "tile",
+    "topk", "trace_copies", "transpose", "tril", "triu", "true_divide", "uint8", "uint16", "uint32", "uint64", "unbind",
+    "unflatten", "unique", "unsqueeze", "var", "view_as_complex", "view_as_real", "vstack", "where", "zero_", "zeros",
+    "zeros_like",
+]  # fmt: skip

@@ -2,17 +2,56 @@
 
 from __future__ import annotations
 
-from typing import Self
+from typing import Any, Self
 
-from . import base
+from . import base, pickling
 from .base import TensorBase
-from .ops import copies, extract, indexing, reinterpret, slices, splits, views
+from .ops import (
+    copies,
+    counting,
+    dlpack,
+    extract,
+    extrema,
+    factories,
+    flips,
+    gathers,
+    indexing,
+    legacy,
+    masks,
+    moments,
+    numpy_spellings,
+    ordering,
+    printing,
+    products,
+    reductions,
+    reinterpret,
+    repeats,
+    slices,
+    splits,
+    triangles,
+    views,
+)
+from .ops.pointwise import arithmetic, bounds, comparisons, elementary, logic, operators, powers
 
 
 class Tensor(TensorBase):
     """An n-dimensional view of a storage: a shape, strides, an offset and a dtype, none of which ever changes."""
 
     __slots__ = ()
+    __module__ = "restride"  # pickles name the class, so they must find it where it will always be
+
+    # A `def`, because mypy reads the class as Any if `__new__` is assigned.
+    def __new__(cls, *arguments: Any, data: Any = None, size: Any = None, device: Any = None) -> Self:
+        """PyTorch's legacy constructor: float32 from a sequence, uninitialised from sizes, or an alias of a tensor."""
+        return legacy.new(cls, *arguments, data=data, size=size, device=device)
+
+    new_empty = factories.new_empty
+    new_zeros = factories.new_zeros
+    new_ones = factories.new_ones
+    new_full = factories.new_full
+    new_tensor = factories.new_tensor
+    __repr__ = printing.as_text
+    __format__ = printing.formatted
 
     # Metadata
     numel = base.numel
@@ -101,6 +140,246 @@ class Tensor(TensorBase):
     __float__ = extract.as_float
     __complex__ = extract.as_complex
     __index__ = extract.as_index
+
+    # Joins and indexing
+    repeat = repeats.repeat
+    tile = repeats.tile
+    repeat_interleave = repeats.repeat_interleave
+    flip = flips.flip
+    roll = flips.roll
+    rot90 = flips.rot90
+    tril = triangles.tril
+    tril_ = triangles.tril_
+    triu = triangles.triu
+    triu_ = triangles.triu_
+    masked_fill = masks.masked_fill
+    masked_fill_ = masks.masked_fill_
+    masked_select = masks.masked_select
+    masked_scatter = masks.masked_scatter
+    masked_scatter_ = masks.masked_scatter_
+    nonzero = masks.nonzero
+    index_select = gathers.index_select
+    index_copy = gathers.index_copy
+    index_copy_ = gathers.index_copy_
+    index_add = gathers.index_add
+    index_add_ = gathers.index_add_
+    gather = gathers.gather
+    scatter = gathers.scatter
+    scatter_ = gathers.scatter_
+    scatter_add = gathers.scatter_add
+    scatter_add_ = gathers.scatter_add_
+    where = masks.where_method
+
+    # Reductions
+    sum = reductions.sum
+    prod = reductions.prod
+    cumsum = reductions.cumsum
+    any = reductions.any
+    all = reductions.all
+    mean = moments.mean
+    var = moments.var
+    std = moments.std
+    norm = moments.norm_method
+    max = extrema.max_method
+    min = extrema.min_method
+    amax = extrema.amax
+    amin = extrema.amin
+    argmax = extrema.argmax
+    argmin = extrema.argmin
+    sort = ordering.sort
+    argsort = ordering.argsort
+    topk = ordering.topk
+    unique = counting.unique
+    bincount = counting.bincount
+    matmul = products.matmul
+    mm = products.mm
+    outer = products.outer
+    cumsum_ = reductions.cumsum_
+    __matmul__ = products.matmul_operator
+    __rmatmul__ = products.reflected_matmul
+
+    # Pointwise
+    add = arithmetic.add
+    add_ = arithmetic.add_
+    sub = arithmetic.sub
+    sub_ = arithmetic.sub_
+    mul = arithmetic.mul
+    mul_ = arithmetic.mul_
+    div = arithmetic.div
+    div_ = arithmetic.div_
+    true_divide = arithmetic.true_divide
+    true_divide_ = arithmetic.true_divide_
+    floor_divide = arithmetic.floor_divide
+    floor_divide_ = arithmetic.floor_divide_
+    remainder = arithmetic.remainder
+    remainder_ = arithmetic.remainder_
+    fmod = arithmetic.fmod
+    fmod_ = arithmetic.fmod_
+    lerp = arithmetic.lerp
+    lerp_ = arithmetic.lerp_
+    subtract = arithmetic.subtract
+    subtract_ = arithmetic.subtract_
+    multiply = arithmetic.multiply
+    multiply_ = arithmetic.multiply_
+    divide = arithmetic.divide
+    divide_ = arithmetic.divide_
+    minimum = bounds.minimum
+    maximum = bounds.maximum
+    clamp = bounds.clamp
+    clamp_ = bounds.clamp_
+    clamp_min = bounds.clamp_min
+    clamp_min_ = bounds.clamp_min_
+    clamp_max = bounds.clamp_max
+    clamp_max_ = bounds.clamp_max_
+    clip = bounds.clip
+    clip_ = bounds.clip_
+    eq = comparisons.eq
+    eq_ = comparisons.eq_
+    ne = comparisons.ne
+    ne_ = comparisons.ne_
+    lt = comparisons.lt
+    lt_ = comparisons.lt_
+    le = comparisons.le
+    le_ = comparisons.le_
+    gt = comparisons.gt
+    gt_ = comparisons.gt_
+    ge = comparisons.ge
+    ge_ = comparisons.ge_
+    isnan = comparisons.isnan
+    isinf = comparisons.isinf
+    isfinite = comparisons.isfinite
+    isclose = comparisons.isclose
+    allclose = comparisons.allclose
+    equal = comparisons.equal
+    not_equal = comparisons.not_equal
+    not_equal_ = comparisons.not_equal_
+    less = comparisons.less
+    less_ = comparisons.less_
+    less_equal = comparisons.less_equal
+    less_equal_ = comparisons.less_equal_
+    greater = comparisons.greater
+    greater_ = comparisons.greater_
+    greater_equal = comparisons.greater_equal
+    greater_equal_ = comparisons.greater_equal_
+    positive = elementary.positive
+    neg = elementary.neg
+    neg_ = elementary.neg_
+    abs = elementary.abs
+    abs_ = elementary.abs_
+    sign = elementary.sign
+    sign_ = elementary.sign_
+    floor = elementary.floor
+    floor_ = elementary.floor_
+    ceil = elementary.ceil
+    ceil_ = elementary.ceil_
+    round = elementary.round
+    round_ = elementary.round_
+    sqrt = elementary.sqrt
+    sqrt_ = elementary.sqrt_
+    rsqrt = elementary.rsqrt
+    rsqrt_ = elementary.rsqrt_
+    exp = elementary.exp
+    exp_ = elementary.exp_
+    log = elementary.log
+    log_ = elementary.log_
+    log2 = elementary.log2
+    log2_ = elementary.log2_
+    log10 = elementary.log10
+    log10_ = elementary.log10_
+    sin = elementary.sin
+    sin_ = elementary.sin_
+    cos = elementary.cos
+    cos_ = elementary.cos_
+    tanh = elementary.tanh
+    tanh_ = elementary.tanh_
+    sigmoid = elementary.sigmoid
+    sigmoid_ = elementary.sigmoid_
+    negative = elementary.negative
+    negative_ = elementary.negative_
+    absolute = elementary.absolute
+    absolute_ = elementary.absolute_
+    bitwise_not = logic.bitwise_not
+    bitwise_not_ = logic.bitwise_not_
+    bitwise_and = logic.bitwise_and
+    bitwise_and_ = logic.bitwise_and_
+    bitwise_or = logic.bitwise_or
+    bitwise_or_ = logic.bitwise_or_
+    bitwise_xor = logic.bitwise_xor
+    bitwise_xor_ = logic.bitwise_xor_
+    bitwise_left_shift = logic.bitwise_left_shift
+    bitwise_left_shift_ = logic.bitwise_left_shift_
+    bitwise_right_shift = logic.bitwise_right_shift
+    bitwise_right_shift_ = logic.bitwise_right_shift_
+    logical_not = logic.logical_not
+    logical_not_ = logic.logical_not_
+    logical_and = logic.logical_and
+    logical_and_ = logic.logical_and_
+    logical_or = logic.logical_or
+    logical_or_ = logic.logical_or_
+    logical_xor = logic.logical_xor
+    logical_xor_ = logic.logical_xor_
+    pow = powers.pow
+    pow_ = powers.pow_
+    ldexp = powers.ldexp
+    ldexp_ = powers.ldexp_
+
+    # Operators
+    __add__ = __radd__ = operators.add
+    __iadd__ = operators.iadd
+    __sub__ = operators.sub
+    __rsub__ = operators.rsub
+    __isub__ = operators.isub
+    __mul__ = __rmul__ = operators.mul
+    __imul__ = operators.imul
+    __truediv__ = operators.truediv
+    __rtruediv__ = operators.rtruediv
+    __itruediv__ = operators.itruediv
+    __floordiv__ = operators.floordiv
+    __rfloordiv__ = operators.rfloordiv
+    __ifloordiv__ = operators.ifloordiv
+    __mod__ = operators.mod
+    __rmod__ = operators.rmod
+    __imod__ = operators.imod
+    __pow__ = operators.pow
+    __rpow__ = operators.rpow
+    __ipow__ = operators.ipow
+    __and__ = __rand__ = operators.and_
+    __iand__ = operators.iand
+    __or__ = __ror__ = operators.or_
+    __ior__ = operators.ior
+    __xor__ = __rxor__ = operators.xor
+    __ixor__ = operators.ixor
+    __lshift__ = operators.lshift
+    __rlshift__ = operators.rlshift
+    __ilshift__ = operators.ilshift
+    __rshift__ = operators.rshift
+    __rrshift__ = operators.rrshift
+    __irshift__ = operators.irshift
+    __eq__ = operators.eq  # type: ignore[assignment]
+    __ne__ = operators.ne  # type: ignore[assignment]
+    __lt__ = operators.lt
+    __le__ = operators.le
+    __gt__ = operators.gt
+    __ge__ = operators.ge
+    __hash__ = TensorBase.__hash__  # binding __eq__ would remove it
+    __contains__ = operators.contains
+    __pos__ = elementary.positive
+    __neg__ = elementary.neg
+    __abs__ = elementary.abs
+    __invert__ = logic.bitwise_not
+
+    # NumPy's spellings
+    astype = numpy_spellings.astype
+    tobytes = numpy_spellings.tobytes
+    __array_ufunc__ = numpy_spellings.array_ufunc
+    __array_wrap__ = numpy_spellings.array_wrap
+
+    # Exchange
+    __reduce_ex__ = pickling.reduce_tensor
+    __copy__ = pickling.shallow_copy
+    __deepcopy__ = pickling.deep_copy
+    __dlpack__ = dlpack.export_dlpack
+    __dlpack_device__ = dlpack.dlpack_device
 
     # Copies and casts. These come last, because some hide a builtin from the annotations after them.
     contiguous = copies.contiguous

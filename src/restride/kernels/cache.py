@@ -47,7 +47,8 @@ def _load(name: str, context: Any) -> Any:
     checksum, payload = stored[:_DIGEST_SIZE], stored[_DIGEST_SIZE:]
     if checksum != _checksum(path, payload):
         return None
-    context.refresh()
+    # Numba would load all its registries here, which doubles start-up. Compiled code needs only the runtime.
+    numba.core.runtime.rtsys.initialize(context)
     return numba.core.compiler.CompileResult._rebuild(context, *pickle.loads(payload))
 
 

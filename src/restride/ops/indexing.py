@@ -12,7 +12,7 @@ from .advanced import select_positions, split_index
 from .construct import construct
 from .masks import fill_where, masked_select
 from .picking import check_same_dtype, checked_scalar, pick, put, sliced, take
-from .scalars import Number, fill_value
+from .scalars import fill_value
 from .slices import basic_index, row
 
 
@@ -44,10 +44,12 @@ def setitem(self: TensorBase, index: Any, value: Any) -> None:
     target, advanced = basic_index(self, index), None
     if target is None:
         target, advanced = split_index(self, index)
-    if isinstance(value, Number | np.generic):
-        source = fill_value("assignment", value, target, may_overflow=True)
+    if isinstance(value, TensorBase):
+        source = value
+    elif isinstance(value, np.ndarray | list | tuple | range):
+        source = construct("assignment", type(self), value, self._dtype)
     else:
-        source = construct("assignment", type(self), value, None if isinstance(value, TensorBase) else self._dtype)
+        source = fill_value("assignment", value, target, may_overflow=True)
     if advanced:
         _assign_chosen(target, advanced, source)
     else:

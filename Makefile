@@ -1,0 +1,65 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test test-generic test-oldest test-numpy-only soak lint check-install compare bench bench-check
+
+demo: $(VENV)/.has-examples
+	$(BIN)/python examples/quickstart.py $(if $(PHOTO),"$(PHOTO)")
+
+test: $(VENV)/.has-test
+	$(BIN)/pytest -n auto --dist worksteal
+
+# The kernels again, without AVX, F16C or any other extension.
+test-generic: $(VENV)/.has-test
+	NUMBA_CPU_NAME=generic $(BIN)/pytest -n auto --dist worksteal tests/engine
+
+# The suite on the lowest versions that pyproject.toml allows.
+test-oldest:
+	$(PYTHON) -m venv .venv-oldest
+	.venv-oldest/bin/pip install -q -e ".[test]" $$(grep -oE '"[a-z_]+(\[array\])?>=[0-9.]+"' pyproject.toml | tr -d '"' | grep -v hatchling | sed 's/>=/==/')
+	.venv-oldest/bin/pytest -n auto --dist worksteal
+
+# The tests that need no PyTorch, for a Python that it does not support yet: make test-numpy-only PYTHON=python3.13
+test-numpy-only:
+	$(PYTHON) -m venv --clear .venv-numpy-only
+	.venv-numpy-only/bin/pip install -q -e . hypothesis pytest pytest-xdist
+	.venv-numpy-only/bin/pytest -n auto $$(grep -rLE "torch|parity|jax|dask|einops|safetensors|examples|docs" tests --include="test_*.py")
+
+soak: $(VENV)/.has-test
+	RESTRIDE_SOAK=1 $(BIN)/pytest -n auto $$(grep -rl RESTRIDE_SOAK tests --include="test_*.py")
+
+lint: $(VENV)/.has-lint $(VENV)/.has-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# A wheel and a git URL, each installed and run outside the checkout.
+check-install:
+	set -e; away=$$(mktemp -d); trap 'rm -rf "$$away"' EXIT; \
+	$(PYTHON) -m venv "$$away/venv"; cd "$$away"; \
+	venv/bin/pip wheel -q --no-deps -w . "$(CURDIR)"; \
+	for source in restride-*.whl "git+file://$(CURDIR)"; do \
+		venv/bin/pip install -q "$$source"; \
+		venv/bin/python -c "import restride as rs; assert rs.eye(2, 3).t().reshape(-1).tolist() == [1, 0, 0, 1, 0, 0]"; \
+		test -f venv/lib/python*/site-packages/restride/py.typed; \
+		venv/bin/pip uninstall -qy restride; \
+	done
+
+compare: $(VENV)/.has-test $(VENV)/.has-bench
+	$(BIN)/python benchmarks/compare.py $(ARGS)
+
+bench: $(VENV)/.has-bench
+	$(BIN)/asv machine --yes
+	$(BIN)/asv run $(ARGS)
+
+bench-check: $(VENV)/.has-bench
+	$(BIN)/asv check --python=same
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e ".[$*]"
+	touch $@
