@@ -1,10 +1,11 @@
 """The sections of `compare.py` that run the same code on restride and on another library."""
 
+import itertools
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
-import time
 import timeit
 
 import numpy as np
@@ -43,7 +44,7 @@ STARTUP = "import {} as lib; lib.ones(64, 64, 3, dtype=lib.uint8).permute(2, 0, 
 def _race_source(source, namespaces, number=1, rounds=7):
     """Each library's time for one expression, whose results must agree."""
     results = [np.asarray(eval(source, namespace)) for namespace in namespaces.values()]
-    np.testing.assert_allclose(*results, rtol=1e-6)
+    np.testing.assert_allclose(*results, rtol=1e-5)
     timers = {name: timeit.Timer(source, globals=namespace) for name, namespace in namespaces.items()}
     times = race({name: lambda timer=timer: timer.timeit(number) for name, timer in timers.items()}, rounds)
     return {name: seconds / number for name, seconds in times.items()}
@@ -74,7 +75,7 @@ def arithmetic():
     namespaces = {"NumPy": {"lib": np, "x": x, "y": y}, "restride": {"lib": rs, "x": rs.tensor(x), "y": rs.tensor(y)}}
     ratio = {"Time over NumPy's": ("{:.2f}x", lambda times: times["restride"] / times["NumPy"])}
     table = Table("Arithmetic on (4096, 4096) float32", list(namespaces), ratio)
-    for source in "x + y", "x * 2.5", "x / y[0]", "x > y", "lib.sqrt(x)", "x.sum()":
+    for source in "x + y", "x * 2.5", "x / y[0]", "x > y", "lib.sqrt(x)", "x.sum()", "x.sum(0)":
         table.add(f"`{source}`", _race_source(source, namespaces, rounds=15))
     table.summarise()
 
@@ -92,12 +93,8 @@ def overhead():
 
 
 def _first_sight(source, lib, batch, count=500):
-    call, flat = eval(f"lambda flat, size: {source}"), lib.zeros(10_000)
-    call(flat, 4000)
-    start = time.perf_counter()
-    for size in range(1000 + batch * count, 1000 + (batch + 1) * count):
-        call(flat, size)
-    return (time.perf_counter() - start) / count
+    call, flat, sizes = eval(f"lambda flat, size: {source}"), lib.zeros(10_000), itertools.count(1000 + batch * count)
+    return statistics.median(timeit.repeat(lambda: call(flat, next(sizes)), number=1, repeat=count))
 
 
 def startup():

@@ -23,7 +23,8 @@ SCRIPT = """
     llvm.initialize_all_asmprinters()
     machine = llvm.Target.from_triple("aarch64-unknown-linux-gnu").create_target_machine()
     for kernel in kernels:
-        library = numba.njit(kernel.signature, no_cpython_wrapper=True, no_cfunc_wrapper=True, **jit._OPTIONS)(kernel.function)
+        options = jit._OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+        library = numba.njit(kernel.signature, **options)(kernel.function)
         (text,) = library.inspect_llvm().values()
         assert "llvm.x86" not in text
         module = llvm.parse_assembly(re.sub(r"(?m)^target .*", "", text))

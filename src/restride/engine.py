@@ -7,7 +7,7 @@ import numpy as np
 
 from . import threads
 from .arrays import as_bits
-from .base import T, TensorBase, address, blank, derive, is_alias
+from .base import T, TensorBase, address, assemble, derive, is_alias
 from .dtypes import dtype
 from .kernels.concatenate import Band, concatenate
 from .kernels.convert import Conversion
@@ -18,6 +18,7 @@ from .layout import Layout, dense_like, expanded, memoised, strided
 from .planning.axes import Axis
 from .planning.plan import Plan
 from .planning.tiles import SMALLEST_TILE
+from .storage import allocate
 from .tracing import listeners
 
 _CHEAP_TO_DUPLICATE = 64 * 1024  # bytes; copying so few costs less than proving that two ranges only interleave
@@ -58,11 +59,14 @@ def unexpanded(tensor: T) -> T:
 
 def materialise(source: T, layout: Layout, dtype: dtype) -> T:
     """A new tensor with `source`'s values, in a dense `layout` of the same shape."""
-    target = blank(type(source), layout, dtype)
+    target = assemble(type(source), allocate(layout.numel * dtype.itemsize), layout, 0, dtype)
     if layout.numel:
         plan = _plan(layout, dtype, source._layout, source._dtype)
-        operands = plan.program, target._storage._address, address(source), 0, 0
-        _launch(walk, operands, plan.tile_count, plan.nbytes, plan.scratch_bytes, target)
+        if plan.tile_count == 1 and not plan.scratch_bytes and not listeners.get():
+            walk.run(plan.program, target._storage._address, address(source), 0, 0, 0, 0, 1)  # a fifth less overhead
+        else:
+            operands = plan.program, target._storage._address, address(source), 0, 0
+            _launch(walk, operands, plan.tile_count, plan.nbytes, plan.scratch_bytes, target)
     return target
 
 

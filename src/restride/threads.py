@@ -17,7 +17,7 @@ from .kernels.memory import address_of
 from .kernels.team import Job, take_part
 from .storage import UntypedStorage, allocate
 
-BYTES_PER_THREAD = 1 << 20  # less is done before a sleeping thread has woken
+BYTES_PER_THREAD = 2 << 20  # less is done before a sleeping thread has woken
 _BATCHES_PER_THREAD = 16  # so that a slow core takes fewer
 
 

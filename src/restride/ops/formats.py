@@ -1,4 +1,4 @@
-"""The order in memory that PyTorch gives to the result of a join or a gather, so that a later `view` works."""
+"""The order in memory that PyTorch gives to a computed result, so that a later `view` works."""
 
 from ..layout import (
     Layout,
@@ -6,7 +6,6 @@ from ..layout import (
     channels_last_3d,
     contiguous_format,
     dense_in_order,
-    expanded,
     format_order,
     memoised,
     memory_format,
@@ -33,5 +32,12 @@ def suggested_format(layout: Layout) -> memory_format:
 @memoised
 def dense_following(operation: str, shape: tuple[int, ...], *operands: Layout) -> Layout:
     """The dense layout whose axes lie in the order of the operands', which broadcast to `shape`."""
-    strides = [expanded(operation, layout, shape).strides for layout in operands]
+    strides = [_broadcast_strides(layout, shape) for layout in operands]
     return dense_in_order(operation, shape, memory_order(shape, *strides))
+
+
+def _broadcast_strides(layout: Layout, shape: tuple[int, ...]) -> list[int]:
+    """Unlike in an expanded view, a new axis has stride 0 even if its size is 1."""
+    new_axes = len(shape) - len(layout.shape)
+    axes = zip(layout.shape, layout.strides, shape[new_axes:])
+    return [0] * new_axes + [stride if size == wanted else 0 for size, stride, wanted in axes]

@@ -24,12 +24,12 @@ from .picking import (
     check_positions,
     check_same_dtype,
     checked_scalar,
-    deliver_exactly,
     pick,
     put,
     sliced,
     take,
 )
+from .results import deliver_exactly
 from .views import view
 
 _REDUCTIONS: dict[str, np.ufunc] = {"add": np.add, "multiply": np.multiply}

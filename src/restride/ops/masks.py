@@ -16,12 +16,12 @@ from .picking import (
     broadcast,
     check_same_dtype,
     checked_scalar,
-    deliver_exactly,
     from_bits,
     needing_memory,
     true_positions,
 )
 from .promotion import common_dtype
+from .results import deliver_exactly
 from .scalars import as_number, check_fits, scalar
 from .slices import rows
 from .views import t, view

@@ -16,10 +16,10 @@ from .reducing import (
     as_rows,
     check_ordered,
     deliver_both,
-    deliver_exactly,
     from_rows,
     one_axis,
 )
+from .results import deliver_exactly
 
 
 def sort(

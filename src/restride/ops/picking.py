@@ -8,12 +8,11 @@ import numpy as np
 
 from .. import dtypes, engine
 from ..arrays import Array, as_array, as_bits
-from ..base import T, TensorBase, assemble, blank, derive, expect_tensor
+from ..base import T, TensorBase, assemble, blank, derive
 from ..layout import Layout, dense, expanded
 from .compute import as_result, computable, compute_dtype, quietly
 from .copies import cast, clone
 from .extract import item
-from .results import check_out_dtype, deliver
 from .scalars import as_number, check_fits, scalar
 from .slices import basic_index
 
@@ -53,13 +52,6 @@ def check_positions(
         for position in (int(positions.max()), int(positions.min())):
             if not (-size if from_end else 0) <= position < size:
                 raise error(f"{operation}: index {position} is out of range for dim {dim}, which has size {size}")
-
-
-def deliver_exactly(operation: str, result: T, out: T | None) -> T:
-    """`deliver`, for operations whose `out` must have the result's dtype."""
-    if out is not None:
-        check_out_dtype(operation, expect_tensor(operation, out), result._dtype, casts=False)
-    return deliver(operation, result, out)
 
 
 def checked_scalar(operation: str, value: Any, like: T) -> T:

@@ -9,8 +9,7 @@ from ..base import T, TensorBase, expect_tensor, layout_of
 from ..layout import common_shape
 from .compute import as_result, computable, quietly
 from .promotion import promote_types
-from .reducing import deliver_exactly
-from .results import check_out_dtype, deliver
+from .results import check_out_dtype, deliver, deliver_exactly
 
 
 def matmul(input: T, other: TensorBase, *, out: T | None = None) -> T:

@@ -9,8 +9,12 @@ from .. import dtypes
 from ..arguments import as_dim, as_dims, dim_or_axis
 from ..arrays import Array
 from ..base import T, TensorBase, expect_tensor, layout_of
+from ..layout import MAX_RANK
 from .compute import as_result
-from .results import check_out, check_out_dtype, deliver
+from .results import check_exact_out, deliver, deliver_exactly
+
+_PAIRWISE_BLOCK, _SEQUENTIAL_BLOCK = 4096, 32  # terms that float32 adds well, along a dense axis and along another
+_FEWEST_BLOCKED_TERMS = 1 << 16
 
 
 class ValuesAndIndices(NamedTuple, Generic[T]):
@@ -77,6 +81,21 @@ def accumulator(of: dtypes.dtype) -> np.dtype[Any]:
     return dtypes.numpy_dtype(dtypes.complex128 if of.is_complex else dtypes.float64 if of.is_floating_point else of)
 
 
+def total(terms: Array, axes: tuple[int, ...], of: dtypes.dtype) -> Any:
+    """The sum in the `accumulator`. Widening every float32 would take thrice the time, so short blocks go first."""
+    long_axes = [axis for axis in axes if terms.shape[axis] >= _SEQUENTIAL_BLOCK]
+    if terms.dtype != np.float32 or terms.size < _FEWEST_BLOCKED_TERMS or terms.ndim == MAX_RANK or not long_axes:
+        return np.add.reduce(terms, axes, accumulator(of))
+    axis = min(long_axes, key=lambda axis: abs(terms.strides[axis]))
+    size = terms.shape[axis]
+    block = min(size, _PAIRWISE_BLOCK) if terms.strides[axis] == terms.itemsize else _SEQUENTIAL_BLOCK
+    whole, rest = np.split(terms, [size - size % block], axis)
+    blocks = np.lib.stride_tricks.sliding_window_view(whole, block, axis)[
+        (*[slice(None)] * axis, slice(0, None, block))
+    ]
+    return np.add.reduce(blocks.sum(-1), axes, np.float64) + np.add.reduce(rest, axes, np.float64)
+
+
 def as_rows(array: Array, axis: int) -> Array:
     """A matrix with one row for each line along `axis`. A 0-d array is one line."""
     lines = np.moveaxis(np.atleast_1d(array), axis, -1)
@@ -90,24 +109,12 @@ def from_rows(rows: Array, shape: tuple[int, ...], axis: int) -> Array:
     return np.moveaxis(rows.reshape(*shape[:axis], *shape[axis + 1 :], rows.shape[1]), -1, axis)
 
 
-def _check_exact_out(operation: str, out: T, result: T) -> None:
-    check_out_dtype(operation, expect_tensor(operation, out), result._dtype, casts=False)
-    check_out(operation, out, result._layout.shape)
-
-
-def deliver_exactly(operation: str, result: T, out: T | None) -> T:
-    """`deliver`, for operations that do not cast into `out`."""
-    if out is not None:
-        _check_exact_out(operation, out, result)
-    return deliver(operation, result, out)
-
-
 def deliver_both(operation: str, values: T, indices: T, out: tuple[T, T] | None) -> ValuesAndIndices[T]:
     """`deliver_exactly` for a pair. It writes neither unless it can write both."""
     if out is None:
         return ValuesAndIndices(values, indices)
     if not isinstance(out, tuple | list) or len(out) != 2:
         raise TypeError(f"{operation}: out must be a pair of tensors (values, indices), got {type(out).__name__}")
-    _check_exact_out(operation, out[0], values)
-    _check_exact_out(operation, out[1], indices)
+    check_exact_out(operation, out[0], values)
+    check_exact_out(operation, out[1], indices)
     return ValuesAndIndices(deliver(operation, values, out[0]), deliver(operation, indices, out[1]))

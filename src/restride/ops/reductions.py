@@ -9,7 +9,8 @@ from ..arguments import Ints
 from ..arrays import Array
 from ..base import T, TensorBase, expect_tensor
 from .compute import as_result, computable, compute_dtype, quietly
-from .reducing import Reduction, accumulator, deliver_exactly, one_axis
+from .reducing import Reduction, accumulator, one_axis, total
+from .results import deliver_exactly
 
 
 def sum(
@@ -30,7 +31,7 @@ def sum(
     over = Reduction("sum", input, dim, keepdim, axis, keepdims)
     terms, dtype = _terms("sum", input, dtype, out)
     with quietly():
-        return over.result(np.add.reduce(terms, over.axes, accumulator(dtype)), dtype, out)
+        return over.result(total(terms, over.axes, dtype), dtype, out)
 
 
 def prod(

@@ -11,7 +11,7 @@ from ..arrays import as_bits
 from ..base import T, expect_tensor
 from ..layout import contiguous_format
 from .copies import clone
-from .picking import deliver_exactly
+from .results import deliver_exactly
 
 
 def tril(input: T, diagonal: SupportsIndex = 0, *, out: T | None = None) -> T:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Table = NDArray[np.int64]
+_ORIGIN: Table = np.zeros(1, np.int64)
 
 
 class Axis(NamedTuple):
@@ -59,6 +60,11 @@ def source_order(axes: Iterable[Axis]) -> list[Axis]:
     return sorted(axes, key=lambda axis: abs(axis.source) or math.inf)
 
 
+def leading(axes: list[Axis], positions: int) -> list[Axis]:
+    """The fewest leading axes that hold so many positions, or all."""
+    return next((axes[:count] for count in range(len(axes)) if volume(axes[:count]) >= positions), axes)
+
+
 def dense_prefix(axes: Sequence[Axis], slot: int, size: int) -> list[Axis]:
     """The leading axes that cover an operand's elements of `size` bytes with no gap, in either direction."""
     for count, axis in enumerate(axes):
@@ -70,7 +76,8 @@ def dense_prefix(axes: Sequence[Axis], slot: int, size: int) -> list[Axis]:
 
 def offsets(axes: Iterable[Axis], slot: int) -> Table:
     """An operand's offset at every position on `axes`, the first of which varies fastest."""
-    table = np.zeros(1, np.int64)
+    table = _ORIGIN
     for axis in axes:
-        table = (np.arange(axis.size)[:, None] * axis.strides[slot] + table).ravel()
+        steps = np.arange(axis.size) * axis.strides[slot]
+        table = steps if table is _ORIGIN else np.add.outer(steps, table).ravel()
     return table

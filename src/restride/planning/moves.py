@@ -11,9 +11,9 @@ from ..kernels.jit import Kernel, vector_bytes
 from ..kernels.program import SOURCE, TARGET
 from ..kernels.transpose import padded_size, transposer
 from ..kernels.weave import Pattern, Pick, weaver
-from .axes import Axis, Table, dense_prefix, offsets, source_order, volume
+from .axes import Axis, Table, dense_prefix, leading, offsets, source_order, volume
 
-SHORTEST_STREAMED_RUN = 512
+SHORTEST_STREAMED_RUN = 256
 FEWEST_SHUFFLED_ITEMS = 256  # fewer do not repay compiling a kernel for their pattern
 MOST_CHANNELS = 8
 LARGEST_SHUFFLED_ELEMENT = 16
@@ -56,10 +56,23 @@ def choose_move(axes: list[Axis], itemsize: int, streams: bool) -> Work:
     return _copy_runs("copy", runs.copier(element), outer, element)
 
 
+def rows_to_pack(tile: list[Axis], itemsize: int, work: Work) -> list[Axis]:
+    """Axes that would give a transpose much longer rows than `work` has, if a buffer held them densely."""
+    outer, element = fold_run(tile, itemsize)
+    rows_now = work.height if work.name == "transpose" else 1
+    if work.name == "weave" or rows_now * element >= LARGEST_SHUFFLED_ELEMENT or volume(tile) < FEWEST_SHUFFLED_ITEMS:
+        return []
+    columns = leading(outer, LARGEST_SHUFFLED_ELEMENT * 2 // element)
+    ordered = [axis for axis in source_order(outer) if axis.source]
+    rows = [axis for axis in ordered if axis not in columns]
+    if not columns or ordered[:1] != rows[:1] or volume(rows) < 4 * rows_now:
+        return []
+    return [*tile[: len(tile) - len(outer)], *leading(rows, RUNS_PER_LINE)]
+
+
 def _copy_runs(name: Literal["copy", "stream"], kernel: Kernel, axes: list[Axis], width: int) -> Work:
-    count = next((count for count in range(len(axes)) if volume(axes[:count]) >= RUNS_PER_LINE), len(axes))
-    cells = axes[:count]
-    return Work(name, kernel, axes[count:], width, volume(cells), offsets(cells, TARGET), offsets(cells, SOURCE))
+    cells = leading(axes, RUNS_PER_LINE)
+    return Work(name, kernel, axes[len(cells) :], width, volume(cells), offsets(cells, TARGET), offsets(cells, SOURCE))
 
 
 def _weave(axes: list[Axis], itemsize: int) -> Work | None:
@@ -68,7 +81,7 @@ def _weave(axes: list[Axis], itemsize: int) -> Work | None:
     weaves = [
         _weave_along(pixel, axes[:index], axes[index + 1 :], itemsize)
         for index, pixel in enumerate(packed_in_target)
-        if max(pixel.target, abs(pixel.source)) <= MOST_CHANNELS * itemsize
+        if pixel.target <= MOST_CHANNELS * itemsize and abs(pixel.source) <= 2 * MOST_CHANNELS * itemsize
     ]
     return max(filter(None, weaves), key=lambda weave: weave.width, default=None)
 
@@ -99,10 +112,7 @@ def _weave_along(pixel: Axis, inner: list[Axis], outer: list[Axis], itemsize: in
 def _transpose(axes: list[Axis], element: int) -> Work | None:
     """Split the axes into columns that are dense in the target and rows that are dense in the source."""
     across, down = dense_prefix(axes, TARGET, element), dense_prefix(source_order(axes), SOURCE, element)
-    splits = [
-        (across[:count], list(itertools.takewhile(lambda axis, taken=across[:count]: axis not in taken, down)))  # type: ignore[misc]
-        for count in range(1, len(across) + 1)
-    ]
+    splits = [(across[:count], _until(down, across[:count])) for count in range(1, len(across) + 1)]
     columns, rows = max(splits, key=lambda split: min(map(volume, split)), default=([], []))
     block_rows = _floor_power_of_two(min(volume(rows), vector_bytes() // padded_size(element)))
     block_columns = _floor_power_of_two(min(volume(columns), block_rows, MOST_VECTORS))
@@ -119,6 +129,10 @@ def _transpose(axes: list[Axis], element: int) -> Work | None:
         offsets(columns, SOURCE),
         int(row_starts.min()),
     )
+
+
+def _until(axes: list[Axis], taken: list[Axis]) -> list[Axis]:
+    return list(itertools.takewhile(lambda axis: axis not in taken, axes))
 
 
 def _floor_power_of_two(number: int) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..kernels.convert import Conversion
 from ..kernels.memory import address_of
-from ..kernels.program import SCRATCH, Header, Loop, Stage
+from ..kernels.program import SCRATCH, SOURCE, TARGET, Header, Loop, Stage
 from .axes import Axis, Table, face_forward, offsets, simplify, volume
 from .stages import Route, Step
 from .tiles import tile_extents
@@ -48,20 +48,13 @@ class Plan:
     def _stage(self, step: Step) -> Stage:
         work, places = step
         starts = [place.start for place in places]
-        starts[1] += work.source_start
-        lines = [self._keep(offsets(work.lines, slot) + start) for slot, start in enumerate(starts)]
+        starts[SOURCE] += work.source_start
         unused = 4 - len(places)
-        return Stage(
-            work.kernel.address,
-            places[0].depends_on,
-            *[place.slot for place in places], *[SCRATCH] * unused,
-            volume(work.lines),
-            *lines, *[0] * unused,
-            work.width,
-            work.height,
-            self._keep(work.target_cells),
-            self._keep(work.source_cells),
-        )  # fmt: skip
+        slots = [place.slot for place in places] + [SCRATCH] * unused
+        lines = [self._keep(offsets(work.lines, slot) + start) for slot, start in enumerate(starts)] + [0] * unused
+        cells = self._keep(work.target_cells), self._keep(work.source_cells)
+        head = work.kernel.address, places[TARGET].depends_on
+        return Stage._make((*head, *slots, volume(work.lines), *lines, work.width, work.height, *cells))
 
     def _keep(self, integers: Table | Sequence[int] | Sequence[Sequence[int]]) -> int:
         """The address of a table that lives as long as this plan."""

@@ -7,7 +7,7 @@ from ..kernels.convert import Conversion, converter
 from ..kernels.program import SCALE, SCRATCH, SHIFT, SOURCE, TARGET
 from ..kernels.simd import LINE
 from .axes import Axis, dense_prefix, simplify, volume
-from .moves import SHORTEST_STREAMED_RUN, Work, choose_move, fold_run
+from .moves import SHORTEST_STREAMED_RUN, Work, choose_move, fold_run, rows_to_pack
 
 SHORTEST_CONVERTED_RUN = 32
 
@@ -33,7 +33,6 @@ class Route:
         self.steps: list[Step] = []
         self.scratch_bytes = 0
         self._tile = tile
-        self._streams = streams
         target, source, scale, shift = (
             Place(slot, starts[slot], [axis.strides[slot] for axis in tile], 1 << slot)
             for slot in (TARGET, SOURCE, SCALE, SHIFT)
@@ -59,7 +58,7 @@ class Route:
             for factor in (scale, shift)
         )
         if self._streams or not self._has_long_run(target, conversion.target.itemsize):
-            target = self._buffer(conversion.target.itemsize, source.depends_on | scale.depends_on | shift.depends_on)
+            target = self._staging(conversion.target.itemsize, source.depends_on | scale.depends_on | shift.depends_on)
         run, *lines = self._axes(target, source, scale, shift) or [Axis(1, 0, 0)]
         kernel = converter(conversion, 1 if run.scale else 0, 1 if run.shift else 0)
         self.steps.append(Step(Work("convert", kernel, lines, run.size), (target, source, scale, shift)))
@@ -77,21 +76,31 @@ class Route:
         return True
 
     def _gather(self, source: Place, itemsize: int) -> Place:
-        buffer = self._buffer(itemsize, source.depends_on)
+        buffer = self._staging(itemsize, source.depends_on)
         self._move(buffer, source, itemsize, streams=False)
         return buffer
 
     def _move(self, target: Place, source: Place, itemsize: int, streams: bool) -> None:
-        self.steps.append(Step(choose_move(self._axes(target, source), itemsize, streams), (target, source)))
+        work = choose_move(self._axes(target, source), itemsize, streams)
+        if source.slot == SOURCE and (rows := rows_to_pack(self._tile, itemsize, work)):
+            order = [*rows, *(axis for axis in self._tile if axis not in rows)]
+            packed = self._buffer(itemsize, source.depends_on, list(map(self._tile.index, order)), volume(rows))
+            self.steps.append(Step(choose_move(self._axes(packed, source), itemsize, False), (packed, source)))
+            source, work = packed, choose_move(self._axes(target, packed), itemsize, streams)
+        self.steps.append(Step(work, (target, source)))
 
-    def _buffer(self, itemsize: int, depends_on: int) -> Place:
+    def _staging(self, itemsize: int, depends_on: int) -> Place:
         """Room for the tile in the target's order."""
-        strides, items, nbytes = [], 1, itemsize
-        for axis in self._tile:
-            if items == self._target_run and items >= SHORTEST_CONVERTED_RUN and nbytes >= 4 * LINE:
+        return self._buffer(itemsize, depends_on, range(len(self._tile)), self._target_run)
+
+    def _buffer(self, itemsize: int, depends_on: int, order: Sequence[int], row: int) -> Place:
+        """Room for the tile with its axes in `order`, padded after every `row` items."""
+        strides, items, nbytes = [0] * len(order), 1, itemsize
+        for index in order:
+            if items == row and items >= SHORTEST_CONVERTED_RUN and nbytes >= 4 * LINE:
                 nbytes = (-(-nbytes // LINE) | 1) * LINE  # an odd number of lines, so rows do not share cache sets
-            strides.append(nbytes)
-            items, nbytes = items * axis.size, nbytes * axis.size
+            strides[index] = nbytes
+            items, nbytes = items * self._tile[index].size, nbytes * self._tile[index].size
         start = self.scratch_bytes
         self.scratch_bytes += -(-nbytes // LINE) * LINE
         return Place(SCRATCH, start, strides, depends_on)

@@ -6,19 +6,18 @@ from collections.abc import Sequence
 from ..kernels.simd import LINE
 from .axes import Axis, source_order
 
-TARGET_RUN = 2048
-SOURCE_RUN = 1024
-SMALLEST_TILE = 16 * 1024
+RUN = 1024  # bytes, on either side
+SMALLEST_TILE = 8 * 1024
 LARGEST_TILE = 256 * 1024
 
 
 def tile_extents(axes: Sequence[Axis], target_size: int, source_size: int, widest_size: int) -> list[int]:
     """How much of each axis a tile takes. The sizes are those of items; `widest_size` counts factors too."""
     sizes = [axis.size for axis in axes]
-    if math.prod(sizes) * widest_size <= 2 * SMALLEST_TILE:
+    if math.prod(sizes) * widest_size <= 4 * SMALLEST_TILE:
         return sizes
     orders = range(len(axes)), [axes.index(axis) for axis in source_order(axes) if axis.source]
-    goals = TARGET_RUN / target_size, SOURCE_RUN / source_size
+    goals = RUN / target_size, RUN / source_size
     runs, extents = [1, 1], [1] * len(axes)
     while extents != sizes:
         side = int(runs[1] / goals[1] < runs[0] / goals[0])

@@ -8,10 +8,11 @@ import numpy as np
 from ... import dtypes, engine
 from ...arrays import Array, as_array
 from ...base import T, TensorBase, blank
-from ...layout import Layout, common_shape, dense, dense_in_order, dense_like, memoised, memory_order
+from ...layout import Layout, common_shape, dense, dense_like, memoised
 from ..compute import NARROW_FLOATS, computable, compute_dtype, quietly
 from ..construct import construct
 from ..copies import cast
+from ..formats import dense_following
 from ..promotion import Category, category, common_dtype
 from ..results import check_out, check_out_dtype
 from ..scalars import Number, as_number, scalar
@@ -122,14 +123,7 @@ def _result_layout(operation: str, *layouts: Layout) -> Layout:
     shape = common_shape(operation, *(layout.shape for layout in layouts))
     if all(layout.is_contiguous and layout.shape == shape for layout in layouts):
         return dense(operation, shape)
-    return dense_in_order(operation, shape, memory_order(shape, *(_broadcast_strides(one, shape) for one in layouts)))
-
-
-def _broadcast_strides(layout: Layout, shape: tuple[int, ...]) -> list[int]:
-    """Unlike in an expanded view, a new axis has stride 0 even if its size is 1."""
-    new_axes = len(shape) - len(layout.shape)
-    axes = zip(layout.shape, layout.strides, shape[new_axes:])
-    return [0] * new_axes + [stride if size == wanted else 0 for size, stride, wanted in axes]
+    return dense_following(operation, shape, *layouts)
 
 
 @quietly()
