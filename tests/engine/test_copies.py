@@ -101,6 +101,15 @@ def test_random_layouts(regime, seed):
     check_copy(source, rng.choice([None, "float32"]))
 
 
+def test_a_matrix_that_is_walked_in_bands(regime):
+    check_copy(noise((300, 2900), "int64").T)
+
+
+def test_gaps_and_tiny_axes_that_are_packed_before_a_transpose(regime):
+    check_copy(noise((77, 2001), "float32")[:, ::2].T, "float64")
+    check_copy(noise((21, 35, 136, 4, 3))[:, :, :, ::2].transpose(2, 4, 1, 3, 0))
+
+
 def test_many_tiny_axes(regime):
     check_copy(noise((2,) * 17, "complex64").T)
 

@@ -90,10 +90,8 @@ def total(terms: Array, axes: tuple[int, ...], of: dtypes.dtype) -> Any:
     size = terms.shape[axis]
     block = min(size, _PAIRWISE_BLOCK) if terms.strides[axis] == terms.itemsize else _SEQUENTIAL_BLOCK
     whole, rest = np.split(terms, [size - size % block], axis)
-    blocks = np.lib.stride_tricks.sliding_window_view(whole, block, axis)[
-        (*[slice(None)] * axis, slice(0, None, block))
-    ]
-    return np.add.reduce(blocks.sum(-1), axes, np.float64) + np.add.reduce(rest, axes, np.float64)
+    blocks = whole.reshape(*terms.shape[:axis], -1, block, *terms.shape[axis + 1 :])
+    return np.add.reduce(blocks.sum(axis + 1), axes, np.float64) + np.add.reduce(rest, axes, np.float64)
 
 
 def as_rows(array: Array, axis: int) -> Array:

@@ -7,10 +7,10 @@ import numpy as np
 
 from ..kernels.convert import Conversion
 from ..kernels.memory import address_of
-from ..kernels.program import SCRATCH, SOURCE, TARGET, Header, Loop, Stage
+from ..kernels.program import SCRATCH, SOURCE, TARGET, Header, Stage
 from .axes import Axis, Table, face_forward, offsets, simplify, volume
 from .stages import Route, Step
-from .tiles import tile_extents
+from .tiles import tile_extents, tile_loops
 
 CACHED_BYTES = 12 << 20  # a larger target is streamed past the cache
 PREFETCHED_BYTES = 1 << 20
@@ -29,12 +29,7 @@ class Plan:
         extents = tile_extents(axes, target_size, source_size, max(target_size, source_size, factor_size))
         tile = [axis.resized(extent) for axis, extent in zip(axes, extents) if extent > 1]
         route = Route(tile, starts, conversion, streams=volume(axes) * target_size > CACHED_BYTES)
-        loops = [
-            Loop(-(-axis.size // extent), extent, axis.size - extent, *axis.strides)
-            for axis, extent in zip(axes, extents)
-            if extent < axis.size
-        ]
-        loops.sort(key=lambda loop: abs(loop.source_stride))
+        loops = tile_loops(axes, extents)
 
         self.nbytes = volume(axes) * (target_size + source_size)
         self.tile_count = math.prod([loop.steps for loop in loops])
