@@ -72,11 +72,14 @@ def joins():
 
 def arithmetic():
     x, y = _random(2, 4096, 4096)
-    namespaces = {"NumPy": {"lib": np, "x": x, "y": y}, "restride": {"lib": rs, "x": rs.tensor(x), "y": rs.tensor(y)}}
+    namespaces = {
+        "NumPy": {"lib": np, "x": x, "y": y},
+        "restride": {"lib": rs, "x": rs.as_tensor(x), "y": rs.as_tensor(y)},
+    }
     ratio = {"Time over NumPy's": ("{:.2f}x", lambda times: times["restride"] / times["NumPy"])}
     table = Table("Arithmetic on (4096, 4096) float32", list(namespaces), ratio)
     for source in "x + y", "x * 2.5", "x / y[0]", "x > y", "lib.sqrt(x)", "x.sum()", "x.sum(0)":
-        table.add(f"`{source}`", _race_source(source, namespaces, rounds=15))
+        table.add(f"`{source}`", _race_source(source, namespaces, rounds=40))
     table.summarise()
 
 
