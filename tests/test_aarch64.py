@@ -26,7 +26,7 @@ SCRIPT = """
         options = jit._OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
         library = numba.njit(kernel.signature, **options)(kernel.function)
         (text,) = library.inspect_llvm().values()
-        assert "llvm.x86" not in text
+        assert "llvm.x86" not in text, re.findall("llvm.x86[a-z0-9.]*", text)
         module = llvm.parse_assembly(re.sub(r"(?m)^target .*", "", text))
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
         assembly = machine.emit_assembly(module)

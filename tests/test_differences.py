@@ -145,3 +145,7 @@ def test_limits_are_named_but_slices_are_clamped():
     with pytest.raises(RuntimeError, match=r"2\*\*63 - 1"):
         restride.tensor(0).expand(2**32, 2**32)
     assert grid()[-(10**30) : 10**30 : 10**30].tolist() == [[0, 1, 2, 3]]
+
+
+def test_an_empty_view_never_starts_before_the_storage():
+    assert restride.arange(8.0).as_strided((0, 4), (1, -5))[:, 3].storage_offset() == 0

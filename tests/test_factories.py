@@ -50,7 +50,7 @@ def test_constants_of_every_dtype(dtype):
         lambda m: m.eye(2.0),
         lambda m: m.empty(2, 3, 4, 5, memory_format=m.channels_last).zero_(),
         lambda m: m.empty(2, 3, memory_format=m.channels_last),
-        lambda m: m.zeros(2, device="cpu", requires_grad=False, pin_memory=False, layout=torch.strided),
+        lambda m: m.zeros(2, device="cpu", requires_grad=False, pin_memory=False, layout=m.strided),
         lambda m: m.zeros(2, dtyp=m.int8),
         lambda m: m.zeros(2, out=m.ones(2).long(), dtype=m.float32),
         lambda m: m.zeros_like([1]),

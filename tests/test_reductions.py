@@ -163,3 +163,8 @@ def test_rank_64_and_negative_strides(name):
 def test_any_nonzero_byte_is_one_true():
     flags = restride.tensor([2, 0, 255, 1], dtype=restride.uint8).view(restride.bool)
     assert (flags.sum().item(), flags.unique().tolist(), flags.argsort().tolist()) == (3, [False, True], [1, 0, 2, 3])
+
+
+@pytest.mark.parametrize("values", [[1e5, 0.0], [1000.25, -1000.0], [2049, -2048]])
+def test_a_mean_in_a_narrow_float_rounds_only_its_result(values):
+    assert check(lambda m, x: (x.mean(dtype=m.half), x.mean(0, dtype=m.bfloat16)), torch.tensor(values)) is None

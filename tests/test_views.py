@@ -161,7 +161,9 @@ def test_errors_match(snippet):
     p[1:].zero_() ; torch.zero_(x[0]) ; x[0] = m[:3, :4] ; x[0] = m[None, None, :3, :4] ; x[:, 1] = two
     p.tolist() ; point.tolist() ; empty.tolist() ; empty.t().tolist() ; z.tolist() ; point.item() ; x[:1, :1, :1].item()
     int(point) ; float(two) ; complex(z[0, 0]) ; bool(two) ; list(range(two)) ; "abc"[two] ; float(v[:1])
-    int(two.bool())
+    int(two.bool()) ; reversed(p) ; reversed(point) ; torch.fill(p, 2) ; torch.fill_(p, 2) ; x.detach_() is x
+    x.layout == torch.strided ; x.storage().element_size() ; x.untyped_storage().device == x.device
+    torch.pixel_shuffle(x.view(4, 2, 3), 2)
     p.numpy().strides ; p.numpy(force=True).tolist() ; np.asarray(p).strides ; np.asarray(p, np.float64).tolist()
 """)
 def test_copies_and_values_match(snippet):

@@ -39,9 +39,10 @@ from .dtypes import int64 as long
 from .exchange import from_dlpack
 from .layout import Size, channels_last, channels_last_3d, contiguous_format, memory_format, preserve_format
 from .ndarrays import ascontiguousarray, asfortranarray, copyto
+from .ops.channels import channel_shuffle, pixel_shuffle, pixel_unshuffle
 from .ops.contraction import einsum
 from .ops.conversion import convert
-from .ops.copies import clone, zero_
+from .ops.copies import clone, fill, fill_, zero_
 from .ops.counting import bincount, unique
 from .ops.extrema import amax, amin, argmax, argmin, max, min
 from .ops.factories import empty_like, full_like, ones_like, zeros_like
@@ -162,6 +163,7 @@ from .ops.views import (
     broadcast_tensors,
     broadcast_to,
     detach,
+    detach_,
     flatten,
     movedim,
     permute,
@@ -176,7 +178,7 @@ from .ops.views import (
 )
 from .ranges import arange, linspace
 from .sampling import manual_seed, rand, rand_like, randint, randint_like, randn, randn_like, randperm
-from .scope import device, inference_mode, no_grad
+from .scope import device, inference_mode, no_grad, strided
 from .serialization import load, save
 from .storage import TypedStorage, UntypedStorage
 from .tensor_class import Tensor
@@ -200,26 +202,27 @@ __all__ = [
     "absolute", "add", "all", "allclose", "amax", "amin", "any", "arange", "argmax", "argmin", "argsort", "as_strided",
     "as_tensor", "ascontiguousarray", "asfortranarray", "bfloat16", "bincount", "bitwise_and", "bitwise_left_shift",
     "bitwise_not", "bitwise_or", "bitwise_right_shift", "bitwise_xor", "bool", "broadcast_shapes", "broadcast_tensors",
-    "broadcast_to", "cat", "cdouble", "ceil", "ceil_", "cfloat", "channels_last", "channels_last_3d", "chunk", "clamp",
-    "clamp_", "clamp_max", "clamp_max_", "clamp_min", "clamp_min_", "clip", "clip_", "clone", "complex64", "complex128",
-    "concat", "contiguous_format", "convert", "copyto", "cos", "cos_", "cuda", "cumsum", "detach", "device", "diagonal",
-    "div", "divide", "double", "dtype", "einsum", "empty", "empty_like", "eq", "equal", "exp", "exp_", "explain", "eye",
-    "finfo", "flatten", "flip", "float", "float8_e4m3fn", "float8_e5m2", "float16", "float32", "float64", "floor",
-    "floor_", "floor_divide", "fmod", "from_dlpack", "from_numpy", "frombuffer", "full", "full_like", "gather", "ge",
-    "get_default_dtype", "get_num_threads", "greater", "greater_equal", "gt", "half", "hstack", "iinfo", "imag",
-    "index_add", "index_copy", "index_select", "inference_mode", "int", "int8", "int16", "int32", "int64", "is_complex",
-    "is_floating_point", "is_tensor", "isclose", "isfinite", "isinf", "isnan", "ldexp", "ldexp_", "le", "lerp", "less",
-    "less_equal", "linspace", "load", "log", "log2", "log2_", "log10", "log10_", "log_", "logical_and", "logical_not",
-    "logical_or", "logical_xor", "long", "lt", "manual_seed", "masked_fill", "masked_scatter", "masked_select",
-    "matmul", "max", "maximum", "may_share_memory", "mean", "memory_format", "meshgrid", "min", "minimum", "mm",
-    "movedim", "mul", "multiply", "narrow", "ne", "neg", "neg_", "negative", "negative_", "nn", "no_grad", "nonzero",
-    "norm", "not_equal", "numel", "ones", "ones_like", "outer", "permute", "polar", "positive", "pow",
+    "broadcast_to", "cat", "cdouble", "ceil", "ceil_", "cfloat", "channel_shuffle", "channels_last", "channels_last_3d",
+    "chunk", "clamp", "clamp_", "clamp_max", "clamp_max_", "clamp_min", "clamp_min_", "clip", "clip_", "clone",
+    "complex64", "complex128", "concat", "contiguous_format", "convert", "copyto", "cos", "cos_", "cuda", "cumsum",
+    "detach", "detach_", "device", "diagonal", "div", "divide", "double", "dtype", "einsum", "empty", "empty_like",
+    "eq", "equal", "exp", "exp_", "explain", "eye", "fill", "fill_", "finfo", "flatten", "flip", "float",
+    "float8_e4m3fn", "float8_e5m2", "float16", "float32", "float64", "floor", "floor_", "floor_divide", "fmod",
+    "from_dlpack", "from_numpy", "frombuffer", "full", "full_like", "gather", "ge", "get_default_dtype",
+    "get_num_threads", "greater", "greater_equal", "gt", "half", "hstack", "iinfo", "imag", "index_add", "index_copy",
+    "index_select", "inference_mode", "int", "int8", "int16", "int32", "int64", "is_complex", "is_floating_point",
+    "is_tensor", "isclose", "isfinite", "isinf", "isnan", "ldexp", "ldexp_", "le", "lerp", "less", "less_equal",
+    "linspace", "load", "log", "log2", "log2_", "log10", "log10_", "log_", "logical_and", "logical_not", "logical_or",
+    "logical_xor", "long", "lt", "manual_seed", "masked_fill", "masked_scatter", "masked_select", "matmul", "max",
+    "maximum", "may_share_memory", "mean", "memory_format", "meshgrid", "min", "minimum", "mm", "movedim", "mul",
+    "multiply", "narrow", "ne", "neg", "neg_", "negative", "negative_", "nn", "no_grad", "nonzero", "norm", "not_equal",
+    "numel", "ones", "ones_like", "outer", "permute", "pixel_shuffle", "pixel_unshuffle", "polar", "positive", "pow",
     "preserve_format", "prod", "promote_types", "rand", "rand_like", "randint", "randint_like", "randn", "randn_like",
     "randperm", "ravel", "real", "remainder", "repeat_interleave", "reshape", "result_type", "roll", "rot90", "round",
     "round_", "rsqrt", "rsqrt_", "safetensors", "save", "scatter", "scatter_add", "select", "set_num_threads",
     "shares_memory", "short", "sigmoid", "sigmoid_", "sign", "sin", "sin_", "sort", "split", "sqrt", "sqrt_", "squeeze",
-    "stack", "std", "sub", "subtract", "sum", "swapaxes", "t", "tanh", "tanh_", "tensor", "tensor_split", "tf", "tile",
-    "topk", "trace_copies", "transpose", "tril", "triu", "true_divide", "uint8", "uint16", "uint32", "uint64", "unbind",
-    "unflatten", "unique", "unsqueeze", "var", "view_as_complex", "view_as_real", "vstack", "where", "zero_", "zeros",
-    "zeros_like",
+    "stack", "std", "strided", "sub", "subtract", "sum", "swapaxes", "t", "tanh", "tanh_", "tensor", "tensor_split",
+    "tf", "tile", "topk", "trace_copies", "transpose", "tril", "triu", "true_divide", "uint8", "uint16", "uint32",
+    "uint64", "unbind", "unflatten", "unique", "unsqueeze", "var", "view_as_complex", "view_as_real", "vstack", "where",
+    "zero_", "zeros", "zeros_like",
 ]  # fmt: skip

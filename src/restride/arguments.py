@@ -4,6 +4,8 @@ import operator
 from collections.abc import Sequence
 from typing import Any, SupportsIndex
 
+import numpy as np
+
 Ints = SupportsIndex | Sequence[SupportsIndex]
 """One of the varargs of `view(2, 3)`, or the whole of `view((2, 3))`."""
 
@@ -13,7 +15,7 @@ _SEQUENCES = tuple, list, range
 def as_int(operation: str, name: str, value: Any) -> int:
     if type(value) is int:
         return value
-    if type(value) is not bool:
+    if not isinstance(value, bool | np.bool_):
         try:
             return operator.index(value)
         except TypeError:

@@ -59,6 +59,11 @@ class TensorBase:
         return scope.CPU
 
     @property
+    def layout(self) -> scope.StorageScheme:
+        """Always `strided`."""
+        return scope.strided
+
+    @property
     def requires_grad(self) -> bool:
         """Always false."""
         return False
@@ -205,7 +210,8 @@ def derive(parent: T, layout: Layout, shift: int = 0) -> T:
     tensor = _new(type(parent))  # not through `assemble`: the call would add a fifth to the cost of a view
     tensor._storage = parent._storage
     tensor._layout = layout
-    tensor._offset = parent._offset + shift
+    offset = parent._offset + shift
+    tensor._offset = offset if offset > 0 else 0  # an empty view of a reversed axis could start before the storage
     tensor._dtype = parent._dtype
     return tensor
 

@@ -22,6 +22,8 @@ from .storage import allocate
 from .tracing import listeners
 
 _CHEAP_TO_DUPLICATE = 64 * 1024  # bytes; copying so few costs less than proving that two ranges only interleave
+_MOST_PLANNED_BYTES = 32 << 20
+_planned_bytes = 0
 
 
 def check_writable(operation: str, target: TensorBase, *, is_fill: bool = False) -> None:
@@ -145,7 +147,18 @@ def _plan(
         [stride * itemsize for stride in layout.strides] if layout else [0] * len(target.shape)
         for layout, itemsize in operands
     ]
-    return Plan(map(Axis, target.shape, *strides), conversion)
+    plan = Plan(map(Axis, target.shape, *strides), conversion)
+    _make_room_for(plan)
+    return plan
+
+
+def _make_room_for(plan: Plan) -> None:
+    """Bound the memoised plans by size too: the tables of a strided copy can be larger than its data."""
+    global _planned_bytes
+    _planned_bytes += plan.table_bytes
+    if _planned_bytes > _MOST_PLANNED_BYTES:
+        _plan.cache_clear()  # type: ignore[attr-defined]
+        _planned_bytes = 0
 
 
 def _launch(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import functools
 from collections.abc import Callable
 from contextlib import ContextDecorator
@@ -49,6 +50,20 @@ def refuse_autograd(operation: str) -> NoReturn:
 
 
 CPU = device()
+
+
+class StorageScheme(enum.Enum):
+    """What PyTorch calls a tensor's `layout`. Sparse ones are out of scope."""
+
+    strided = enum.auto()
+
+    def __repr__(self) -> str:
+        return "restride.strided"
+
+    __str__ = __repr__
+
+
+strided = StorageScheme.strided
 
 
 class no_grad(ContextDecorator):

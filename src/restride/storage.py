@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .dtypes import dtype
 from .kernels.memory import address_of
 from .kernels.simd import LINE
+from .scope import CPU
 
 _BYTE = np.dtype(np.uint8)
 
@@ -25,6 +26,12 @@ class UntypedStorage:
     _address: int
     _nbytes: int
     _writable: bool
+
+    device = CPU
+
+    def element_size(self) -> int:
+        """Always 1."""
+        return 1
 
     def data_ptr(self) -> int:
         """The address of the first byte."""
@@ -57,6 +64,8 @@ class UntypedStorage:
 class TypedStorage:
     """A storage read as items of one dtype, in the order of memory."""
 
+    device = CPU
+
     def __init__(self, untyped: UntypedStorage, dtype: dtype, items: Any) -> None:
         self.dtype = dtype
         self._untyped = untyped
@@ -75,6 +84,10 @@ class TypedStorage:
         return len(self._items)
 
     __len__ = size
+
+    def element_size(self) -> int:
+        """The bytes in one item."""
+        return self.dtype.itemsize
 
     def untyped(self) -> UntypedStorage:
         """The same memory, as bytes."""

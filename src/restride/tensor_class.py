@@ -80,6 +80,7 @@ class Tensor(TensorBase):
     broadcast_to = views.broadcast_to
     as_strided = views.as_strided
     detach = views.detach
+    detach_ = views.detach_
     select = slices.select
     narrow = slices.narrow
     diagonal = slices.diagonal
@@ -89,6 +90,7 @@ class Tensor(TensorBase):
     tensor_split = splits.tensor_split
     unbind = splits.unbind
     __iter__ = slices.rows
+    __reversed__ = flips.reversed_rows
     __getitem__ = indexing.getitem
     __setitem__ = indexing.setitem
 

@@ -110,6 +110,23 @@ def test_gaps_and_tiny_axes_that_are_packed_before_a_transpose(regime):
     check_copy(noise((21, 35, 136, 4, 3))[:, :, :, ::2].transpose(2, 4, 1, 3, 0))
 
 
+@pytest.mark.parametrize("step", [1, 2])
+def test_windows_copied_onto_overlapping_windows(regime, step):
+    source, target = noise((31, 32 * step), "float32")[:, ::step].T, rs.zeros(32, 31)
+    target.unfold(1, 16, 1).copy_(rs.from_numpy(source).unfold(1, 16, 1))
+    assert np.array_equal(target.numpy(), source)
+
+
+def test_memoised_plans_stay_small():
+    matrix = rs.zeros(32768, 20, dtype=rs.uint8)
+    tracemalloc.start()
+    for length in range(32468, 32768):
+        matrix[:length, 0].clone()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 64 << 20
+
+
 def test_many_tiny_axes(regime):
     check_copy(noise((2,) * 17, "complex64").T)
 

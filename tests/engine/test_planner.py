@@ -78,4 +78,4 @@ def test_named_cases(arguments, steps):
 def test_scratch_and_tables_do_not_grow_with_the_tensor():
     small, huge = plan((2**13, 2**13), (1, 0)), plan((2**25, 2**25), (1, 0))
     assert huge.scratch_bytes == small.scratch_bytes
-    assert sum(table.nbytes for table in huge._tables) == sum(table.nbytes for table in small._tables)
+    assert huge.table_bytes == small.table_bytes

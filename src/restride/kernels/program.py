@@ -1,7 +1,7 @@
 """What the planner hands to the kernels: records of 64-bit integers, and tables that they point to.
 
 A copy is cut into tiles of one shape. `Loop`s step from tile to tile, and `Stage`s carry one tile from the source,
-through buffers in scratch memory, to the target. Sizes, strides and offsets count bytes.
+through buffers in scratch memory, to the target. Strides and offsets count bytes.
 """
 
 from typing import NamedTuple

@@ -39,6 +39,11 @@ def _fetch_and_add(counter: Integer, amount: Integer) -> Integer:
     return Integer(counter.builder, counter.builder.atomic_rmw("add", counter.pointer(I64), amount.value, "seq_cst"))
 
 
+@emitter
+def _load_atomically(counter: Integer) -> Integer:
+    return Integer(counter.builder, counter.builder.load_atomic(counter.pointer(I64), "acquire", 8))
+
+
 @kernel(nogil=True)
 def take_part(address: int, scratch: int, waits: int) -> None:
     job = _read_job(address, 0)
@@ -48,5 +53,5 @@ def take_part(address: int, scratch: int, waits: int) -> None:
         call(job.kernel, (job.plan, job.target, job.source, job.scale, job.shift, scratch, first, last))
         _fetch_and_add(address + _DONE, last - first)
         first = _fetch_and_add(address + _CLAIMED, job.batch)
-    while waits and _fetch_and_add(address + _DONE, 0) < job.total:
+    while waits and _load_atomically(address + _DONE) < job.total:
         _yield_processor()

@@ -52,7 +52,8 @@ def _from_nested(operation: str, cls: type[T], data: Any, dtype: dtypes.dtype | 
     if not types.isdisjoint((str, bytes)):
         # PyTorch reads a string in a sequence as a sequence without end.
         error = ValueError if shape and isinstance(leaves[0], str) else TypeError
-        raise error(f"{operation}: expected numbers, arrays or sequences of them, got text")
+        text = next(leaf for leaf in leaves if isinstance(leaf, str | bytes))
+        raise error(f"{operation}: expected numbers, arrays or sequences of them, got text {text!r:.60}")
     is_plain = types <= PYTHON_NUMBERS.keys()
     if dtype is None:
         found = {PYTHON_NUMBERS[t] for t in types} if is_plain else {_leaf_dtype(operation, leaf) for leaf in leaves}

@@ -22,7 +22,8 @@ def convert(
     `scale` and `shift` are real numbers, arrays or tensors that broadcast to `t`. The arithmetic is float32, or
     float64 if either dtype is an integer of 32 bits or more, float64 or complex128. The result is then cast, so
     integers truncate: add 0.5 to `shift` to round. `saturate` first clamps it to the range of `dtype`.
-    `dtype` defaults to that of `out`, which may have any layout, or else to that of `t`.
+    `dtype` defaults to that of `out`, which may have any layout, or else to that of `t`. An input that `out`
+    overlaps is copied first.
     """
     shape = layout_of("convert", t).shape
     if out is not None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .. import dtypes, engine
-from ..base import T, TensorBase, expect_tensor, layout_of
+from ..base import T, TensorBase, blank, expect_tensor, layout_of
 from ..layout import contiguous_format, dense, dense_like, has_format, memory_format, preserve_format
 from ..scope import check_placement, device
 from .scalars import as_number, fill_value, scalar
@@ -33,10 +33,15 @@ def copy_(self: T, other: Any = None, non_blocking: bool = False, *, src: Any = 
     return self
 
 
-def fill_(self: T, value: Any) -> T:
+def fill_(input: T, value: Any) -> T:
     """Write a number or a 0-d tensor into every element."""
-    engine.copy("fill_", self, fill_value("fill_", value, self), is_fill=True)
-    return self
+    engine.copy("fill_", input, fill_value("fill_", value, expect_tensor("fill_", input)), is_fill=True)
+    return input
+
+
+def fill(input: T, value: Any) -> T:
+    """A new tensor like the input, with a number or a 0-d tensor in every element."""
+    return fill_(blank(type(input), dense_like("fill", layout_of("fill", input), None), input._dtype), value)
 
 
 def zero_(input: T) -> T:

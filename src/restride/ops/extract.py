@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from .. import dtypes
 from ..arrays import Array, as_array
 from ..base import TensorBase
@@ -15,7 +17,7 @@ def numpy(self: TensorBase, *, force: bool = False) -> Array:
 
 def array(self: TensorBase, dtype: Any = None, copy: bool | None = None) -> Array:
     """NumPy's `__array__` protocol."""
-    return as_array(self).__array__(dtype, copy=copy)
+    return np.asarray(as_array(self), dtype, copy=copy)
 
 
 def tolist(self: TensorBase) -> Any:

@@ -92,3 +92,8 @@ def _swapped_parts(amount: int) -> list[tuple[slice, slice]]:
     if not amount:
         return [(slice(None), slice(None))]
     return [(slice(amount, None), slice(-amount)), (slice(amount), slice(-amount, None))]
+
+
+def reversed_rows(self: T) -> T:
+    """`reversed(t)`: a copy with the first axis reversed."""
+    return flip(self, 0) if self.ndim else self

@@ -9,7 +9,7 @@ from .. import dtypes
 from ..arguments import Ints
 from ..arrays import Array
 from ..base import T, expect_tensor
-from .compute import NARROW_FLOATS, computable, quietly
+from .compute import NARROW_FLOATS, computable, compute_dtype, quietly
 from .promotion import promote_types
 from .reducing import Reduction, accumulator, as_flag
 from .results import deliver
@@ -81,7 +81,8 @@ def _inexact(over: Reduction[T], requested: Any, out: T | None) -> tuple[Array, 
     for of in dtype, dtype if out is None else expect_tensor(over.operation, out)._dtype:
         if not (of.is_floating_point or of.is_complex):
             raise RuntimeError(f"{over.operation}: needs a floating-point or complex dtype, got {of}; cast it first")
-    return computable(over.input, dtype), dtype
+    # PyTorch's mean rounds only its result to a narrow float, though its other reductions round each term.
+    return computable(over.input, compute_dtype(dtype) if over.operation == "mean" else dtype), dtype
 
 
 def _mean(over: Reduction[T], values: Array, dtype: dtypes.dtype) -> Any:

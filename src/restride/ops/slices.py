@@ -122,8 +122,7 @@ def narrow(input: T, dim: Any = None, start: Any = None, length: Any = None, *, 
     first = start + size if start < 0 else start
     if not 0 <= length <= size - first:
         raise RuntimeError(f"narrow: start {start} and length {length} do not fit dim {at}, which has size {size}")
-    shift = first * layout.strides[at]  # on a reversed axis, the place after the last would lie before the storage
-    return derive(input, _with_size(layout, at, length), shift if length else max(shift, 0))
+    return derive(input, _with_size(layout, at, length), first * layout.strides[at])
 
 
 def diagonal(input: T, offset: SupportsIndex = 0, dim1: SupportsIndex = 0, dim2: SupportsIndex = 1) -> T:

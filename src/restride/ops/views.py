@@ -5,7 +5,7 @@ from typing import Any, SupportsIndex
 
 from .. import dtypes, engine
 from ..arguments import Ints, as_dim, as_dims, as_int, as_ints, dim_or_axis
-from ..base import T, TensorBase, checked_tensor, derive, existing_dim, layout_of
+from ..base import T, TensorBase, checked_tensor, derive, existing_dim, expect_tensor, layout_of
 from ..layout import Layout, Obstacle, Size, common_shape, dense, expanded, infer_shape, memoised, strided, viewed
 from .reinterpret import view_dtype
 
@@ -228,3 +228,8 @@ def as_strided(input: T, size: Ints, stride: Ints, storage_offset: SupportsIndex
 def detach(input: T) -> T:
     """A new tensor over the same elements."""
     return derive(input, layout_of("detach", input))
+
+
+def detach_(input: T) -> T:
+    """The tensor itself, which has no gradients to be detached from."""
+    return expect_tensor("detach_", input)

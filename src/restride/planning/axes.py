@@ -46,8 +46,14 @@ def face_forward(axes: Iterable[Axis]) -> tuple[list[Axis], list[int]]:
 
 def simplify(axes: Iterable[Axis]) -> list[Axis]:
     """Drop axes that go nowhere, order the rest as the target does, and fuse those that every operand lets fuse."""
+    sizes: dict[tuple[int, ...], int] = {}
+    for axis in axes:
+        if axis.size > 1 and axis.target:
+            # Axes with the same strides, as after `unfold`, act as one. So no two that remain are equal.
+            sizes[axis.strides] = sizes.get(axis.strides, 1) + axis.size - 1
     fused: list[Axis] = []
-    for axis in sorted([axis for axis in axes if axis.size > 1 and axis.target], key=lambda axis: axis.target):
+    for strides in sorted(sizes):
+        axis = Axis(sizes[strides], *strides)
         if fused and axis.strides == tuple([fused[-1].size * stride for stride in fused[-1].strides]):
             fused[-1] = fused[-1].resized(fused[-1].size * axis.size)
         else:

@@ -40,6 +40,10 @@ class Plan:
         prefetches = self.nbytes > PREFETCHED_BYTES
         self.program = self._keep(Header(len(loops), self._keep(loops), len(stages), self._keep(stages), prefetches))
 
+    @property
+    def table_bytes(self) -> int:
+        return sum([table.nbytes for table in self._tables])
+
     def _stage(self, step: Step) -> Stage:
         work, places = step
         starts = [place.start for place in places]
