@@ -20,7 +20,7 @@ test-oldest:
 	.venv-oldest/bin/pip install -q -e ".[test]" $$(grep -oE '"[a-z_]+(\[array\])?>=[0-9.]+"' pyproject.toml | tr -d '"' | grep -v hatchling | sed 's/>=/==/')
 	.venv-oldest/bin/pytest -n auto --dist worksteal
 
-# The tests that need no PyTorch, for a Python that it does not support yet: make test-numpy-only PYTHON=python3.13
+# The tests that need no PyTorch, on another Python: make test-numpy-only PYTHON=python3.13
 test-numpy-only:
 	$(PYTHON) -m venv --clear .venv-numpy-only
 	.venv-numpy-only/bin/pip install -q -e . hypothesis pytest pytest-xdist
