@@ -10,7 +10,7 @@ from typing import Any, NoReturn, SupportsIndex, TypeVar, overload
 
 from . import dtypes, scope
 from .arguments import as_dim, dim_or_axis
-from .layout import MAX_INDEX, Layout, Size, contiguous_format, has_format, memory_format
+from .layout import MAX_INDEX, Layout, Size, contiguous_format, expanded, has_format, memory_format
 from .storage import UntypedStorage, allocate
 
 T = TypeVar("T", bound="TensorBase")
@@ -207,13 +207,17 @@ def assemble(cls: type[T], storage: UntypedStorage, layout: Layout, offset: int,
 
 def derive(parent: T, layout: Layout, shift: int = 0) -> T:
     """A view of some of `parent`'s items, which starts `shift` items further on."""
-    tensor = _new(type(parent))  # not through `assemble`: the call would add a fifth to the cost of a view
+    tensor = _new(type(parent))  # not through `assemble`: a call is a large part of the cost of a view
     tensor._storage = parent._storage
     tensor._layout = layout
     offset = parent._offset + shift
     tensor._offset = offset if offset > 0 else 0  # an empty view of a reversed axis could start before the storage
     tensor._dtype = parent._dtype
     return tensor
+
+
+def broadcast(operation: str, tensor: T, shape: tuple[int, ...]) -> T:
+    return derive(tensor, expanded(operation, layout_of(operation, tensor), shape))
 
 
 def checked_tensor(

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import threads
 from .arrays import as_bits
-from .base import T, TensorBase, address, assemble, derive, is_alias
+from .base import T, TensorBase, address, assemble, broadcast, derive, is_alias
 from .dtypes import dtype
 from .kernels.concatenate import Band, concatenate
 from .kernels.convert import Conversion
@@ -59,13 +59,22 @@ def unexpanded(tensor: T) -> T:
     return derive(tensor, strided("expand", shape, layout.strides))
 
 
+def apart_from(target: TensorBase, operand: T) -> T:
+    """`operand`, or a copy of it if writing to `target` could change it."""
+    if not overlaps(target, operand):
+        return operand
+    compact = unexpanded(operand)
+    duplicate = materialise(compact, dense_like("copy", compact._layout, None), compact._dtype)
+    return broadcast("copy", duplicate, operand._layout.shape)
+
+
 def materialise(source: T, layout: Layout, dtype: dtype) -> T:
     """A new tensor with `source`'s values, in a dense `layout` of the same shape."""
     target = assemble(type(source), allocate(layout.numel * dtype.itemsize), layout, 0, dtype)
     if layout.numel:
         plan = _plan(layout, dtype, source._layout, source._dtype)
         if plan.tile_count == 1 and not plan.scratch_bytes and not listeners.get():
-            walk.run(plan.program, target._storage._address, address(source), 0, 0, 0, 0, 1)  # a fifth less overhead
+            walk.run(plan.program, target._storage._address, address(source), 0, 0, 0, 0, 1)  # spares two calls
         else:
             operands = plan.program, target._storage._address, address(source), 0, 0
             _launch(walk, operands, plan.tile_count, plan.nbytes, plan.scratch_bytes, target)
@@ -118,11 +127,8 @@ def join(target: TensorBase, rows: int, pieces: Sequence[TensorBase]) -> None:
 def _readable(operation: str, source: TensorBase, target: TensorBase) -> tuple[Layout, TensorBase]:
     """The layout of `source` broadcast to `target`, and memory to read that writing `target` leaves alone."""
     layout = expanded(operation, source._layout, target._layout.shape)
-    if overlaps(target, source):
-        source = unexpanded(source)
-        source = materialise(source, dense_like(operation, source._layout, None), source._dtype)
-        layout = expanded(operation, source._layout, target._layout.shape)
-    return layout, source
+    apart = apart_from(target, source)
+    return layout if apart is source else expanded(operation, apart._layout, target._layout.shape), apart
 
 
 @memoised

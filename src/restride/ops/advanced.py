@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
-from .. import dtypes
+from .. import dtypes, engine
 from ..arrays import as_array
 from ..base import T, TensorBase, blank
 from ..layout import Layout, common_shape, dense, expanded, strided, viewed
@@ -19,7 +19,7 @@ from .compute import computable
 from .construct import construct
 from .copies import cast
 from .formats import dense_following
-from .picking import WHOLE, Key, apart_from, check_positions, sliced, true_positions
+from .picking import WHOLE, Key, check_positions, sliced, true_positions
 from .slices import rows
 
 _LONGEST_LIST_AS_TUPLE = 31
@@ -127,7 +127,7 @@ class Selection(NamedTuple, Generic[T]):
     def key(self, *, to_write: bool = False) -> Key:
         key: list[Any] = [WHOLE] * self.view.ndim
         for axis, positions in self.positions.items():
-            key[axis] = as_array(apart_from(self.view, positions) if to_write else positions)
+            key[axis] = as_array(engine.apart_from(self.view, positions) if to_write else positions)
         return tuple(key)
 
     def layout(self) -> Layout:

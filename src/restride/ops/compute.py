@@ -6,8 +6,8 @@ import numpy as np
 
 from .. import dtypes, engine
 from ..arrays import Array, as_array, as_bits, from_array
-from ..base import T, TensorBase, assemble, derive
-from ..layout import Layout, dense, expanded
+from ..base import T, TensorBase, assemble, broadcast, derive
+from ..layout import Layout, dense
 from .copies import cast
 
 NARROW_FLOATS = frozenset({dtypes.float8_e4m3fn, dtypes.float8_e5m2, dtypes.float16, dtypes.bfloat16})
@@ -35,7 +35,7 @@ def computable(tensor: TensorBase, dtype: dtypes.dtype | None = None) -> Array:
         ready = cast(assemble(TensorBase, ready._storage, ready._layout, ready._offset, dtypes.uint8), dtypes.bool)
     if ready is compact:
         return as_array(tensor)
-    return as_array(derive(ready, expanded("compute", ready._layout, tensor._layout.shape)))
+    return as_array(broadcast("compute", ready, tensor._layout.shape))
 
 
 def as_result(operation: str, cls: type[T], values: Any, dtype: dtypes.dtype, layout: Layout | None = None) -> T:

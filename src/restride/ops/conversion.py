@@ -3,9 +3,9 @@
 from typing import Any
 
 from .. import dtypes, engine
-from ..base import T, TensorBase, blank, derive, layout_of
+from ..base import T, TensorBase, blank, broadcast, layout_of
 from ..kernels.convert import Conversion
-from ..layout import dense, expanded
+from ..layout import dense
 from .construct import construct
 from .copies import cast
 from .results import check_out
@@ -44,7 +44,7 @@ def _as_factor(name: str, value: Any, shape: tuple[int, ...], arithmetic: dtypes
     factor = construct(f"convert ({name})", TensorBase, value, None if hasattr(value, "dtype") else arithmetic)
     if factor._dtype.is_complex:
         raise TypeError(f"convert: {name} must be real, got {factor._dtype}")
-    return derive(factor, expanded(f"convert ({name})", factor._layout, shape))
+    return broadcast(f"convert ({name})", factor, shape)
 
 
 def _convert_in_slabs(

@@ -11,24 +11,11 @@ import numpy as np
 from .. import dtypes, engine
 from ..arguments import as_dim, dim_or_axis
 from ..arrays import Array, as_array
-from ..base import T, TensorBase, expect_tensor, layout_of
+from ..base import T, TensorBase, broadcast, expect_tensor, layout_of
 from ..layout import contiguous_format, dense
 from .compute import computable, quietly
 from .copies import clone
-from .picking import (
-    WHOLE,
-    Key,
-    accumulate,
-    apart_from,
-    broadcast,
-    check_positions,
-    check_same_dtype,
-    checked_scalar,
-    pick,
-    put,
-    sliced,
-    take,
-)
+from .picking import WHOLE, Key, accumulate, check_positions, check_same_dtype, checked_scalar, pick, put, sliced, take
 from .results import deliver_exactly
 from .views import view
 
@@ -98,7 +85,7 @@ def index_add_(
     factor = computable(checked_scalar(name, alpha, self))
     as_scatter = self.ndim > 1 and at in (0, self.ndim - 1) and positions._dtype is dtypes.int64 and factor == 1
     check_positions(name, positions, at, target._layout.shape[at], RuntimeError if as_scatter else IndexError)
-    values = computable(apart_from(target, slices))
+    values = computable(engine.apart_from(target, slices))
     with quietly():
         accumulate(np.add, target, _slice_key(target, at, positions), values if factor == 1 else values * factor)
     return self
@@ -186,14 +173,14 @@ def _scatter(operation: str, self: T, axis: int, index: T, source: T, combine: n
     check_same_dtype(operation, self, expect_tensor(operation, source))
     if not layout_of(operation, index).numel:
         return self
-    target, index, source = map(_with_an_axis, (self, apart_from(self, index), source))
+    target, index, source = map(_with_an_axis, (self, engine.apart_from(self, index), source))
     _check_fits_within(operation, index, source, None)
     key = _element_key(operation, target, axis, index)
     source = sliced(source, tuple(map(slice, index._layout.shape)))
     if combine is None:
         put(target, key, source)
     else:
-        accumulate(combine, target, key, computable(apart_from(target, source)))
+        accumulate(combine, target, key, computable(engine.apart_from(target, source)))
     return self
 
 
@@ -238,7 +225,7 @@ def _check_slices(
 
 
 def _slice_key(target: TensorBase, axis: int, positions: TensorBase) -> Key:
-    return (*[WHOLE] * axis, as_array(apart_from(target, positions)))
+    return (*[WHOLE] * axis, as_array(engine.apart_from(target, positions)))
 
 
 def _check_fits_within(operation: str, index: TensorBase, tensor: TensorBase, free_axis: int | None) -> None:

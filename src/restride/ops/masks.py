@@ -6,20 +6,12 @@ import numpy as np
 
 from .. import dtypes, engine
 from ..arrays import as_bits
-from ..base import T, TensorBase, blank, expect_tensor, layout_of
+from ..base import T, TensorBase, blank, broadcast, expect_tensor, layout_of
 from ..layout import Layout, common_shape, contiguous_format, dense
 from .compute import computable
 from .copies import cast, clone
 from .formats import dense_following
-from .picking import (
-    apart_from,
-    broadcast,
-    check_same_dtype,
-    checked_scalar,
-    from_bits,
-    needing_memory,
-    true_positions,
-)
+from .picking import check_same_dtype, checked_scalar, from_bits, needing_memory, true_positions
 from .promotion import common_dtype
 from .results import deliver_exactly
 from .scalars import as_number, check_fits, scalar
@@ -102,7 +94,7 @@ def masked_fill_(self: T, mask: T, value: T | complex) -> T:
 
 def fill_where(target: TensorBase, mask: TensorBase, filler: TensorBase) -> None:
     """Write a 0-d tensor of the target's dtype, and apart from it, where a mask that broadcasts to it holds."""
-    np.copyto(as_bits(target), as_bits(filler), where=computable(apart_from(target, mask)))
+    np.copyto(as_bits(target), as_bits(filler), where=computable(engine.apart_from(target, mask)))
 
 
 def masked_select(input: T, mask: T, *, out: T | None = None) -> T:
@@ -126,10 +118,10 @@ def masked_scatter_(self: T, mask: T, source: T) -> T:
 def _scatter_where(operation: str, target: T, mask: T, source: T) -> T:
     engine.check_writable(operation, target)
     check_same_dtype(operation, target, expect_tensor(operation, source))
-    chosen = computable(apart_from(target, mask))
+    chosen = computable(engine.apart_from(target, mask))
     if (count := np.count_nonzero(chosen)) > source._layout.numel:
         raise RuntimeError(f"{operation}: the mask chooses {count} elements, but source has {source._layout.numel}")
-    as_bits(target)[chosen] = as_bits(apart_from(target, source)).reshape(-1)[:count]
+    as_bits(target)[chosen] = as_bits(engine.apart_from(target, source)).reshape(-1)[:count]
     return target
 
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from .. import dtypes, engine
 from ..arrays import Array, as_array, as_bits
-from ..base import T, TensorBase, assemble, blank, derive
-from ..layout import Layout, dense, expanded
+from ..base import T, TensorBase, assemble, blank
+from ..layout import Layout, dense
 from .compute import as_result, computable, compute_dtype, quietly
 from .copies import cast, clone
 from .extract import item
-from .scalars import as_number, check_fits, scalar
+from .scalars import as_number, check_fits, check_zero_dimensional, scalar
 from .slices import basic_index
 
 Key = tuple[Array | slice | int, ...]
@@ -25,17 +25,6 @@ WHOLE = slice(None)
 def sliced(tensor: T, key: tuple[Any, ...]) -> T:
     """`tensor[key]`, for a key known to hold only `int`s, slices, `None` and `...`."""
     return basic_index(tensor, key)  # type: ignore[return-value]
-
-
-def broadcast(operation: str, tensor: T, shape: tuple[int, ...]) -> T:
-    return derive(tensor, expanded(operation, tensor._layout, shape))
-
-
-def apart_from(target: TensorBase, operand: T) -> T:
-    """`operand`, or a copy of it if writing to `target` could change it."""
-    if not engine.overlaps(target, operand):
-        return operand
-    return broadcast("copy", clone(engine.unexpanded(operand)), operand._layout.shape)
 
 
 def check_same_dtype(operation: str, target: TensorBase, source: TensorBase) -> None:
@@ -57,8 +46,7 @@ def check_positions(
 def checked_scalar(operation: str, value: Any, like: T) -> T:
     """A number or a 0-d tensor as a new 0-d tensor of `like`'s dtype, which must be able to hold it."""
     if isinstance(value, TensorBase):
-        if value.ndim:
-            raise RuntimeError(f"{operation}: expected a number or a 0-d tensor, got shape {value._layout.shape}")
+        check_zero_dimensional(operation, value)
         if value._dtype is like._dtype:
             return clone(value)  # type: ignore[return-value]
         value = item(value)
@@ -103,7 +91,7 @@ def take(operation: str, tensor: T, axis: int, positions: Array) -> T:
 
 def put(target: TensorBase, key: Key, values: TensorBase) -> None:
     """`target[key] = values`, for values of the same dtype, as if they were read first."""
-    as_bits(target)[key] = as_bits(apart_from(target, values))
+    as_bits(target)[key] = as_bits(engine.apart_from(target, values))
 
 
 def accumulate(combine: np.ufunc, target: TensorBase, key: Key, values: Array) -> None:

@@ -57,11 +57,15 @@ def scalar(cls: type[T], number: Number, dtype: dtypes.dtype) -> T:
     return tensor if dtype is exact else engine.materialise(tensor, tensor._layout, dtype)
 
 
+def check_zero_dimensional(operation: str, value: TensorBase) -> None:
+    if value._layout.shape:
+        raise RuntimeError(f"{operation}: expected a number or a 0-d tensor, got shape {value._layout.shape}")
+
+
 def fill_value(operation: str, value: Any, target: T, *, may_overflow: bool = False) -> T:
     """What to broadcast into `target` for a number or a 0-d tensor."""
     if isinstance(value, TensorBase):
-        if value._layout.shape:
-            raise RuntimeError(f"{operation}: expected a number or a 0-d tensor, got shape {value._layout.shape}")
+        check_zero_dimensional(operation, value)
         return value  # type: ignore[return-value]
     number = as_number(operation, value)
     check_fits(operation, number, target._dtype, may_overflow=may_overflow or target._layout.numel == 1)

@@ -5,7 +5,7 @@ from typing import Any, SupportsIndex
 
 from .. import dtypes, engine
 from ..arguments import Ints, as_dim, as_dims, as_int, as_ints, dim_or_axis
-from ..base import T, TensorBase, checked_tensor, derive, existing_dim, expect_tensor, layout_of
+from ..base import T, TensorBase, broadcast, checked_tensor, derive, existing_dim, expect_tensor, layout_of
 from ..layout import Layout, Obstacle, Size, common_shape, dense, expanded, infer_shape, memoised, strided, viewed
 from .reinterpret import view_dtype
 
@@ -194,13 +194,12 @@ def expand(self: T, *sizes: Ints, size: Ints | None = None) -> T:
 
 def expand_as(self: T, other: TensorBase) -> T:
     """`expand` to the shape of `other`."""
-    return derive(self, expanded("expand_as", self._layout, layout_of("expand_as", other).shape))
+    return broadcast("expand_as", self, layout_of("expand_as", other).shape)
 
 
 def broadcast_to(input: T, *sizes: Ints, size: Ints | None = None) -> T:
     """NumPy's name for `expand`."""
-    shape = as_ints("broadcast_to", "size", sizes, size)
-    return derive(input, expanded("broadcast_to", layout_of("broadcast_to", input), shape))
+    return broadcast("broadcast_to", input, as_ints("broadcast_to", "size", sizes, size))
 
 
 def broadcast_shapes(*shapes: Ints) -> Size:
