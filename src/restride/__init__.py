@@ -2,7 +2,11 @@
 
 from . import cuda, nn, safetensors, tf
 from .base import is_complex, is_floating_point, is_tensor, numel
-from .creation import as_tensor, empty, eye, from_numpy, frombuffer, full, ones, tensor, zeros
+from .checkpoints.torch.load_and_save import load, save
+from .creation.constants import empty, eye, full, ones, zeros
+from .creation.data import as_tensor, from_dlpack, from_numpy, frombuffer, tensor
+from .creation.random import manual_seed, rand, rand_like, randint, randint_like, randn, randn_like, randperm
+from .creation.ranges import arange, linspace
 from .diagnostics.copy_trace import trace_copies
 from .diagnostics.report import explain
 from .dtypes import (
@@ -36,23 +40,20 @@ from .dtypes import float64 as double
 from .dtypes import int16 as short
 from .dtypes import int32 as int
 from .dtypes import int64 as long
-from .exchange import from_dlpack
+from .engine.threads import get_num_threads, set_num_threads
+from .interop.numpy_dropins import ascontiguousarray, asfortranarray, copyto, may_share_memory, shares_memory
 from .layout import Size, channels_last, channels_last_3d, contiguous_format, memory_format, preserve_format
-from .ndarrays import ascontiguousarray, asfortranarray, copyto
-from .ops.channels import channel_shuffle, pixel_shuffle, pixel_unshuffle
-from .ops.contraction import einsum
-from .ops.conversion import convert
-from .ops.copies import clone, fill, fill_, zero_
-from .ops.counting import bincount, unique
-from .ops.extrema import amax, amin, argmax, argmin, max, min
-from .ops.factories import empty_like, full_like, ones_like, zeros_like
-from .ops.flips import flip, roll, rot90
-from .ops.gathers import gather, index_add, index_copy, index_select, scatter, scatter_add
-from .ops.joins import cat, concat, hstack, stack, vstack
-from .ops.masks import masked_fill, masked_scatter, masked_select, nonzero, where
-from .ops.moments import mean, norm, std, var
-from .ops.numpy_spellings import may_share_memory, shares_memory
-from .ops.ordering import argsort, sort, topk
+from .ops.building.factories import empty_like, full_like, ones_like, zeros_like
+from .ops.indexing.gathers import gather, index_add, index_copy, index_select, scatter, scatter_add
+from .ops.indexing.masks import masked_fill, masked_scatter, masked_select, nonzero, where
+from .ops.indexing.repeats import meshgrid, repeat_interleave, tile
+from .ops.linalg.einsum import einsum
+from .ops.linalg.products import matmul, mm, outer
+from .ops.movement.channels import channel_shuffle, pixel_shuffle, pixel_unshuffle
+from .ops.movement.copies import clone, fill, fill_, zero_
+from .ops.movement.flips import flip, roll, rot90
+from .ops.movement.joins import cat, concat, hstack, stack, vstack
+from .ops.movement.triangles import tril, triu
 from .ops.pointwise.arithmetic import (
     add,
     div,
@@ -98,6 +99,7 @@ from .ops.pointwise.comparisons import (
     ne,
     not_equal,
 )
+from .ops.pointwise.conversion import convert
 from .ops.pointwise.elementary import (
     abs,
     abs_,
@@ -149,15 +151,14 @@ from .ops.pointwise.logic import (
     logical_xor,
 )
 from .ops.pointwise.powers import ldexp, ldexp_, pow
-from .ops.products import matmul, mm, outer
-from .ops.promotion import promote_types, result_type
-from .ops.reductions import all, any, cumsum, prod, sum
-from .ops.reinterpret import imag, real, view_as_complex, view_as_real
-from .ops.repeats import meshgrid, repeat_interleave, tile
-from .ops.slices import diagonal, narrow, select
-from .ops.splits import chunk, split, tensor_split, unbind
-from .ops.triangles import tril, triu
-from .ops.views import (
+from .ops.reduce.counting import bincount, unique
+from .ops.reduce.extrema import amax, amin, argmax, argmin, max, min
+from .ops.reduce.sorting import argsort, sort, topk
+from .ops.reduce.statistics import mean, norm, std, var
+from .ops.reduce.totals import all, any, cumsum, prod, sum
+from .ops.rules.promotion import promote_types, result_type
+from .ops.views.reinterpret import imag, real, view_as_complex, view_as_real
+from .ops.views.shapes import (
     as_strided,
     broadcast_shapes,
     broadcast_tensors,
@@ -176,10 +177,9 @@ from .ops.views import (
     unflatten,
     unsqueeze,
 )
-from .ranges import arange, linspace
-from .sampling import manual_seed, rand, rand_like, randint, randint_like, randn, randn_like, randperm
+from .ops.views.slices import diagonal, narrow, select
+from .ops.views.splits import chunk, split, tensor_split, unbind
 from .scope import device, inference_mode, no_grad, strided
-from .serialization import load, save
 from .storage import TypedStorage, UntypedStorage
 from .tensor_class import Tensor
 from .tensor_types import (
@@ -194,7 +194,6 @@ from .tensor_types import (
     LongTensor,
     ShortTensor,
 )
-from .threads import get_num_threads, set_num_threads
 
 __all__ = [
     "BFloat16Tensor", "BoolTensor", "ByteTensor", "CharTensor", "DoubleTensor", "FloatTensor", "HalfTensor",

@@ -8,13 +8,13 @@ import numpy as np
 
 from . import dtypes
 from .arguments import as_dims
-from .arrays import Array, as_array
 from .base import TensorBase
 from .extras import needs_extra
-from .ops import conversion
-from .ops.construct import construct
-from .ops.copies import cast
-from .ops.views import permute
+from .numpy_views import Array, as_array
+from .ops.building.construct import construct
+from .ops.movement.copies import cast
+from .ops.pointwise import conversion
+from .ops.views.shapes import permute
 
 with needs_extra("dask"):
     import dask.array as da

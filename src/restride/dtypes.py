@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from .kernels import formats
-from .kernels.formats import Format
+from .kernels import number_formats
+from .kernels.number_formats import Format
 
 BY_NAME: dict[str, dtype] = {}
 
@@ -58,14 +58,14 @@ int8 = dtype("int8", Format("int", 8), "Char")
 int16 = dtype("int16", Format("int", 16), "Short")
 int32 = dtype("int32", Format("int", 32), "Int")
 int64 = dtype("int64", Format("int", 64), "Long")
-float8_e4m3fn = dtype("float8_e4m3fn", formats.FLOAT8_E4M3FN, "Float8_e4m3fn")
-float8_e5m2 = dtype("float8_e5m2", formats.FLOAT8_E5M2, "Float8_e5m2")
-float16 = dtype("float16", formats.FLOAT16, "Half")
-bfloat16 = dtype("bfloat16", formats.BFLOAT16, "BFloat16")
-float32 = dtype("float32", formats.FLOAT32, "Float")
-float64 = dtype("float64", formats.FLOAT64, "Double")
-complex64 = dtype("complex64", formats.FLOAT32._replace(kind="complex"), "ComplexFloat")
-complex128 = dtype("complex128", formats.FLOAT64._replace(kind="complex"), "ComplexDouble")
+float8_e4m3fn = dtype("float8_e4m3fn", number_formats.FLOAT8_E4M3FN, "Float8_e4m3fn")
+float8_e5m2 = dtype("float8_e5m2", number_formats.FLOAT8_E5M2, "Float8_e5m2")
+float16 = dtype("float16", number_formats.FLOAT16, "Half")
+bfloat16 = dtype("bfloat16", number_formats.BFLOAT16, "BFloat16")
+float32 = dtype("float32", number_formats.FLOAT32, "Float")
+float64 = dtype("float64", number_formats.FLOAT64, "Double")
+complex64 = dtype("complex64", number_formats.FLOAT32._replace(kind="complex"), "ComplexFloat")
+complex128 = dtype("complex128", number_formats.FLOAT64._replace(kind="complex"), "ComplexDouble")
 
 REAL_OF = {complex64: float32, complex128: float64}
 COMPLEX_OF = {float32: complex64, float64: complex128}

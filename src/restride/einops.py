@@ -7,9 +7,10 @@ restride.Size([2, 12])
 
 from collections.abc import Sequence
 
-from .arrays import Array
 from .extras import needs_extra
-from .ops import contraction, joins
+from .numpy_views import Array
+from .ops.linalg import einsum
+from .ops.movement import joins
 from .tensor_class import Tensor
 
 with needs_extra("einops"):
@@ -53,5 +54,5 @@ class _Backend(AbstractBackend):
         return joins.cat(tensors, axis)
 
     def einsum(self, pattern: str, *x: Tensor) -> Tensor:
-        product: Tensor = contraction.einsum(pattern, *x)
+        product: Tensor = einsum.einsum(pattern, *x)
         return product

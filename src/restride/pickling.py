@@ -14,7 +14,7 @@ from .arguments import as_ints
 from .base import T, TensorBase, assemble, checked_tensor, derive
 from .engine import unexpanded
 from .layout import dense, expanded, is_dense, strided
-from .ops.copies import clone
+from .ops.movement.copies import clone
 from .storage import UntypedStorage, over_buffer
 
 

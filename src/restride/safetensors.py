@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from .base import TensorBase, checked_tensor
-from .checkpoints import header
+from .checkpoints import safetensors_header
 from .checkpoints.files import FilePath, map_privately, replacing
 from .checkpoints.streaming import TensorWriter
 from .layout import dense
@@ -33,7 +33,7 @@ class safe_open:
         self._path = os.fspath(filename)
         with open(self._path, "rb") as file:
             try:
-                self._entries, self._metadata = header.read_header(file)
+                self._entries, self._metadata = safetensors_header.read_header(file)
             except ValueError as error:
                 raise SafetensorError(f"safe_open: cannot read {self._path!r} as safetensors: {error}") from None
             self._memory: memoryview | None = map_privately(file)
@@ -61,7 +61,7 @@ class safe_open:
         entry = self._entry("get_tensor", name)
         if self._memory is None:
             raise SafetensorError(f"get_tensor: {self._path!r} is closed")
-        if (dtype := header.DTYPES.get(entry.code)) is None:
+        if (dtype := safetensors_header.DTYPES.get(entry.code)) is None:
             raise SafetensorError(f"get_tensor: {name!r} has the dtype {entry.code:.20}, which restride lacks")
         storage = over_buffer(self._memory[entry.start : entry.end])
         return checked_tensor("get_tensor", Tensor, storage, dense("get_tensor", entry.shape), 0, dtype)
@@ -74,7 +74,7 @@ class safe_open:
         """An object with `get_shape()` and `get_dtype()`, which gives a view of the tensor when indexed."""
         return _Slice(self, name)
 
-    def _entry(self, operation: str, name: str) -> header.Entry:
+    def _entry(self, operation: str, name: str) -> safetensors_header.Entry:
         if name not in self._entries:
             raise SafetensorError(f"{operation}: {self._path!r} holds no tensor named {name!r}")
         return self._entries[name]
@@ -108,10 +108,10 @@ def save_file(tensors: Mapping[str, Tensor], filename: FilePath, metadata: Mappi
         raise ValueError(f"save_file: expected a dict of tensors, got {type(tensors).__name__}")
     for name, tensor in tensors.items():
         _check_savable(name, tensor)
-    if metadata is not None and not header.is_text_mapping(metadata):
+    if metadata is not None and not safetensors_header.is_text_mapping(metadata):
         raise TypeError(f"save_file: metadata must map strings to strings, got {metadata!r:.200}")
-    ordered = header.in_file_order(tensors)
-    preamble, writer = header.encode_header(ordered, metadata), TensorWriter()
+    ordered = safetensors_header.in_file_order(tensors)
+    preamble, writer = safetensors_header.encode_header(ordered, metadata), TensorWriter()
     with replacing(os.fspath(filename)) as file:
         file.write(preamble)
         for entry in ordered.values():
@@ -121,10 +121,10 @@ def save_file(tensors: Mapping[str, Tensor], filename: FilePath, metadata: Mappi
 def _check_savable(name: object, tensor: object) -> None:
     if not isinstance(name, str):
         raise TypeError(f"save_file: a tensor's name must be a string, got {name!r}")
-    if name == header.METADATA:
+    if name == safetensors_header.METADATA:
         raise ValueError(f"save_file: the format reserves the name {name!r}")
     if not isinstance(tensor, TensorBase):
         kind = type(tensor)
         raise ValueError(f"save_file: {name!r} must be a restride tensor, got {kind.__module__}.{kind.__name__}")
-    if tensor.dtype not in header.CODES:
+    if tensor.dtype not in safetensors_header.CODES:
         raise ValueError(f"save_file: the format has no {tensor.dtype}, which {name!r} is; save its view_as_real")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .dtypes import dtype
-from .kernels.memory import address_of
+from .kernels.addresses import address_of
 from .kernels.simd import LINE
 from .scope import CPU
 

@@ -6,32 +6,15 @@ from typing import Any, Self
 
 from . import base, pickling
 from .base import TensorBase
-from .ops import (
-    copies,
-    counting,
-    dlpack,
-    extract,
-    extrema,
-    factories,
-    flips,
-    gathers,
-    indexing,
-    legacy,
-    masks,
-    moments,
-    numpy_spellings,
-    ordering,
-    printing,
-    products,
-    reductions,
-    reinterpret,
-    repeats,
-    slices,
-    splits,
-    triangles,
-    views,
-)
+from .interop import dlpack, numpy_protocols
+from .ops import printing, python_values
+from .ops.building import factories, legacy
+from .ops.indexing import gathers, masks, repeats, subscripts
+from .ops.linalg import products
+from .ops.movement import copies, flips, triangles
 from .ops.pointwise import arithmetic, bounds, comparisons, elementary, logic, operators, powers
+from .ops.reduce import counting, extrema, sorting, statistics, totals
+from .ops.views import reinterpret, shapes, slices, splits
 
 
 class Tensor(TensorBase):
@@ -60,27 +43,27 @@ class Tensor(TensorBase):
     storage = reinterpret.storage
 
     # Views
-    view = views.view
-    view_as = views.view_as
-    can_view = views.can_view
-    reshape = views.reshape
-    reshape_as = views.reshape_as
-    flatten = views.flatten
-    unflatten = views.unflatten
-    ravel = views.ravel
-    permute = views.permute
-    transpose = views.transpose
-    swapaxes = views.swapaxes
-    t = views.t
-    movedim = views.movedim
-    squeeze = views.squeeze
-    unsqueeze = views.unsqueeze
-    expand = views.expand
-    expand_as = views.expand_as
-    broadcast_to = views.broadcast_to
-    as_strided = views.as_strided
-    detach = views.detach
-    detach_ = views.detach_
+    view = shapes.view
+    view_as = shapes.view_as
+    can_view = shapes.can_view
+    reshape = shapes.reshape
+    reshape_as = shapes.reshape_as
+    flatten = shapes.flatten
+    unflatten = shapes.unflatten
+    ravel = shapes.ravel
+    permute = shapes.permute
+    transpose = shapes.transpose
+    swapaxes = shapes.swapaxes
+    t = shapes.t
+    movedim = shapes.movedim
+    squeeze = shapes.squeeze
+    unsqueeze = shapes.unsqueeze
+    expand = shapes.expand
+    expand_as = shapes.expand_as
+    broadcast_to = shapes.broadcast_to
+    as_strided = shapes.as_strided
+    detach = shapes.detach
+    detach_ = shapes.detach_
     select = slices.select
     narrow = slices.narrow
     diagonal = slices.diagonal
@@ -91,18 +74,18 @@ class Tensor(TensorBase):
     unbind = splits.unbind
     __iter__ = slices.rows
     __reversed__ = flips.reversed_rows
-    __getitem__ = indexing.getitem
-    __setitem__ = indexing.setitem
+    __getitem__ = subscripts.getitem
+    __setitem__ = subscripts.setitem
 
     @property
     def T(self) -> Self:
         """The view with all axes in reverse order."""
-        return views.reverse_axes(self)
+        return shapes.reverse_axes(self)
 
     @property
     def mT(self) -> Self:
         """The view with the last two axes swapped."""
-        return views.transpose_matrices(self)
+        return shapes.transpose_matrices(self)
 
     @property
     def real(self) -> Self:
@@ -125,7 +108,7 @@ class Tensor(TensorBase):
     @property
     def data(self) -> Self:
         """A new tensor over the same elements. Assigning to it only completes `t.data += x` and its kin."""
-        return views.detach(self)
+        return shapes.detach(self)
 
     @data.setter
     def data(self, value: Self) -> None:
@@ -133,15 +116,15 @@ class Tensor(TensorBase):
             raise RuntimeError("data: a tensor's storage and layout never change; use copy_ to write its values")
 
     # Values
-    numpy = extract.numpy
-    tolist = extract.tolist
-    item = extract.item
-    __array__ = extract.array
-    __bool__ = extract.as_bool
-    __int__ = extract.as_int
-    __float__ = extract.as_float
-    __complex__ = extract.as_complex
-    __index__ = extract.as_index
+    numpy = python_values.numpy
+    tolist = python_values.tolist
+    item = python_values.item
+    __array__ = python_values.array
+    __bool__ = python_values.as_bool
+    __int__ = python_values.as_int
+    __float__ = python_values.as_float
+    __complex__ = python_values.as_complex
+    __index__ = python_values.as_index
 
     # Joins and indexing
     repeat = repeats.repeat
@@ -173,30 +156,30 @@ class Tensor(TensorBase):
     where = masks.where_method
 
     # Reductions
-    sum = reductions.sum
-    prod = reductions.prod
-    cumsum = reductions.cumsum
-    any = reductions.any
-    all = reductions.all
-    mean = moments.mean
-    var = moments.var
-    std = moments.std
-    norm = moments.norm_method
+    sum = totals.sum
+    prod = totals.prod
+    cumsum = totals.cumsum
+    any = totals.any
+    all = totals.all
+    mean = statistics.mean
+    var = statistics.var
+    std = statistics.std
+    norm = statistics.norm_method
     max = extrema.max_method
     min = extrema.min_method
     amax = extrema.amax
     amin = extrema.amin
     argmax = extrema.argmax
     argmin = extrema.argmin
-    sort = ordering.sort
-    argsort = ordering.argsort
-    topk = ordering.topk
+    sort = sorting.sort
+    argsort = sorting.argsort
+    topk = sorting.topk
     unique = counting.unique
     bincount = counting.bincount
     matmul = products.matmul
     mm = products.mm
     outer = products.outer
-    cumsum_ = reductions.cumsum_
+    cumsum_ = totals.cumsum_
     __matmul__ = products.matmul_operator
     __rmatmul__ = products.reflected_matmul
 
@@ -371,10 +354,10 @@ class Tensor(TensorBase):
     __invert__ = logic.bitwise_not
 
     # NumPy's spellings
-    astype = numpy_spellings.astype
-    tobytes = numpy_spellings.tobytes
-    __array_ufunc__ = numpy_spellings.array_ufunc
-    __array_wrap__ = numpy_spellings.array_wrap
+    astype = copies.astype
+    tobytes = python_values.tobytes
+    __array_ufunc__ = numpy_protocols.array_ufunc
+    __array_wrap__ = numpy_protocols.array_wrap
 
     # Exchange
     __reduce_ex__ = pickling.reduce_tensor

@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from . import dtypes
-from .ops.legacy import new_of_dtype
+from .ops.building.legacy import new_of_dtype
 from .tensor_class import Tensor
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 import restride as rs
-from restride import engine, threads
-from restride.planning import plan
+from restride.engine import copying, threads
+from restride.engine.planning import plan
 
 
 @pytest.fixture(params=["cached, one thread", "streamed, three threads"])
@@ -15,7 +15,7 @@ def regime(request, monkeypatch):
         monkeypatch.setattr(plan, "PREFETCHED_BYTES", 0)
         monkeypatch.setattr(threads, "BYTES_PER_THREAD", 1)
         rs.set_num_threads(3)
-    engine._plan.cache_clear()
+    copying._plan.cache_clear()
     yield
-    engine._plan.cache_clear()
+    copying._plan.cache_clear()
     rs.set_num_threads(count)

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from restride.kernels.convert import Conversion
-from restride.kernels.formats import Format
+from restride.engine.planning.axes import Axis, face_forward, offsets, simplify
+from restride.engine.planning.plan import Plan
+from restride.engine.planning.tiles import LARGEST_TILE, tile_extents
+from restride.kernels.number_formats import Format
 from restride.kernels.program import SOURCE, TARGET
-from restride.planning.axes import Axis, face_forward, offsets, simplify
-from restride.planning.plan import Plan
-from restride.planning.tiles import LARGEST_TILE, tile_extents
+from restride.kernels.stages.convert import Conversion
 
 
 def permutation(shape, order, source_size=4, target_size=4):

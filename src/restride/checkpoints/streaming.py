@@ -6,7 +6,7 @@ from typing import IO
 from .. import engine
 from ..base import TensorBase, checked_tensor
 from ..layout import dense
-from ..ops.slices import narrow, rows
+from ..ops.views.slices import narrow, rows
 from ..storage import allocate
 
 SCRATCH_BYTES = 16 << 20

@@ -9,9 +9,10 @@ from functools import cache
 from types import CodeType, FrameType
 from typing import NamedTuple
 
-from ..ops import construct, scalars
+from ..engine.tracing import listeners
+from ..ops.building import construct
+from ..ops.rules import scalars
 from ..tensor_class import Tensor
-from ..tracing import listeners
 from . import tables
 
 _PACKAGE = __name__.partition(".")[0]

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
-from ..arrays import Array
 from ..base import TensorBase
 from ..layout import Layout, strided
+from ..numpy_views import Array
 
 
 @dataclass(frozen=True)

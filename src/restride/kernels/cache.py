@@ -73,7 +73,7 @@ def _checksum(path: Path, payload: bytes) -> bytes:
 @cache
 def _generation(codegen: Any) -> Path:
     """The folder for these kernel sources, this CPU and these library versions."""
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
     if not sources:
         raise FileNotFoundError("the kernel sources are not on disk, so edits to them could not be seen")
     versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from .addresses import copy_long, copy_short, reader
 from .jit import kernel
-from .memory import copy_long, copy_short, reader
 from .simd import LINE
 
 

@@ -1,7 +1,7 @@
 """Floats of 8 and 16 bits, held as unsigned integers, to and from float32."""
 
-from .formats import BFLOAT16, FLOAT16, FLOAT32, Format
 from .jit import cpu_features
+from .number_formats import BFLOAT16, FLOAT16, FLOAT32, Format
 from .simd import Lanes
 
 _MAGNITUDE, _INFINITY, _QUIET = 0x7FFF_FFFF, 0x7F80_0000, 0x0040_0000

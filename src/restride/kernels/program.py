@@ -6,7 +6,7 @@ through buffers in scratch memory, to the target. Strides and offsets count byte
 
 from typing import NamedTuple
 
-from .memory import reader
+from .addresses import reader
 
 TARGET, SOURCE, SCALE, SHIFT, SCRATCH = range(5)
 """The slots: what a stage's addresses count from."""

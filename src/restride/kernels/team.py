@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from numba import types
 
+from .addresses import call, reader
 from .jit import kernel
-from .memory import call, reader
 from .simd import I64, Integer, emitter
 
 

@@ -2,8 +2,8 @@
 
 from llvmlite import ir
 
+from .addresses import call
 from .jit import cpu_features, helper, kernel
-from .memory import call
 from .program import SCALE, SHIFT, SOURCE, STAGE_BYTES, TARGET, read_header, read_loop, read_stage
 from .simd import Integer, emitter
 

@@ -1,6 +1,6 @@
 """The functions of `torch.nn.functional` that only move data."""
 
-from ..ops.channels import channel_shuffle, one_hot, pixel_shuffle, pixel_unshuffle
-from ..ops.padding import pad
+from ..ops.movement.channels import channel_shuffle, one_hot, pixel_shuffle, pixel_unshuffle
+from ..ops.movement.padding import pad
 
 __all__ = ["channel_shuffle", "one_hot", "pad", "pixel_shuffle", "pixel_unshuffle"]

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from .. import dtypes
 from ..base import TensorBase, derive
 from ..layout import strided
-from .extract import item, tolist
-from .views import reshape
+from .python_values import item, tolist
+from .views.shapes import reshape
 
 _LINE_WIDTH = 80
 _SHOWN_IN_FULL = 1000  # elements; a larger tensor shows only the edges of each axis

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from .. import dtypes
-from ..arrays import as_array, as_bits
+from ..creation.ranges import arange
 from ..layout import contiguous_format
-from ..ops import views
-from ..ops.promotion import category
-from ..ranges import arange
+from ..numpy_views import as_array, as_bits
+from ..ops.rules.promotion import category
+from ..ops.views import shapes
 from ..tensor_class import Tensor
 from .values import as_shape, converted, frozen, unchanging
 
@@ -51,7 +51,7 @@ def transpose(a: Any, perm: Any = None, conjugate: bool = False, name: str | Non
     if conjugate and tensor.is_complex():
         tensor = converted("tf.transpose", np.conjugate(as_array(tensor)))
     tensor = unchanging(tensor)
-    return views.reverse_axes(tensor) if perm is None else tensor.permute(perm)
+    return shapes.reverse_axes(tensor) if perm is None else tensor.permute(perm)
 
 
 def tensor_scatter_nd_update(tensor: Any, indices: Any, updates: Any, name: str | None = None) -> Tensor:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import dtypes
 from ..arguments import as_int
-from ..sampling import rand, randint
+from ..creation.random import rand, randint
 from ..tensor_class import Tensor
 from .values import as_shape, converted, frozen
 

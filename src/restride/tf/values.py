@@ -7,8 +7,8 @@ import numpy as np
 from .. import dtypes
 from ..arguments import as_ints
 from ..base import T, TensorBase, assemble
-from ..ops.construct import construct
-from ..ops.promotion import category
+from ..ops.building.construct import construct
+from ..ops.rules.promotion import category
 from ..storage import over_address
 from ..tensor_class import Tensor
 

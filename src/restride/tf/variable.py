@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..arrays import Array, as_array
 from ..layout import contiguous_format
+from ..numpy_views import Array, as_array
 from ..tensor_class import Tensor
 from .values import Mutable, as_shape, converted, frozen, frozen_as, unchanging
 

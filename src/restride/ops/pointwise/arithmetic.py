@@ -6,10 +6,10 @@ import numpy as np
 
 from ... import dtypes
 from ...base import T, TensorBase, expect_tensor
-from ..compute import NARROW_FLOATS
-from ..extract import item
-from ..promotion import BOOL, COMPLEX, INTEGER, category, operand_dtype
-from ..scalars import Number, as_number, check_fits, default_dtype
+from ..numpy_arithmetic import NARROW_FLOATS
+from ..python_values import item
+from ..rules.promotion import BOOL, COMPLEX, INTEGER, category, operand_dtype
+from ..rules.scalars import Number, as_number, check_fits, default_dtype
 from . import formulas
 from .operands import Operand, Operands
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...base import T, TensorBase, expect_tensor
-from ..promotion import COMPLEX
-from ..scalars import check_fits
+from ..rules.promotion import COMPLEX
+from ..rules.scalars import check_fits
 from . import formulas
 from .operands import Operand, Operands
 

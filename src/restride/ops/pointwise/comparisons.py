@@ -3,10 +3,10 @@
 import numpy as np
 
 from ... import dtypes
-from ...arrays import as_array
 from ...base import T, TensorBase, expect_tensor, layout_of
-from ..copies import cast
-from ..promotion import COMPLEX
+from ...numpy_views import as_array
+from ..movement.copies import cast
+from ..rules.promotion import COMPLEX
 from .arithmetic import add, mul, sub
 from .elementary import abs
 from .logic import logical_and, logical_or_

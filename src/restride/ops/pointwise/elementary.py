@@ -7,7 +7,7 @@ import numpy as np
 from ... import dtypes
 from ...arguments import as_int
 from ...base import T, TensorBase, expect_tensor
-from ..promotion import BOOL, COMPLEX, INTEGER
+from ..rules.promotion import BOOL, COMPLEX, INTEGER
 from . import formulas
 from .operands import Operands
 

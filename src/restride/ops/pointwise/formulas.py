@@ -5,7 +5,7 @@ Each gets one-dimensional blocks of one dtype. `out` may be one of the inputs, s
 
 import numpy as np
 
-from ...arrays import Array
+from ...numpy_views import Array
 
 _BEYOND_ANY_EXPONENT = 1 << 12
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ... import dtypes
 from ...base import T
-from ..promotion import BOOL, COMPLEX, FLOAT
+from ..rules.promotion import BOOL, COMPLEX, FLOAT
 from .operands import Operand, Operands
 
 

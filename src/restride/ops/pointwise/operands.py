@@ -6,16 +6,16 @@ from typing import Any, Generic, Self
 import numpy as np
 
 from ... import dtypes, engine
-from ...arrays import Array, as_array
 from ...base import T, TensorBase, blank
 from ...layout import Layout, common_shape, dense, dense_like, memoised
-from ..compute import NARROW_FLOATS, computable, compute_dtype, quietly
-from ..construct import construct
-from ..copies import cast
-from ..formats import dense_following
-from ..promotion import Category, category, common_dtype
-from ..results import check_out, check_out_dtype
-from ..scalars import Number, as_number, scalar
+from ...numpy_views import Array, as_array
+from ..building.construct import construct
+from ..movement.copies import cast
+from ..numpy_arithmetic import NARROW_FLOATS, computable, compute_dtype, quietly
+from ..rules.out import check_out, check_out_dtype
+from ..rules.promotion import Category, category, common_dtype
+from ..rules.result_layout import dense_following
+from ..rules.scalars import Number, as_number, scalar
 
 Operand = TensorBase | Number | Array | np.generic
 Formula = Callable[..., object]

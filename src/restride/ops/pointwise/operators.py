@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import as_array
 from ...base import T, TensorBase
-from ..construct import construct
-from ..scalars import Number
+from ...numpy_views import as_array
+from ..building.construct import construct
+from ..rules.scalars import Number
 from . import arithmetic, comparisons, logic, powers
 from .operands import Operand, Operands
 

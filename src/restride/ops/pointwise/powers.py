@@ -7,8 +7,8 @@ import numpy as np
 from ... import dtypes
 from ...base import T, TensorBase, blank, expect_tensor
 from ...layout import dense
-from ..promotion import BOOL, FLOAT, category
-from ..scalars import Number, check_fits, scalar
+from ..rules.promotion import BOOL, FLOAT, category
+from ..rules.scalars import Number, check_fits, scalar
 from . import formulas
 from .arithmetic import mul
 from .operands import Formula, Operand, Operands

@@ -1,0 +1,94 @@
+"""Pickle tensors under PyTorch's names, without importing it."""
+
+import io
+import pickle
+from collections import OrderedDict
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from ... import dtypes, scope
+from ...base import TensorBase, assemble
+from ...layout import Size, dense
+from ...ops.views.reinterpret import storage as typed_storage
+from ...storage import TypedStorage, UntypedStorage
+from .reader import STORAGE_CLASSES, UNTYPED_STORAGE
+
+
+@dataclass
+class _Name:
+    """A dotted name that only the reader will look up."""
+
+    dotted: str
+
+    def __call__(self) -> NoReturn:
+        raise TypeError(f"{self.dotted} is callable only so that pickle takes it for a constructor")
+
+
+@dataclass
+class _Record:
+    """A storage in the file, which holds `items` in row-major order."""
+
+    key: str
+    items: TensorBase
+
+
+class _Pickler(pickle._Pickler):  # the one written in C insists on importing every name that it writes
+    def __init__(self, file: io.BytesIO, protocol: int) -> None:
+        super().__init__(file, protocol)
+        self.records: dict[object, _Record] = {}
+
+    def save(self, obj: Any, save_persistent_id: bool = True) -> None:
+        if isinstance(obj, dtypes.dtype):
+            obj = _Name(f"torch.{obj._name}")
+        if isinstance(obj, _Name):
+            module, _, name = obj.dotted.rpartition(".")
+            self.write(pickle.GLOBAL + f"{module}\n{name}\n".encode())  # type: ignore[attr-defined]
+        else:
+            super().save(obj, save_persistent_id)  # type: ignore[misc]
+
+    def persistent_id(self, obj: Any) -> Any:
+        if isinstance(obj, UntypedStorage):
+            obj = typed_storage(assemble(TensorBase, obj, dense("save", (0,)), 0, dtypes.uint8))
+        if isinstance(obj, TypedStorage):
+            obj = self._shared_record(obj)
+        if not isinstance(obj, _Record):
+            return None
+        if storage_class := STORAGE_CLASSES.get(obj.items.dtype):
+            return "storage", _Name(storage_class), obj.key, "cpu", obj.items._layout.numel
+        return "storage", _Name(UNTYPED_STORAGE), obj.key, "cpu", obj.items.nbytes
+
+    def reducer_override(self, obj: Any) -> Any:
+        if isinstance(obj, TensorBase):
+            return self._reduce_tensor(obj)
+        if isinstance(obj, Size):
+            return _Name("torch.Size"), (tuple(obj),)
+        if isinstance(obj, scope.device):
+            return _Name("torch.device"), ("cpu",)
+        if type(obj).__module__.partition(".")[0] == "torch" and hasattr(obj, "data_ptr"):
+            raise TypeError("save: expected restride's tensors, got one of PyTorch's; convert it with as_tensor")
+        return NotImplemented
+
+    def _reduce_tensor(self, tensor: TensorBase) -> tuple[_Name, tuple[Any, ...]]:
+        layout, offset = tensor._layout, tensor._offset
+        if layout.numel and min(layout.strides, default=0) >= 0:
+            record = self._shared_record(typed_storage(tensor))
+        else:  # PyTorch has no negative strides, and an empty view needs none of its storage
+            record, layout, offset = self._record(id(tensor), tensor), dense("save", layout.shape), 0
+        arguments: tuple[Any, ...] = record, offset, layout.shape, layout.strides, False, OrderedDict()
+        if tensor.dtype in STORAGE_CLASSES:
+            return _Name("torch._utils._rebuild_tensor_v2"), arguments
+        return _Name("torch._utils._rebuild_tensor_v3"), (*arguments, tensor.dtype)
+
+    def _shared_record(self, storage: TypedStorage) -> _Record:
+        # PyTorch reads a record as one dtype only.
+        return self._record((storage.data_ptr(), storage.nbytes(), storage.dtype), storage._items)
+
+    def _record(self, identity: object, items: TensorBase) -> _Record:
+        return self.records.setdefault(identity, _Record(str(len(self.records)), items))
+
+
+def pickle_checkpoint(obj: object, protocol: int) -> tuple[bytes, dict[str, TensorBase]]:
+    """The pickle, and the contents of each storage that it refers to."""
+    pickler = _Pickler(file := io.BytesIO(), protocol)
+    pickler.dump(obj)
+    return file.getvalue(), {record.key: record.items for record in pickler.records.values()}

@@ -1,0 +1,96 @@
+"""Tensors from data: numbers, sequences, buffers and other libraries' arrays."""
+
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from ..arguments import as_int
+from ..base import checked_tensor
+from ..dtypes import as_dtype
+from ..interop.dlpack import import_dlpack
+from ..layout import dense
+from ..numpy_views import Array, from_array
+from ..ops.building.construct import construct
+from ..scope import check_placement
+from ..storage import over_buffer
+from ..tensor_class import Tensor
+
+
+def tensor(
+    data: Any, *, dtype: Any = None, device: Any = None, requires_grad: bool = False, pin_memory: bool = False
+) -> Tensor:
+    """A copy of a number, nested sequences, an array or a tensor.
+
+    >>> restride.tensor([[1, 2], [3, 4.5]])
+    tensor([[1.0000, 2.0000],
+            [3.0000, 4.5000]])
+    """
+    check_placement("tensor", device, requires_grad, pin_memory)
+    return construct("tensor", Tensor, data, None if dtype is None else as_dtype("tensor", dtype), copy=True)
+
+
+def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
+    """Like `tensor`, but it shares the memory of an array, a tensor or any object with `__dlpack__` where it can."""
+    check_placement("as_tensor", device)
+    return construct("as_tensor", Tensor, data, None if dtype is None else as_dtype("as_tensor", dtype))
+
+
+def from_numpy(ndarray: Array, /) -> Tensor:
+    """A tensor over an array's memory. If the array is read-only, so is the tensor."""
+    if not isinstance(ndarray, np.ndarray):
+        raise TypeError(f"from_numpy: expected a numpy.ndarray, got {type(ndarray).__name__}")
+    return from_array("from_numpy", Tensor, ndarray)
+
+
+def frombuffer(
+    buffer: Any, *, dtype: Any, count: SupportsIndex = -1, offset: SupportsIndex = 0, requires_grad: bool = False
+) -> Tensor:
+    """A flat tensor over `count` items of a Python buffer, from byte `offset` on. It is read-only if the buffer is."""
+    check_placement("frombuffer", None, requires_grad)
+    dtype = as_dtype("frombuffer", dtype)
+    count, offset = as_int("frombuffer", "count", count), as_int("frombuffer", "offset", offset)
+    memory = _bytes_of(buffer)
+    if not count or not 0 <= offset < len(memory):
+        raise ValueError(
+            f"frombuffer: count cannot be 0, and offset must lie inside the buffer of {len(memory)} bytes; "
+            f"got count {count} and offset {offset}"
+        )
+    available = len(memory) - offset
+    nbytes = available if count < 0 else count * dtype.itemsize
+    if nbytes > available or nbytes % dtype.itemsize:
+        items = "a whole number of" if count < 0 else count
+        raise ValueError(f"frombuffer: the {available} bytes from offset {offset} do not hold {items} {dtype} items")
+    layout = dense("frombuffer", (nbytes // dtype.itemsize,))
+    return checked_tensor("frombuffer", Tensor, over_buffer(memory[offset : offset + nbytes]), layout, 0, dtype)
+
+
+def _bytes_of(buffer: Any) -> Array:
+    try:
+        memory = memoryview(buffer)
+    except TypeError:
+        raise ValueError(
+            f"frombuffer: expected an object with the buffer protocol, got {type(buffer).__name__}"
+        ) from None
+    if not memory.c_contiguous:
+        raise ValueError(
+            f"frombuffer: the buffer must be contiguous, got shape {memory.shape} and strides {memory.strides}"
+        )
+    if "O" in "".join(memory.format.split(":")[::2]):  # the names of a structure's fields stand between colons
+        raise ValueError("frombuffer: the buffer must hold numbers or bytes, got one of Python objects")
+    return np.frombuffer(memory, np.uint8)
+
+
+def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None) -> Tensor:
+    """A tensor over the memory of a PyTorch tensor, a NumPy or JAX array, or anything else that speaks DLPack.
+
+    It is read-only unless the producer says that its memory may be written. `copy=True` always copies, and
+    `copy=False` raises `BufferError` rather than copy.
+
+    >>> import numpy, restride
+    >>> array = numpy.zeros(3)
+    >>> restride.from_dlpack(array)[1] = 7
+    >>> array
+    array([0., 7., 0.])
+    """
+    check_placement("from_dlpack", device)
+    return import_dlpack("from_dlpack", Tensor, ext_tensor, copy)

@@ -1,0 +1,6 @@
+"""Everything that passes over a tensor's memory. Operations use the names below, and nothing behind them."""
+
+from .copying import apart_from, copy, duplicate, join, materialise
+from .overlap import check_writable, overlaps, unexpanded
+
+__all__ = ["apart_from", "check_writable", "copy", "duplicate", "join", "materialise", "overlaps", "unexpanded"]

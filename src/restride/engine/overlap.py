@@ -1,0 +1,42 @@
+"""Whether memory may be written, and whether writing it could change an operand."""
+
+import numpy as np
+
+from ..base import T, TensorBase, address, derive
+from ..layout import strided
+from ..numpy_views import as_bits
+
+_CHEAP_TO_DUPLICATE = 64 * 1024  # bytes; copying so few costs less than proving that two ranges only interleave
+
+
+def check_writable(operation: str, target: TensorBase, *, is_fill: bool = False) -> None:
+    if not target._storage._writable:
+        raise RuntimeError(f"{operation}: this tensor of shape {target._layout.shape} is read-only; clone() it first")
+    if target._layout.is_expanded and not is_fill:
+        raise RuntimeError(
+            f"{operation}: cannot write to an expanded tensor, whose elements share memory ({target._layout}); "
+            "clone() it first"
+        )
+
+
+def overlaps(a: TensorBase, b: TensorBase) -> bool:
+    """Whether two tensors may have a byte in common, judged by address. It errs only towards yes."""
+    (a_start, a_end), (b_start, b_end) = byte_range(a), byte_range(b)
+    if a_end <= b_start or b_end <= a_start or not (a._layout.numel and b._layout.numel):
+        return False
+    return b.nbytes <= _CHEAP_TO_DUPLICATE or bool(np.may_share_memory(as_bits(a), as_bits(b), max_work=1000))  # type: ignore[arg-type]
+
+
+def byte_range(tensor: TensorBase) -> tuple[int, int]:
+    """The address of the lowest byte, and the address past the highest."""
+    first, layout, itemsize = address(tensor), tensor._layout, tensor._dtype.itemsize
+    return first + layout.lowest * itemsize, first + (layout.highest + 1) * itemsize
+
+
+def unexpanded(tensor: T) -> T:
+    """The view in which each broadcast axis has size 1."""
+    layout = tensor._layout
+    if not layout.is_expanded:
+        return tensor
+    shape = [size if stride else 1 for size, stride in zip(layout.shape, layout.strides)]
+    return derive(tensor, strided("expand", shape, layout.strides))

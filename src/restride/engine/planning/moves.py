@@ -1,0 +1,139 @@
+"""Which kernel moves a tile from one layout to another: runs, a weave or a transpose."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ...kernels.jit import Kernel, vector_bytes
+from ...kernels.program import SOURCE, TARGET
+from ...kernels.stages import runs
+from ...kernels.stages.transpose import padded_size, transposer
+from ...kernels.stages.weave import Pattern, Pick, weaver
+from .axes import Axis, Table, dense_prefix, leading, offsets, source_order, volume
+
+SHORTEST_STREAMED_RUN = 256
+FEWEST_SHUFFLED_ITEMS = 256  # fewer do not repay compiling a kernel for their pattern
+MOST_CHANNELS = 8
+LARGEST_SHUFFLED_ELEMENT = 16
+MOST_VECTORS = 16  # in a block, so that it stays in registers
+RUNS_PER_LINE = 256
+
+_NO_CELLS = np.zeros(0, np.int64)
+
+
+class Work(NamedTuple):
+    """A kernel, and what it does on each line of a tile. The kernel's module explains the other fields."""
+
+    name: Literal["copy", "stream", "weave", "transpose", "convert"]
+    kernel: Kernel
+    lines: Sequence[Axis]
+    width: int
+    height: int = 0
+    target_cells: Table = _NO_CELLS
+    source_cells: Table = _NO_CELLS
+    source_start: int = 0
+
+
+def fold_run(axes: list[Axis], itemsize: int) -> tuple[list[Axis], int]:
+    """Treat what is dense on both sides as one element. Returns the other axes and the element's bytes."""
+    if axes and axes[0].target == axes[0].source == itemsize:
+        return axes[1:], axes[0].size * itemsize
+    return axes, itemsize
+
+
+def choose_move(axes: list[Axis], itemsize: int, streams: bool) -> Work:
+    """The fastest kernel for these simplified axes."""
+    outer, element = fold_run(axes, itemsize)
+    if streams and element >= SHORTEST_STREAMED_RUN:
+        return _copy_runs("stream", runs.stream_runs, outer, element)
+    if element <= LARGEST_SHUFFLED_ELEMENT and volume(axes) >= FEWEST_SHUFFLED_ITEMS:
+        unit = min(itemsize, 8)
+        parts = [Axis(itemsize // unit, unit, unit)] if unit < itemsize else []
+        if shuffle := _weave([*parts, *axes], unit) or _transpose(outer, element):
+            return shuffle
+    return _copy_runs("copy", runs.copier(element), outer, element)
+
+
+def rows_to_pack(tile: list[Axis], itemsize: int, work: Work) -> list[Axis]:
+    """Axes that would give a transpose much longer rows than `work` has, if a buffer held them densely."""
+    outer, element = fold_run(tile, itemsize)
+    rows_now = work.height if work.name == "transpose" else 1
+    if work.name == "weave" or rows_now * element >= LARGEST_SHUFFLED_ELEMENT or volume(tile) < FEWEST_SHUFFLED_ITEMS:
+        return []
+    columns = leading(outer, LARGEST_SHUFFLED_ELEMENT * 2 // element)
+    ordered = [axis for axis in source_order(outer) if axis.source]
+    rows = [axis for axis in ordered if axis not in columns]
+    if not columns or ordered[:1] != rows[:1] or volume(rows) < 4 * rows_now:
+        return []
+    return [*tile[: len(tile) - len(outer)], *leading(rows, RUNS_PER_LINE)]
+
+
+def _copy_runs(name: Literal["copy", "stream"], kernel: Kernel, axes: list[Axis], width: int) -> Work:
+    cells = leading(axes, RUNS_PER_LINE)
+    return Work(name, kernel, axes[len(cells) :], width, volume(cells), offsets(cells, TARGET), offsets(cells, SOURCE))
+
+
+def _weave(axes: list[Axis], itemsize: int) -> Work | None:
+    """Look for an axis of pixels, along which both sides step by only a few items."""
+    packed_in_target = dense_prefix(axes, TARGET, itemsize)
+    weaves = [
+        _weave_along(pixel, axes[:index], axes[index + 1 :], itemsize)
+        for index, pixel in enumerate(packed_in_target)
+        if pixel.target <= MOST_CHANNELS * itemsize and abs(pixel.source) <= 2 * MOST_CHANNELS * itemsize
+    ]
+    return max(filter(None, weaves), key=lambda weave: weave.width, default=None)
+
+
+def _weave_along(pixel: Axis, inner: list[Axis], outer: list[Axis], itemsize: int) -> Work | None:
+    def is_packed_in_source(axis: Axis) -> bool:
+        return abs(axis.source) < abs(pixel.source)
+
+    target_planes = [axis for axis in outer if axis.source and is_packed_in_source(axis)]
+    source_planes = [axis for axis in inner if axis.source and not is_packed_in_source(axis)]
+    channels = [*inner, *target_planes]
+    footprint = max(volume(channels), volume(source_planes) * abs(pixel.source) // itemsize)
+    if footprint > 2 * MOST_CHANNELS or volume(target_planes) > MOST_CHANNELS:
+        return None
+    pixels = _floor_power_of_two(min(pixel.size, vector_bytes() // itemsize))
+    if pixels < 4 or (pixel.size <= MOST_CHANNELS and pixels * volume(channels) < 16):
+        return None
+    planes = offsets([axis if axis in source_planes else axis._replace(source=0) for axis in channels], SOURCE)
+    within = (offsets(channels, SOURCE) - planes) // itemsize
+    source_cells, plane_numbers = np.unique(planes, return_inverse=True)
+    items = map(Pick, plane_numbers.tolist(), within.tolist())
+    picks = tuple(tuple(itertools.islice(items, volume(inner))) for _ in range(volume(target_planes)))
+    kernel = weaver(Pattern(itemsize, pixels, pixel.source // itemsize, picks))
+    lines = [axis for axis in outer if axis not in target_planes]
+    return Work("weave", kernel, lines, pixel.size, 0, offsets(target_planes, TARGET), source_cells)
+
+
+def _transpose(axes: list[Axis], element: int) -> Work | None:
+    """Split the axes into columns that are dense in the target and rows that are dense in the source."""
+    across, down = dense_prefix(axes, TARGET, element), dense_prefix(source_order(axes), SOURCE, element)
+    splits = [(across[:count], _until(down, across[:count])) for count in range(1, len(across) + 1)]
+    columns, rows = max(splits, key=lambda split: min(map(volume, split)), default=([], []))
+    block_rows = _floor_power_of_two(min(volume(rows), vector_bytes() // padded_size(element)))
+    block_columns = _floor_power_of_two(min(volume(columns), block_rows, MOST_VECTORS))
+    if block_columns < 2:
+        return None
+    row_starts = offsets(rows, SOURCE)  # not ascending, if an axis is reversed
+    return Work(
+        "transpose",
+        transposer(element, block_columns, block_rows),
+        [axis for axis in axes if axis not in columns and axis not in rows],
+        volume(columns),
+        volume(rows),
+        offsets(rows, TARGET)[row_starts.argsort()],
+        offsets(columns, SOURCE),
+        int(row_starts.min()),
+    )
+
+
+def _until(axes: list[Axis], taken: list[Axis]) -> list[Axis]:
+    return list(itertools.takewhile(lambda axis: axis not in taken, axes))
+
+
+def _floor_power_of_two(number: int) -> int:
+    return 1 << number.bit_length() - 1

@@ -1,0 +1,98 @@
+"""A lazy, fork-safe pool of threads for kernels that release the GIL.
+
+Numba's own threading layers kill a forked child or abort under concurrent callers.
+"""
+
+import contextlib
+import os
+import queue
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arguments import as_int
+from ..kernels.addresses import address_of
+from ..kernels.jit import Kernel
+from ..kernels.team import Job, take_part
+from ..storage import UntypedStorage, allocate
+
+BYTES_PER_THREAD = 2 << 20  # less is done before a sleeping thread has woken
+_BATCHES_PER_THREAD = 16  # so that a slow core takes fewer
+
+
+def _default_count() -> int:
+    with contextlib.suppress(ValueError):
+        if (requested := int(os.environ.get("OMP_NUM_THREADS", "").split(",")[0])) > 0:
+            return requested
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class _Scratch(threading.local):
+    memory: UntypedStorage | None = None
+
+    def reserve(self, nbytes: int) -> UntypedStorage:
+        """This thread's scratch memory, at least `nbytes` of it."""
+        if self.memory is None or self.memory._nbytes < nbytes:
+            self.memory = allocate(nbytes)
+        return self.memory
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self.thread_count = _default_count()
+        self.forget_workers()
+
+    def forget_workers(self) -> None:
+        self._jobs: queue.SimpleQueue[tuple[np.ndarray, int]] = queue.SimpleQueue()
+        self._hiring = threading.Lock()
+        self._workers = 0
+
+    def offer(self, job: np.ndarray, scratch_bytes: int, helpers: int) -> None:
+        # A thread cannot start at interpreter exit or past the system's limit. The caller then works alone.
+        with self._hiring, contextlib.suppress(RuntimeError):
+            while self._workers < helpers:
+                threading.Thread(target=self._serve, name="restride", daemon=True).start()
+                self._workers += 1
+        for _ in range(min(helpers, self._workers)):
+            self._jobs.put((job, scratch_bytes))
+
+    def _serve(self) -> None:
+        while True:
+            job, scratch_bytes = self._jobs.get()
+            with contextlib.suppress(RuntimeError):  # without memory for scratch, leave the job to the others
+                take_part.run(address_of.run(job), _scratch.reserve(scratch_bytes)._address, False)
+
+
+_pool, _scratch = _Pool(), _Scratch()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.forget_workers)
+
+
+def get_num_threads() -> int:
+    """How many threads a large copy uses. It starts as `OMP_NUM_THREADS`, or else the CPUs open to this process."""
+    return _pool.thread_count
+
+
+def set_num_threads(count: int, /) -> None:
+    """Set how many threads a large copy uses, the calling one included."""
+    if (count := as_int("set_num_threads", "the count", count)) < 1:
+        raise RuntimeError(f"set_num_threads: the count must be positive, got {count}")
+    _pool.thread_count = count
+
+
+def run(kernel: Kernel, operands: Sequence[int], total: int, nbytes: int, scratch_bytes: int) -> None:
+    """Cover `range(total)` with calls of `kernel(*operands, scratch, first, last)`, which move `nbytes` in all."""
+    scratch = _scratch.reserve(scratch_bytes) if scratch_bytes else None
+    scratch_address = 0 if scratch is None else scratch._address
+    if nbytes < 2 * BYTES_PER_THREAD or (count := min(_pool.thread_count, nbytes // BYTES_PER_THREAD, total)) == 1:
+        kernel.run(*operands, scratch_address, 0, total)
+        return
+    batch = -(-total // (count * _BATCHES_PER_THREAD))
+    job = np.array(Job(0, 0, total, batch, kernel.address, *operands), np.int64).view(np.uint8)
+    job_address = address_of.run(job)
+    work = take_part.compiled()
+    try:
+        _pool.offer(job, scratch_bytes, count - 1)
+    finally:
+        work(job_address, scratch_address, True)  # even after Ctrl-C: no worker may outlast this call

@@ -1,0 +1,127 @@
+"""NumPy's copying functions, arrays in and arrays out, run on the engine.
+
+Whatever the engine cannot do with NumPy's very result goes to NumPy, and so does every error.
+"""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from .. import dtypes, engine
+from ..base import TensorBase
+from ..numpy_views import Array, as_array, as_bits, from_array, obstacle_to_sharing
+
+_WORTH_PLANNING = 8192  # elements; NumPy copies fewer before the engine has looked at their strides
+_CASTING_RULES = "no", "equiv", "safe", "same_kind", "unsafe"
+
+
+def ascontiguousarray(a: ArrayLike, dtype: DTypeLike | None = None, *, like: Any = None) -> Array:
+    """`numpy.ascontiguousarray`: an array in C order with at least one axis, which is `a` itself if that is one.
+
+    >>> import numpy as np
+    >>> restride.ascontiguousarray(np.zeros((200, 300), np.uint8).T, np.float32).strides
+    (800, 4)
+    """
+    copy = _in_order("ascontiguousarray", a, dtype, "C") if like is None else None
+    return np.ascontiguousarray(a, dtype, like=like) if copy is None else copy
+
+
+def asfortranarray(a: ArrayLike, dtype: DTypeLike | None = None, *, like: Any = None) -> Array:
+    """`numpy.asfortranarray`: an array in Fortran order with at least one axis, which is `a` itself if that is one."""
+    copy = _in_order("asfortranarray", a, dtype, "F") if like is None else None
+    return np.asfortranarray(a, dtype, like=like) if copy is None else copy
+
+
+def copyto(dst: Array, src: ArrayLike, casting: Any = "same_kind", where: Any = True) -> None:
+    """`numpy.copyto`: write `src` into `dst`, broadcast and cast, and as if `src` were read first."""
+    target, source = _plain_array(dst) if isinstance(dst, np.ndarray) else None, _plain_array(src)
+    if target is not None and source is not None and where is True and _can_write(target, source, casting):
+        _copy("copyto", target, source)
+    else:
+        np.copyto(dst, src, casting, where)
+
+
+def _in_order(operation: str, a: object, dtype: DTypeLike | None, order: Literal["C", "F"]) -> Array | None:
+    """A copy in this order, if one is needed and the engine should make it."""
+    source = _plain_array(a)
+    if source is None or source.size < _WORTH_PLANNING:
+        return None
+    wanted = source.dtype if dtype is None else np.dtype(dtype)
+    is_in_order = source.flags.c_contiguous if order == "C" else source.flags.f_contiguous
+    if (is_in_order and wanted == source.dtype) or not wanted.isnative or not _casts_alike(wanted, source.dtype):
+        return None
+    target = np.empty(source.shape, wanted, order)
+    _copy(operation, target, source)
+    return target
+
+
+def _plain_array(value: object) -> Array | None:
+    """The array over `value`'s memory, if a tensor can lie over it and its class leaves NumPy's functions alone."""
+    if isinstance(value, TensorBase):
+        return as_array(value)
+    if not isinstance(value, np.ndarray) or type(value).__array_function__ is not np.ndarray.__array_function__:
+        return None
+    array = np.asarray(value)
+    return array if dtypes.from_numpy_dtype(array.dtype) and not obstacle_to_sharing(array) else None
+
+
+def _can_write(target: Array, source: Array, casting: Any) -> bool:
+    return (
+        target.size >= _WORTH_PLANNING
+        and target.flags.writeable
+        and _has_distinct_items(target)
+        and source.ndim <= target.ndim
+        and all(size in (1, wanted) for size, wanted in zip(reversed(source.shape), reversed(target.shape)))
+        and casting in _CASTING_RULES
+        and np.can_cast(source.dtype, target.dtype, casting)
+        and _casts_alike(target.dtype, source.dtype)
+    )
+
+
+def _has_distinct_items(array: Array) -> bool:
+    """Whether each axis steps over all the finer ones. Where items coincide, the order of writing would show."""
+    reach = 0
+    for stride, size in sorted(zip(map(abs, array.strides), array.shape)):
+        if size > 1 and stride <= reach:
+            return False
+        reach += stride * (size - 1)
+    return True
+
+
+def _casts_alike(target_type: np.dtype[Any], source_type: np.dtype[Any]) -> bool:
+    """Whether the engine's cast gives NumPy's value for every input."""
+    target, source = dtypes.from_numpy_dtype(target_type), dtypes.from_numpy_dtype(source_type)
+    if target is None or source is None:
+        return False
+    if target is source or target is dtypes.bool:
+        return True
+    if source.is_complex and not target.is_complex:
+        return False  # NumPy warns of the lost part
+    if not target._format.mantissa:
+        return not source._format.mantissa  # NaN and floats out of range become other integers
+    if target in dtypes.BITS_OF and (target, source) != (dtypes.bfloat16, dtypes.float32):
+        return False  # ml_dtypes rounds twice, and does not saturate
+    # The engine reports no overflow or underflow, which matters once `np.errstate` asks for more than a warning.
+    handling = np.geterr()
+    return handling["over"] in ("ignore", "warn") and handling["under"] == "ignore"
+
+
+def _copy(operation: str, target: Array, source: Array) -> None:
+    engine.copy(operation, from_array(operation, TensorBase, target), from_array(operation, TensorBase, source))
+
+
+def may_share_memory(a: TensorBase | Array, b: TensorBase | Array) -> bool:
+    """Whether the address ranges of two tensors or arrays overlap. It is quick, and errs only towards yes."""
+    return np.may_share_memory(_memory("may_share_memory", a), _memory("may_share_memory", b))
+
+
+def shares_memory(a: TensorBase | Array, b: TensorBase | Array) -> bool:
+    """Whether two tensors or arrays have a byte in common. It is exact, so unusual strides can make it slow."""
+    return np.shares_memory(_memory("shares_memory", a), _memory("shares_memory", b))
+
+
+def _memory(operation: str, value: object) -> Array:
+    if not isinstance(value, TensorBase | np.ndarray):
+        raise TypeError(f"{operation}: expected a tensor or an array, got {type(value).__name__}")
+    return as_bits(value) if isinstance(value, TensorBase) else value

@@ -1,0 +1,1 @@
+"""The kernels that `walk` calls on each tile."""

@@ -1,0 +1,90 @@
+"""Stages that copy runs of bytes. They fit any layout, so they are also what the other stages fall back on.
+
+Each line has `height` runs of `width` bytes, at the offsets in the cell tables.
+"""
+
+from functools import cache
+
+from ..addresses import copy_long, copy_short, entry, mover, prefetch
+from ..jit import Kernel, helper, kernel
+from ..program import read_stage
+from ..simd import LINE, Integer, emitter
+
+_RUNS_AHEAD = 8
+
+
+def copier(width: int) -> Kernel:
+    """The stage for runs of `width` bytes, through the cache."""
+    if width >= LINE:
+        return copy_long_runs
+    piece = 1 << width.bit_length() - 1
+    return _short_run_copier(piece, piece < width)
+
+
+@cache
+def _short_run_copier(piece: int, has_rest: bool) -> Kernel:
+    move = mover(piece)
+
+    @kernel(variant=(piece, has_rest))
+    def copy_short_runs(address: int, target: int, source: int, _scale: int, _shift: int, ahead: int) -> None:
+        stage = read_stage(address, 0)
+        rest = stage.width - piece
+        for line in range(stage.lines):
+            line_target = target + entry(stage.target_lines, line)
+            line_source = source + entry(stage.source_lines, line)
+            for run in range(stage.height):
+                to, at = line_target + entry(stage.target_cells, run), line_source + entry(stage.source_cells, run)
+                move(to, at)
+                if has_rest:
+                    move(to + rest, at + rest)
+                if piece >= 16:
+                    prefetch(at + ahead)
+
+    return copy_short_runs
+
+
+@kernel()
+def copy_long_runs(address: int, target: int, source: int, _scale: int, _shift: int, ahead: int) -> None:
+    stage = read_stage(address, 0)
+    for line in range(stage.lines):
+        line_target = target + entry(stage.target_lines, line)
+        line_source = source + entry(stage.source_lines, line)
+        for run in range(stage.height):
+            to, at = line_target + entry(stage.target_cells, run), line_source + entry(stage.source_cells, run)
+            copy_long(to, at, stage.width, ahead)
+
+
+@emitter
+def _stream_line(target: Integer, source: Integer) -> None:
+    target.stream(source.load("u64", LINE // 8))
+
+
+@helper
+def _prefetch_partial_line(address: int) -> None:
+    if address % LINE:
+        prefetch(address)
+
+
+@kernel()
+def stream_runs(address: int, target: int, source: int, _scale: int, _shift: int, ahead: int) -> None:
+    """Write runs of a line or more past the cache.
+
+    Streaming into part of a line is many times slower than an ordinary store, so a run's ragged ends are stored.
+    Such a store must first read its line, which is why those lines are prefetched some runs early.
+    """
+    stage = read_stage(address, 0)
+    for line in range(stage.lines):
+        line_target = target + entry(stage.target_lines, line)
+        line_source = source + entry(stage.source_lines, line)
+        for run in range(stage.height):
+            soon = line_target + entry(stage.target_cells, min(run + _RUNS_AHEAD, stage.height - 1))
+            _prefetch_partial_line(soon)
+            _prefetch_partial_line(soon + stage.width)
+            to, at = line_target + entry(stage.target_cells, run), line_source + entry(stage.source_cells, run)
+            done = -to % LINE
+            copy_short(to, at, done)
+            while done + LINE <= stage.width:
+                prefetch(at + ahead + done)
+                _stream_line(to + done, at + done)
+                done += LINE
+            copy_short(to + done, at + done, stage.width - done)

@@ -1,0 +1,92 @@
+"""The stage that transposes, a block at a time, in vector registers.
+
+Each line is a matrix of elements: `width` columns that are dense in the source, at the offsets in `source_cells`,
+become `height` rows that are dense in the target, at the offsets in `target_cells`.
+
+A block loads one vector from each of its columns, then zips pairs of vectors in units of 1, 2, 4, ... elements:
+
+    a0 a1 a2 a3        a0 b0 a1 b1        a0 b0 c0 d0
+    b0 b1 b2 b3   ->   a2 b2 a3 b3   ->   a2 b2 c2 d2
+    c0 c1 c2 c3        c0 d0 c1 d1        a1 b1 c1 d1
+    d0 d1 d2 d3        c2 d2 c3 d3        a3 b3 c3 d3
+
+The last block of a line overlaps its neighbour, so there is no scalar edge and nothing outside is touched.
+"""
+
+from functools import cache
+
+from ..addresses import entry
+from ..jit import Kernel, kernel
+from ..program import read_stage
+from ..simd import Integer, emitter
+
+_FAST_SHUFFLE_BYTES = 16  # x86 shuffles within 16 bytes more cheaply than across them
+
+
+def padded_size(size: int) -> int:
+    """The bytes that an element takes in a register: 4 for a 3-byte pixel."""
+    return 1 << (size - 1).bit_length()
+
+
+def _zips(length: int, unit: int) -> list[list[int]]:
+    """The two shuffles that zip the lower and the upper units of two vectors of `length` bytes."""
+    span = min(length, _FAST_SHUFFLE_BYTES) if unit < _FAST_SHUFFLE_BYTES else length
+    return [
+        [
+            vector + start + half + at + byte
+            for start in range(0, length, span)
+            for at in range(0, span // 2, unit)
+            for vector in (0, length)
+            for byte in range(unit)
+        ]
+        for half in (0, span // 2)
+    ]
+
+
+@cache
+def transposer(size: int, columns: int, rows: int) -> Kernel:
+    """The stage for elements of `size` bytes, in blocks whose sides are powers of two with `columns <= rows`."""
+    padded = padded_size(size)
+    length = rows * padded
+    pad = [row * size + min(byte, size - 1) for row in range(rows) for byte in range(padded)]
+    unpad = [column * padded + byte for column in range(columns) for byte in range(size)]
+
+    @emitter
+    def transpose_block(
+        target: Integer, row_offsets: Integer, source: Integer, offsets: Integer, ahead: Integer
+    ) -> None:
+        starts = [source + offsets.entry(column) for column in range(columns)]
+        vectors = [start.load("u8", rows * size).pick(pad) for start in starts]
+        for start in starts:
+            (start + ahead).prefetch()
+        # The same shuffles run on the numbers of the rows, to learn where each row ends up.
+        row_of_byte = [[byte // padded for byte in range(length)]] * columns
+        for distance in (1 << power for power in range(columns.bit_length() - 1)):
+            lower, upper = _zips(length, distance * padded)
+            for i, j in ((i, i + distance) for i in range(columns) if not i & distance):
+                vectors[i], vectors[j] = vectors[i].pick(lower, vectors[j]), vectors[i].pick(upper, vectors[j])
+                both = row_of_byte[i] + row_of_byte[j]
+                row_of_byte[i], row_of_byte[j] = [both[k] for k in lower], [both[k] for k in upper]
+        for vector, row in zip(vectors, row_of_byte):
+            for at in range(0, length, columns * padded):
+                (target + row_offsets.entry(row[at])).store(vector.pick(at + byte for byte in unpad))
+
+    @kernel(variant=(size, columns, rows))
+    def transpose(address: int, target: int, source: int, _scale: int, _shift: int, ahead: int) -> None:
+        stage = read_stage(address, 0)
+        for line in range(stage.lines):
+            line_target = target + entry(stage.target_lines, line)
+            line_source = source + entry(stage.source_lines, line)
+            for left in range(0, stage.width, columns):
+                column = min(left, stage.width - columns)
+                for top in range(0, stage.height, rows):
+                    row = min(top, stage.height - rows)
+                    transpose_block(
+                        line_target + column * size,
+                        stage.target_cells + 8 * row,
+                        line_source + row * size,
+                        stage.source_cells + 8 * column,
+                        ahead,
+                    )
+
+    return transpose

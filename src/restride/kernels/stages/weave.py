@@ -1,0 +1,70 @@
+"""The stage that rearranges a few items per pixel, many pixels at a time, with one fixed shuffle.
+
+A side may keep a pixel's items together or in separate planes, so one `Pattern` describes each of these:
+
+    deinterleave   rgbrgb -> rr gg bb        reverse channels   bgrbgr -> rgbrgb
+    interleave     rr gg bb -> rgbrgb        drop a channel     rgbargba -> rgbrgb
+    step, flip     a.b.c. -> abc, cba        repeat             abc -> aabbcc
+
+Each line has `width` pixels. The cell tables hold the offsets of the planes.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+from ..addresses import entry
+from ..jit import Kernel, kernel
+from ..program import read_stage
+from ..simd import Integer, concatenate, emitter
+
+
+class Pick(NamedTuple):
+    """An item of a source pixel."""
+
+    plane: int
+    offset: int
+
+
+class Pattern(NamedTuple):
+    itemsize: int
+    pixels: int  # in one shuffle
+    source_step: int  # items from one source pixel to the next
+    picks: tuple[tuple[Pick, ...], ...]  # for each target plane, the items of its pixel, which are dense
+
+
+@cache
+def weaver(pattern: Pattern) -> Kernel:
+    itemsize, pixels, source_step, picks = pattern
+    wanted = [
+        [Pick(plane, pixel * source_step + offset) for pixel in range(pixels) for plane, offset in target_plane]
+        for target_plane in picks
+    ]
+    planes, offsets = zip(*(pick for target_plane in wanted for pick in target_plane))
+    # Load from the first wanted item to the last, no further: what lies beyond may be foreign memory.
+    low, span = min(offsets), max(offsets) - min(offsets) + 1
+    target_stride, source_stride = len(picks[0]) * itemsize, source_step * itemsize
+
+    @emitter
+    def shuffle(
+        target: Integer, target_planes: Integer, source: Integer, source_planes: Integer, ahead: Integer
+    ) -> None:
+        starts = [source + source_planes.entry(plane) + low * itemsize for plane in range(max(planes) + 1)]
+        items = concatenate([start.load(f"u{8 * itemsize}", span) for start in starts])
+        for start in starts:
+            (start + ahead).prefetch(span * itemsize)
+        for index, target_plane in enumerate(wanted):
+            lanes = items.pick(plane * span + offset - low for plane, offset in target_plane)
+            (target + target_planes.entry(index)).store(lanes)
+
+    @kernel(variant=pattern)
+    def weave(address: int, target: int, source: int, _scale: int, _shift: int, ahead: int) -> None:
+        stage = read_stage(address, 0)
+        for line in range(stage.lines):
+            line_target = target + entry(stage.target_lines, line)
+            line_source = source + entry(stage.source_lines, line)
+            for start in range(0, stage.width, pixels):
+                pixel = min(start, stage.width - pixels)
+                to, at = line_target + pixel * target_stride, line_source + pixel * source_stride
+                shuffle(to, stage.target_cells, at, stage.source_cells, ahead)
+
+    return weave

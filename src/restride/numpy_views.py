@@ -1,0 +1,62 @@
+"""Tensors as NumPy arrays and back, over the same memory."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import dtypes
+from .base import T, TensorBase, assemble, blank, checked_tensor
+from .layout import MAX_INDEX, dense_in_order, memory_order, strided
+from .storage import allocate, over_address
+
+Array = NDArray[Any]
+
+
+def as_array(tensor: TensorBase, dtype: np.dtype[Any] | None = None) -> Array:
+    """The tensor's memory as an array of its own dtype, or of another with the same item size."""
+    storage, layout, itemsize = tensor._storage, tensor._layout, tensor._dtype.itemsize
+    # Only a stride that is never followed can be too large for NumPy.
+    strides = [step if abs(step := stride * itemsize) <= MAX_INDEX else 0 for stride in layout.strides]
+    start = storage._start + tensor._offset * itemsize if layout.numel else 0
+    dtype = dtypes.numpy_dtype(tensor._dtype) if dtype is None else dtype
+    return np.ndarray(layout.shape, dtype, storage._buffer, start, strides)
+
+
+def as_bits(tensor: TensorBase) -> Array:
+    """The tensor's memory as items that NumPy moves unchanged, without importing ml_dtypes."""
+    return as_array(tensor, np.dtype(f"u{tensor.itemsize}" if tensor.itemsize <= 8 else "c16"))
+
+
+def obstacle_to_sharing(array: Array) -> str | None:
+    """Why no tensor can lie over this array's memory, though its dtype is known."""
+    if not array.dtype.isnative:
+        return f"its dtype {array.dtype.str} is not in this machine's byte order"
+    if array.size and any(stride % array.itemsize for size, stride in zip(array.shape, array.strides) if size > 1):
+        return f"its strides {array.strides} are not multiples of the item size {array.itemsize}"
+    return None
+
+
+def from_array(operation: str, cls: type[T], array: Array, dtype: dtypes.dtype | None = None) -> T:
+    """A tensor over an array's memory, of the array's dtype or of another with the same item size."""
+    if (dtype := dtype or dtypes.from_numpy_dtype(array.dtype)) is None:
+        raise TypeError(f"{operation}: an array's dtype must be one of {', '.join(dtypes.BY_NAME)}; got {array.dtype}")
+    if obstacle := obstacle_to_sharing(array):
+        raise ValueError(f"{operation}: cannot share this array, as {obstacle}; `tensor` and `as_tensor` copy it")
+    itemsize = array.itemsize
+    layout = strided(operation, array.shape, [stride // itemsize for stride in array.strides])
+    if not layout.numel:
+        return assemble(cls, allocate(0), layout, 0, dtype)
+    first, read_only = array.__array_interface__["data"]
+    nbytes = (layout.highest - layout.lowest + 1) * itemsize
+    storage = over_address(array, first + layout.lowest * itemsize, nbytes, not read_only)
+    return checked_tensor(operation, cls, storage, layout, -layout.lowest, dtype)
+
+
+def adopt(cls: type[T], array: Array) -> T:
+    """A tensor over an array's memory, or over a copy if none can lie there."""
+    if not ((dtype := dtypes.from_numpy_dtype(array.dtype)) and obstacle_to_sharing(array)):
+        return from_array("", cls, array)
+    copy = blank(cls, dense_in_order("", array.shape, memory_order(array.shape, array.strides)), dtype)
+    as_array(copy)[...] = array
+    return copy

@@ -1,0 +1,1 @@
+"""New tensors of a given class: from data, or like another tensor."""

@@ -1,0 +1,82 @@
+"""The shape and the leaves of nested sequences."""
+
+from collections.abc import Mapping, Sized
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from ... import dtypes
+from ...base import TensorBase, blank
+from ...interop.dlpack import import_dlpack
+from ...layout import MAX_RANK, dense
+
+PYTHON_NUMBERS = {bool: dtypes.bool, int: dtypes.int64, float: dtypes.float32, complex: dtypes.complex64}
+_ORDINARY_SEQUENCES = {list, tuple, range}
+_ARRAYS = np.ndarray, TensorBase
+
+
+def is_sequence(value: Any) -> bool:
+    """Whether `value` has entries to count and to read by position."""
+    if isinstance(value, _ARRAYS):
+        return value.ndim > 0
+    is_indexed = isinstance(value, Sized) and hasattr(value, "__getitem__")
+    return is_indexed and not isinstance(value, str | bytes | Mapping | np.generic)
+
+
+def is_block(value: Any) -> bool:
+    """Whether `value` is more than a number. PyTorch reads any one-element tensor in a sequence as a number."""
+    return is_sequence(value) and not (isinstance(value, TensorBase) and value._layout.numel == 1)
+
+
+def flatten(operation: str, data: Any) -> tuple[tuple[int, ...], list[Any]]:
+    """The shape of `data`, and its leaves: either all numbers, or all arrays and tensors that fill the last axes."""
+    shape = _shape(operation, data)
+    # Ask for the memory first: a few shared lists can describe more entries than could ever be visited.
+    blank(TensorBase, dense(operation, tuple(filter(None, shape))), dtypes.bool)
+    level = [data]
+    for dim, size in enumerate(shape):
+        if not set(map(type, level)) <= _ORDINARY_SEQUENCES:
+            level = [_native(operation, entry) for entry in level]
+            if all(isinstance(entry, _ARRAYS) and _extent(entry) == shape[dim:] for entry in level):
+                return shape, level
+            for entry in level:
+                if not is_sequence(entry):
+                    raise TypeError(f"{operation}: expected a sequence at dim {dim}, got {entry!r:.60}")
+        if lengths := set(map(len, level)) - {size}:
+            raise ValueError(f"{operation}: expected a sequence of length {size} at dim {dim}, got {min(lengths)}")
+        level = list(chain.from_iterable(level))
+    if not set(map(type, level)) <= PYTHON_NUMBERS.keys():
+        level = [_native(operation, leaf) for leaf in level]
+        for leaf in filter(is_block, level):
+            error = ValueError if isinstance(leaf, TensorBase) else TypeError
+            raise error(f"{operation}: expected a number at depth {len(shape)}, got a sequence of length {len(leaf)}")
+    return shape, level
+
+
+def _shape(operation: str, data: Any) -> tuple[int, ...]:
+    """The shape that the first entry of each level implies."""
+    shape: tuple[int, ...] = ()
+    while len(shape) <= MAX_RANK and is_block(data := _native(operation, data)):
+        if isinstance(data, _ARRAYS):
+            shape, data = shape + _extent(data), None
+        else:
+            shape, data = (*shape, len(data)), next(iter(data), None)
+    if len(shape) > MAX_RANK:
+        raise ValueError(f"{operation}: sequences nest at most {MAX_RANK} deep, and cannot contain themselves")
+    return shape
+
+
+def _extent(array: Any) -> tuple[int, ...]:
+    """An array's shape as a sequence shows it, which is only as far as the first empty axis."""
+    shape = tuple(array.shape)
+    return shape[: shape.index(0) + 1] if 0 in shape else shape
+
+
+def _native(operation: str, value: Any) -> Any:
+    """Another library's tensor as ours, and a subclass of `ndarray`, which may index oddly, as a plain array."""
+    if isinstance(value, np.ndarray):
+        return np.asarray(value)
+    if hasattr(type(value), "__dlpack__") and not isinstance(value, TensorBase):
+        return import_dlpack(operation, TensorBase, value)
+    return value

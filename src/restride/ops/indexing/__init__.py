@@ -1,0 +1,1 @@
+"""Operations that read or write the elements that positions or masks choose."""

@@ -1,0 +1,161 @@
+"""What an index with tensors, lists, arrays or bools chooses, by PyTorch's rules.
+
+Integers, slices and `None` apply first, and give a view. Only then do the other entries broadcast together, so
+unlike in NumPy an integer never takes part: on shape (2, 3, 4), `x[1, :, [0, 2]]` has shape (3, 2).
+"""
+
+import operator
+from collections.abc import Sequence
+from types import EllipsisType
+from typing import Any, Generic, NamedTuple
+
+import numpy as np
+
+from ... import dtypes, engine
+from ...base import T, TensorBase, blank
+from ...layout import Layout, common_shape, dense, expanded, strided, viewed
+from ...numpy_views import as_array
+from ..building.construct import construct
+from ..movement.copies import cast
+from ..numpy_arithmetic import computable
+from ..rules.result_layout import dense_following
+from ..views.slices import WHOLE, rows, sliced
+from .picking import Key, check_positions, true_positions
+
+_LONGEST_LIST_AS_TUPLE = 31
+
+
+def split_index(tensor: T, index: Any) -> tuple[T, dict[int, T]]:
+    """The view that the basic entries give, and the positions and masks, each under its first axis in that view."""
+    entries = [_as_entry(type(tensor), entry) for entry in _as_tuple(index)]
+    named = sum(map(_axes_named, entries))
+    if (unnamed := tensor.ndim - named) < 0:
+        raise IndexError(f"index: too many indices for shape {tensor._layout.shape}, got {named}")
+    basic: list[Any] = []
+    advanced: dict[int, T] = {}
+    axis = 0
+    for entry in entries:
+        if isinstance(entry, bool):  # a new axis, of which True takes the one position and False none
+            advanced[axis] = blank(type(tensor), dense("index", (int(entry),)), dtypes.int64, zeroed=True)
+            spelled: list[Any] = [None]
+        elif isinstance(entry, TensorBase):
+            advanced[axis] = entry  # type: ignore[assignment]
+            spelled = [WHOLE] * _axes_named(entry)
+        elif entry is ...:
+            spelled, unnamed = [WHOLE] * unnamed, 0
+        else:
+            spelled = [entry]
+        basic += spelled
+        axis += 0 if type(entry) is int else len(spelled)
+    view = sliced(tensor, tuple(basic))
+    for axis, entry in advanced.items():
+        shape = entry._layout.shape
+        if entry._dtype is dtypes.bool and shape != (covered := view._layout.shape[axis : axis + len(shape)]):
+            raise IndexError(f"index: a mask must have the shape {covered} of the axes that it covers, got {shape}")
+    return view, advanced
+
+
+def _as_tuple(index: Any) -> Sequence[Any]:
+    """PyTorch reads a short list as a tuple if it holds more than numbers, as NumPy once did."""
+    if isinstance(index, tuple):
+        return index
+    if isinstance(index, list) and len(index) <= _LONGEST_LIST_AS_TUPLE:
+        for entry in index:
+            if isinstance(entry, TensorBase | np.ndarray | Sequence | slice | EllipsisType | None):
+                return index
+    return (index,)
+
+
+def _as_entry(cls: type[TensorBase], entry: Any) -> TensorBase | int | slice | EllipsisType | None:
+    """A basic entry, a `bool`, or a tensor of positions or truths with at least one axis."""
+    if isinstance(entry, bool | slice | EllipsisType | None):
+        return entry
+    if isinstance(entry, np.bool_):
+        return bool(entry)
+    if hasattr(entry, "__array__") and not isinstance(entry, TensorBase | np.generic):
+        entry = np.asarray(entry)  # another library's tensor of one position must not pass for an integer
+    if isinstance(entry, np.ndarray | Sequence):
+        entry = _as_tensor(cls, entry)
+    if not isinstance(entry, TensorBase):
+        if not hasattr(entry, "__index__"):
+            raise IndexError(f"index: expected integers, slices, None, ..., masks or positions, got {entry!r:.60}")
+        return int(operator.index(entry))
+    if entry._dtype is dtypes.uint8:
+        raise IndexError("index: uint8 could mean a mask or positions; say which with .bool() or .long()")
+    if not entry.ndim and not entry._dtype._format.mantissa:
+        return as_array(entry).item()  # type: ignore[no-any-return]
+    if entry._dtype not in (dtypes.bool, dtypes.int32, dtypes.int64):
+        raise IndexError(f"index: a tensor must be int64, int32 or bool, got {entry._dtype}; use .long()")
+    return entry
+
+
+def _as_tensor(cls: type[T], data: Any) -> T:
+    """Unlike a tensor, a list or an array may hold its positions in any dtype."""
+    given = construct("index", cls, data)
+    if given._dtype in (dtypes.bool, dtypes.uint8, dtypes.int64):
+        return given
+    if isinstance(data, Sequence) and given._dtype.is_floating_point:
+        given = construct("index", cls, data, dtypes.float64)  # float32 would round a large position
+    positions = cast(given, dtypes.int64)
+    if not np.array_equal(as_array(positions), computable(given)):
+        raise IndexError(f"index: positions must be whole numbers that fit int64, got {data!r:.60}")
+    return positions
+
+
+def _axes_named(entry: object) -> int:
+    if isinstance(entry, TensorBase):
+        return entry.ndim if entry._dtype is dtypes.bool else 1
+    return 0 if isinstance(entry, bool | EllipsisType | None) else 1
+
+
+class Selection(NamedTuple, Generic[T]):
+    """Checked positions for some axes of a view. They broadcast to `block`, which follows `leading` other axes."""
+
+    view: T
+    positions: dict[int, T]
+    block: tuple[int, ...]
+    leading: int
+
+    def _around_block(self, per_axis: tuple[int, ...], block: tuple[int, ...]) -> tuple[int, ...]:
+        others = [value for axis, value in enumerate(per_axis) if axis not in self.positions]
+        return (*others[: self.leading], *block, *others[self.leading :])
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._around_block(self.view._layout.shape, self.block)
+
+    def key(self, *, to_write: bool = False) -> Key:
+        key: list[Any] = [WHOLE] * self.view.ndim
+        for axis, positions in self.positions.items():
+            key[axis] = as_array(engine.apart_from(self.view, positions) if to_write else positions)
+        return tuple(key)
+
+    def layout(self) -> Layout:
+        """The layout of the result, which follows the view's order in memory, and the positions' within the block."""
+        shape, layouts = self.shape, [positions._layout for positions in self.positions.values()]
+        if 0 in shape or all(layout.is_contiguous for layout in (self.view._layout, *layouts)):
+            return dense("index", shape)
+        source = strided("index", shape, self._around_block(self.view._layout.strides, (0,) * len(self.block)))
+        padded = self._around_block((1,) * self.view.ndim, self.block)
+        blocks = [viewed("index", expanded("index", layout, self.block), padded) for layout in layouts]
+        return dense_following("index", shape, source, *blocks)  # type: ignore[arg-type]
+
+
+def select_positions(view: T, advanced: dict[int, T]) -> Selection[T]:
+    """Turn masks into positions, broadcast them all, and check them against the view."""
+    positions: dict[int, T] = {}
+    for axis, entry in advanced.items():
+        positions.update(enumerate(rows(true_positions(entry)) if entry._dtype is dtypes.bool else [entry], axis))
+    try:
+        block = common_shape("index", *(entry._layout.shape for entry in positions.values()))
+    except RuntimeError as error:
+        raise IndexError(str(error)) from None
+    first, last = min(positions), max(positions)
+    selection = Selection(view, positions, block, first if last - first < len(positions) else 0)
+    is_empty = 0 in selection.shape
+    for axis, entry in advanced.items():
+        size = view._layout.shape[axis]
+        # As in PyTorch, a position that is never used may be out of range, unless its axis has none at all.
+        if entry._dtype is not dtypes.bool and (not is_empty or (not size and 0 not in block)):
+            check_positions("index", entry, axis, size, IndexError, from_end=True)
+    return selection

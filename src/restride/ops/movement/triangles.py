@@ -1,0 +1,53 @@
+"""The lower and upper triangles of matrices."""
+
+from typing import SupportsIndex
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ... import engine
+from ...arguments import as_int
+from ...base import T, expect_tensor
+from ...layout import contiguous_format
+from ...numpy_views import as_bits
+from ..rules.out import deliver_exactly
+from .copies import clone
+
+
+def tril(input: T, diagonal: SupportsIndex = 0, *, out: T | None = None) -> T:
+    """A copy with zeros above a diagonal of the last two axes. A positive `diagonal` lies above the main one.
+
+    >>> restride.tensor([[1, 2], [3, 4]]).tril().tolist()
+    [[1, 0], [3, 4]]
+    """
+    copy = clone(expect_tensor("tril", input), memory_format=contiguous_format)
+    return deliver_exactly("tril", _clear("tril", copy, np.greater, diagonal), out)
+
+
+def triu(input: T, diagonal: SupportsIndex = 0, *, out: T | None = None) -> T:
+    """A copy with zeros below a diagonal of the last two axes. A positive `diagonal` lies above the main one."""
+    copy = clone(expect_tensor("triu", input), memory_format=contiguous_format)
+    return deliver_exactly("triu", _clear("triu", copy, np.less, diagonal), out)
+
+
+def tril_(self: T, diagonal: SupportsIndex = 0) -> T:
+    """Write zeros above a diagonal of the last two axes."""
+    return _clear("tril_", self, np.greater, diagonal)
+
+
+def triu_(self: T, diagonal: SupportsIndex = 0) -> T:
+    """Write zeros below a diagonal of the last two axes."""
+    return _clear("triu_", self, np.less, diagonal)
+
+
+def _clear(operation: str, target: T, is_beyond: np.ufunc, diagonal: SupportsIndex) -> T:
+    shape, last_kept = target._layout.shape, as_int(operation, "diagonal", diagonal)
+    if len(shape) < 2:
+        raise RuntimeError(f"{operation}: expected a matrix or a batch of them, got shape {shape}")
+    engine.check_writable(operation, target)
+    if target._layout.numel:
+        height, width = shape[-2:]
+        # One flag for each diagonal is the whole mask: each row sees them one further to the right.
+        flags = is_beyond(np.arange(1 - height, width), last_kept)
+        np.copyto(as_bits(target), 0, where=sliding_window_view(flags, width)[::-1])
+    return target

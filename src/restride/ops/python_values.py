@@ -1,0 +1,72 @@
+"""A tensor's values as NumPy arrays and Python numbers."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from .. import dtypes
+from ..base import TensorBase
+from ..numpy_views import Array, as_array, as_bits
+from .movement.copies import cast, contiguous
+
+
+def numpy(self: TensorBase, *, force: bool = False) -> Array:
+    """A NumPy array over the same memory. bfloat16 and float8 become ml_dtypes arrays."""
+    return as_array(self)
+
+
+def array(self: TensorBase, dtype: Any = None, copy: bool | None = None) -> Array:
+    """NumPy's `__array__` protocol."""
+    return np.asarray(as_array(self), dtype, copy=copy)
+
+
+def tolist(self: TensorBase) -> Any:
+    """The values as nested lists of Python numbers, or as one number if the tensor is 0-d."""
+    return as_array(cast(self, dtypes.float32) if self._dtype in dtypes.BITS_OF else self).tolist()
+
+
+def _only_value(operation: str, tensor: TensorBase, error: type[Exception]) -> Any:
+    if tensor._layout.numel != 1:
+        raise error(f"{operation}: expected a tensor with one element, got shape {tensor._layout.shape}")
+    value = tolist(tensor)
+    for _ in tensor._layout.shape:
+        (value,) = value
+    return value
+
+
+def _only_real_value(operation: str, tensor: TensorBase) -> Any:
+    if (value := _only_value(operation, tensor, ValueError)).imag:
+        raise RuntimeError(f"{operation}: expected a real value, got {value}")
+    return value.real
+
+
+def item(self: TensorBase) -> Any:
+    """The only element, as a Python number."""
+    return _only_value("item", self, RuntimeError)
+
+
+def as_bool(self: TensorBase) -> bool:
+    return bool(_only_value("bool", self, RuntimeError))
+
+
+def as_int(self: TensorBase) -> int:
+    return int(_only_real_value("int", self))
+
+
+def as_float(self: TensorBase) -> float:
+    return float(_only_real_value("float", self))
+
+
+def as_complex(self: TensorBase) -> complex:
+    return complex(_only_value("complex", self, ValueError))
+
+
+def as_index(self: TensorBase) -> int:
+    if self._dtype._format.mantissa:
+        raise TypeError(f"index: only an integer tensor can stand for an integer, got {self._dtype}")
+    return int(_only_value("index", self, TypeError))
+
+
+def tobytes(self: TensorBase, order: Literal["C", "F", "A"] = "C") -> bytes:
+    """The bytes of the elements, in row-major order unless `order` names another of NumPy's."""
+    return as_bits(contiguous(self) if order == "C" else self).tobytes(order)

@@ -1,1 +1,0 @@
-"""Decides how to copy, from sizes and strides alone: `axes`, then `tiles`, then `stages`, joined by `plan`."""
