@@ -39,7 +39,7 @@ def write_checkpoints(folder, nbytes):
 def opening(format, path):
     best = race({"open": lambda: MAP[format](path), "read": lambda: np.fromfile(path, np.uint8)}, rounds=3)
     figures = f"{best['open'] * 1e3:.2f} ms to open, {best['read'] * 1e3:.0f} ms to read"
-    return f"Open, {format}", figures, f"{best['open'] / best['read']:.2%}", "under 5%"
+    return f"Open, {format}", figures, f"{best['open'] / best['read']:.2%}"
 
 
 def anonymous_bytes():
@@ -65,7 +65,7 @@ def saving(format, path):
     # A new process has no freed memory to reuse. The first of the two fills the kernel cache.
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         _, added = (pool.apply(memory_added_by_saving, (format, path)) for _ in range(2))
-    return f"Save transposed views, {format}", "anonymous memory added", f"{added / MIB:.0f} MiB", "at most 256 MiB"
+    return f"Save transposed views, {format}", "anonymous memory added", f"{added / MIB:.0f} MiB"
 
 
 def converting(folder, model):
@@ -89,7 +89,7 @@ def converting(folder, model):
         raise RuntimeError("the two conversions wrote different files")
     figures = f"{best['restride']:.2f} s, against {best['PyTorch']:.2f} s on PyTorch"
     speedup = f"{best['PyTorch'] / best['restride']:.1f} times as fast"
-    return f"Convert {Path(model).name}, whole process", figures, speedup, "2 times"
+    return f"Convert {Path(model).name}, whole process", figures, speedup
 
 
 def print_row(*cells):
@@ -103,8 +103,8 @@ def main():
     parser.add_argument("--model", default="distilbert/distilgpt2", help="a name or a file (default: %(default)s)")
     arguments = parser.parse_args()
     print(f"### Checkpoints of {arguments.size} MiB\n")
-    print_row("Case", "Measured", "Result", "Target")
-    print_row("---", "---", "---:", "---:")
+    print_row("Case", "Measured", "Result")
+    print_row("---", "---", "---:")
     with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
         paths = write_checkpoints(Path(folder), arguments.size * MIB)
         for measure in opening, saving:

@@ -14,8 +14,6 @@ from distributed import Client, LocalCluster, wait
 
 import restride.dask
 
-TARGET = 2.0  # times as fast as Dask alone
-
 
 class Case(NamedTuple):
     name: str
@@ -69,7 +67,7 @@ def measure(case: Case, options: argparse.Namespace) -> str:
     speedup = dask_time / restride_time
     return (
         f"| {case.name}, {case.source} to {case.target} | {array.nbytes / 2**20:.0f} MiB in {array.npartitions} blocks "
-        f"| {dask_time:.3f} s | {restride_time:.3f} s | {speedup:.1f}x | {'met' if speedup >= TARGET else 'missed'} |"
+        f"| {dask_time:.3f} s | {restride_time:.3f} s | {speedup:.1f}x |"
     )
 
 
@@ -90,8 +88,8 @@ def main() -> None:
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # or its status server would still claim port 8787
     )
     with cluster, Client(cluster):
-        print(f"| Case | Input | Dask alone | restride | Speed-up | Target of {TARGET:g}x |")
-        print("|---|---|--:|--:|--:|---|")
+        print("| Case | Input | Dask alone | restride | Speed-up |")
+        print("|---|---|--:|--:|--:|")
         for case in CASES:
             print(measure(case, options), flush=True)
 

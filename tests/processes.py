@@ -15,7 +15,7 @@ def start(script, **environment):
 def finish(process):
     """What the process printed. It must end, and end well."""
     try:
-        output, errors = process.communicate(timeout=300)
+        output, errors = process.communicate(timeout=180)
     finally:
         process.kill()
     assert process.returncode == 0, errors

@@ -43,6 +43,7 @@ from .dtypes import int64 as long
 from .engine.threads import get_num_threads, set_num_threads
 from .interop.numpy_dropins import ascontiguousarray, asfortranarray, copyto, may_share_memory, shares_memory
 from .layout import Size, channels_last, channels_last_3d, contiguous_format, memory_format, preserve_format
+from .naming import name_functions as _name_functions
 from .ops.building.factories import empty_like, full_like, ones_like, zeros_like
 from .ops.indexing.gathers import gather, index_add, index_copy, index_select, scatter, scatter_add
 from .ops.indexing.masks import masked_fill, masked_scatter, masked_select, nonzero, where
@@ -179,6 +180,7 @@ from .ops.views.shapes import (
 )
 from .ops.views.slices import diagonal, narrow, select
 from .ops.views.splits import chunk, split, tensor_split, unbind
+from .other_paths import open_other_paths as _open_other_paths
 from .scope import device, inference_mode, no_grad, strided
 from .storage import TypedStorage, UntypedStorage
 from .tensor_class import Tensor
@@ -225,3 +227,6 @@ __all__ = [
     "uint64", "unbind", "unflatten", "unique", "unsqueeze", "var", "view_as_complex", "view_as_real", "vstack", "where",
     "zero_", "zeros", "zeros_like",
 ]  # fmt: skip
+
+_name_functions(globals(), __all__)
+_open_other_paths()

@@ -6,13 +6,15 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
+from .errors import refusal
+
 Ints = SupportsIndex | Sequence[SupportsIndex]
 """One of the varargs of `view(2, 3)`, or the whole of `view((2, 3))`."""
 
 _SEQUENCES = tuple, list, range
 
 
-def as_int(operation: str, name: str, value: Any) -> int:
+def as_int(name: str, value: Any) -> int:
     if type(value) is int:
         return value
     if not isinstance(value, bool | np.bool_):
@@ -20,10 +22,10 @@ def as_int(operation: str, name: str, value: Any) -> int:
             return operator.index(value)
         except TypeError:
             pass
-    raise TypeError(f"{operation}: {name} must be an integer, got {type(value).__name__} {value!r:.60}")
+    raise refusal(TypeError, f"{name} must be an integer, got {type(value).__name__} {value!r:.60}")
 
 
-def as_ints(operation: str, name: str, varargs: Any, keyword: Any = None) -> tuple[int, ...]:
+def as_ints(name: str, varargs: Any, keyword: Any = None) -> tuple[int, ...]:
     """Integers given one by one in `varargs`, as one sequence there, or as `keyword`."""
     if varargs and keyword is None:
         for value in varargs:
@@ -32,7 +34,7 @@ def as_ints(operation: str, name: str, varargs: Any, keyword: Any = None) -> tup
         else:
             return varargs  # type: ignore[no-any-return]
     elif varargs or keyword is None:
-        raise TypeError(f"{operation}: {name} must be given once, by position or by keyword")
+        raise refusal(TypeError, f"{name} must be given once, by position or by keyword")
     else:
         varargs = (keyword,)
     if len(varargs) == 1 and (isinstance(varargs[0], _SEQUENCES) or getattr(varargs[0], "ndim", 0) == 1):
@@ -44,31 +46,31 @@ def as_ints(operation: str, name: str, varargs: Any, keyword: Any = None) -> tup
             return sequence
     # As in PyTorch, only the first entry is refused for being a bool.
     entries = [int(value) if index and type(value) is bool else value for index, value in enumerate(varargs)]
-    return tuple([as_int(operation, f"each entry of {name}", value) for value in entries])
+    return tuple([as_int(f"each entry of {name}", value) for value in entries])
 
 
-def as_dim(operation: str, dim: Any, rank: int) -> int:
+def as_dim(dim: Any, rank: int) -> int:
     """A dim counted from the front. As in PyTorch, a 0-d tensor accepts 0 and -1."""
-    index = as_int(operation, "dim", dim)
+    index = as_int("dim", dim)
     count = rank or 1
     if not -count <= index < count:
-        raise IndexError(f"{operation}: dim must lie in [{-count}, {count - 1}], got {index}")
+        raise refusal(IndexError, f"dim must lie in [{-count}, {count - 1}], got {index}")
     return index % count
 
 
-def as_dims(operation: str, dims: Any, rank: int) -> tuple[int, ...]:
+def as_dims(dims: Any, rank: int) -> tuple[int, ...]:
     """One dim or a sequence of distinct dims, counted from the front."""
-    given = as_ints(operation, "dims", (dims,))
-    wrapped = tuple([as_dim(operation, dim, rank) for dim in given])
+    given = as_ints("dims", (dims,))
+    wrapped = tuple([as_dim(dim, rank) for dim in given])
     if len(set(wrapped)) < len(wrapped):
-        raise RuntimeError(f"{operation}: a dim may appear only once, got {given}")
+        raise refusal(RuntimeError, f"a dim may appear only once, got {given}")
     return wrapped
 
 
-def dim_or_axis(operation: str, dim: Any, axis: Any, default: Any = None) -> Any:
+def dim_or_axis(dim: Any, axis: Any, default: Any = None) -> Any:
     """PyTorch accepts NumPy's `axis=` wherever it has `dim=`."""
     if axis is None:
         return dim
     if dim is not default:
-        raise TypeError(f"{operation}: give dim or axis, not both; got dim={dim!r} and axis={axis!r}")
+        raise refusal(TypeError, f"give dim or axis, not both; got dim={dim!r} and axis={axis!r}")
     return axis

@@ -6,10 +6,11 @@ A view that only selects or rearranges items keeps it. Any other layout must pas
 
 from __future__ import annotations
 
-from typing import Any, NoReturn, SupportsIndex, TypeVar, overload
+from typing import Any, ClassVar, NoReturn, SupportsIndex, TypeVar, overload
 
 from . import dtypes, scope
 from .arguments import as_dim, dim_or_axis
+from .errors import refusal
 from .layout import MAX_INDEX, Layout, Size, contiguous_format, expanded, has_format, memory_format
 from .storage import UntypedStorage, allocate
 
@@ -27,6 +28,9 @@ class TensorBase:
     _layout: Layout
     _offset: int  # in items
     _dtype: dtypes.dtype
+
+    _plain_class: ClassVar[type[Any]]  # `Tensor`, which the layers below it cannot import
+    _wins_from_the_right: ClassVar[bool] = True  # see `ops.rules.result_class`
 
     @property
     def shape(self) -> Size:
@@ -70,16 +74,16 @@ class TensorBase:
 
     @requires_grad.setter
     def requires_grad(self, value: bool) -> None:
-        scope.check_placement("requires_grad", None, value)
+        scope.check_placement(None, value)
 
     @property
     def grad(self) -> NoReturn:
         """Refused: autograd is out of scope."""
-        scope.refuse_autograd("grad")
+        scope.refuse_autograd()
 
     def backward(self, *_arguments: Any, **_keywords: Any) -> NoReturn:
         """Refused: autograd is out of scope."""
-        scope.refuse_autograd("backward")
+        scope.refuse_autograd()
 
     def requires_grad_(self: T, requires_grad: bool = True) -> T:
         """Accepts only `False`: autograd is out of scope."""
@@ -88,7 +92,7 @@ class TensorBase:
 
     def cuda(self, *_arguments: Any, **_keywords: Any) -> NoReturn:
         """Refused: other devices are out of scope."""
-        scope.refuse_device("cuda", "cuda")
+        scope.refuse_device("cuda")
 
     @overload
     def size(self, dim: None = None) -> Size: ...
@@ -100,7 +104,7 @@ class TensorBase:
         """The shape, or the size of one axis."""
         if dim is None and axis is None:
             return self.shape
-        return self._layout.shape[existing_dim("size", self, dim_or_axis("size", dim, axis))]
+        return self._layout.shape[existing_dim(self, dim_or_axis(dim, axis))]
 
     @overload
     def stride(self, dim: None = None) -> tuple[int, ...]: ...
@@ -112,7 +116,7 @@ class TensorBase:
         """How many items of the storage one step along each axis, or along `dim`, skips."""
         if dim is None and axis is None:
             return self._layout.strides
-        return self._layout.strides[existing_dim("stride", self, dim_or_axis("stride", dim, axis))]
+        return self._layout.strides[existing_dim(self, dim_or_axis(dim, axis))]
 
     def storage_offset(self) -> int:
         """How many items into the storage the first element lies."""
@@ -140,7 +144,7 @@ class TensorBase:
 
     def __len__(self) -> int:
         if not self._layout.shape:
-            raise TypeError("len: a 0-d tensor has no length")
+            raise refusal(TypeError, "a 0-d tensor has no length")
         return self._layout.shape[0]
 
 
@@ -151,38 +155,38 @@ def is_tensor(obj: object) -> bool:
 
 def numel(input: TensorBase) -> int:
     """The number of elements."""
-    return layout_of("numel", input).numel
+    return layout_of(input).numel
 
 
 def is_floating_point(input: TensorBase) -> bool:
     """Whether the dtype is a real floating-point one."""
-    return expect_tensor("is_floating_point", input)._dtype.is_floating_point
+    return expect_tensor(input)._dtype.is_floating_point
 
 
 def is_complex(input: TensorBase) -> bool:
     """Whether the dtype is complex."""
-    return expect_tensor("is_complex", input)._dtype.is_complex
+    return expect_tensor(input)._dtype.is_complex
 
 
-def expect_tensor(operation: str, value: T) -> T:
+def expect_tensor(value: T) -> T:
     if not isinstance(value, TensorBase):
-        raise TypeError(f"{operation}: expected a tensor, got {type(value).__name__}")
+        raise refusal(TypeError, f"expected a tensor, got {type(value).__name__}")
     return value
 
 
-def layout_of(operation: str, value: TensorBase) -> Layout:
-    """`expect_tensor(operation, value)._layout`, at less cost."""
+def layout_of(value: TensorBase) -> Layout:
+    """`expect_tensor(value)._layout`, at less cost."""
     try:
         return value._layout
     except AttributeError:
-        return expect_tensor(operation, value)._layout
+        return expect_tensor(value)._layout
 
 
-def existing_dim(operation: str, tensor: TensorBase, dim: Any, error: type[Exception] = IndexError) -> int:
+def existing_dim(tensor: TensorBase, dim: Any, error: type[Exception] = IndexError) -> int:
     """`as_dim` for operations that a 0-d tensor does not have."""
-    if not (rank := len(layout_of(operation, tensor).shape)):
-        raise error(f"{operation}: a 0-d tensor has no dim {dim}")
-    return as_dim(operation, dim, rank)
+    if not (rank := len(layout_of(tensor).shape)):
+        raise refusal(error, f"a 0-d tensor has no dim {dim}")
+    return as_dim(dim, rank)
 
 
 def address(tensor: TensorBase) -> int:
@@ -216,21 +220,20 @@ def derive(parent: T, layout: Layout, shift: int = 0) -> T:
     return tensor
 
 
-def broadcast(operation: str, tensor: T, shape: tuple[int, ...]) -> T:
-    return derive(tensor, expanded(operation, layout_of(operation, tensor), shape))
+def broadcast(tensor: T, shape: tuple[int, ...]) -> T:
+    return derive(tensor, expanded(layout_of(tensor), shape))
 
 
-def checked_tensor(
-    operation: str, cls: type[T], storage: UntypedStorage, layout: Layout, offset: int, dtype: dtypes.dtype
-) -> T:
+def checked_tensor(cls: type[T], storage: UntypedStorage, layout: Layout, offset: int, dtype: dtypes.dtype) -> T:
     """The gate for strides from outside. It computes in Python integers, which cannot overflow."""
     if not 0 <= offset <= MAX_INDEX:
-        raise RuntimeError(f"{operation}: the storage offset must lie in [0, 2**63 - 1], got {offset}")
+        raise refusal(RuntimeError, f"the storage offset must lie in [0, 2**63 - 1], got {offset}")
     first, end = (offset + layout.lowest) * dtype.itemsize, (offset + layout.highest + 1) * dtype.itemsize
     if layout.numel and (first < 0 or end > storage._nbytes):
-        raise RuntimeError(
-            f"{operation}: {layout} at offset {offset} reach bytes {first} to {end} of {dtype} items, "
-            f"which is out of bounds for a storage of {storage._nbytes} bytes"
+        raise refusal(
+            RuntimeError,
+            f"{layout} at offset {offset} reach bytes {first} to {end} of {dtype} items, "
+            f"which is out of bounds for a storage of {storage._nbytes} bytes",
         )
     return assemble(cls, storage, layout, offset, dtype)
 

@@ -9,6 +9,7 @@ import numpy as np
 from . import dtypes
 from .arguments import as_dims
 from .base import TensorBase
+from .errors import refusal
 from .extras import needs_extra
 from .numpy_views import Array, as_array
 from .ops.building.construct import construct
@@ -21,7 +22,6 @@ with needs_extra("dask"):
 
 __all__ = ["convert"]
 
-_OPERATION = "dask.convert"
 # Dask knows a dtype by its `str`, which for ml_dtypes' float8 types is ambiguous ("<V1") or unreadable ("<f1").
 _CARRIED_AS = {dtypes.float8_e4m3fn: dtypes.uint8, dtypes.float8_e5m2: dtypes.uint8}
 
@@ -48,13 +48,13 @@ def convert(
     (dtype('float32'), (2, 3, 32, 32))
     """
     if not isinstance(array, da.Array):
-        raise TypeError(f"{_OPERATION}: expected a Dask array, got {type(array).__name__}; use dask.array.from_array")
+        raise refusal(TypeError, f"expected a Dask array, got {type(array).__name__}; use dask.array.from_array")
     source_dtype = _dtype_of("array", array)
-    dtype = source_dtype if dtype is None else dtypes.as_dtype(_OPERATION, dtype)
+    dtype = source_dtype if dtype is None else dtypes.as_dtype(dtype)
     axes = tuple(range(array.ndim))
-    dims = axes if dims is None else as_dims(_OPERATION, dims, array.ndim)
+    dims = axes if dims is None else as_dims(dims, array.ndim)
     if len(dims) != array.ndim:
-        raise RuntimeError(f"{_OPERATION}: dims must name each axis of shape {array.shape} once, got {dims}")
+        raise refusal(RuntimeError, f"dims must name each axis of shape {array.shape} once, got {dims}")
     chunks = [array.chunks[dim] for dim in dims]
     operands = [array, axes]
     for name, factor in ("scale", scale), ("shift", shift):
@@ -76,7 +76,7 @@ class _BlockConversion:
     saturate: bool
 
     def __call__(self, block: Array, scale: Array | None, shift: Array | None) -> Array:
-        source = permute(construct(_OPERATION, TensorBase, block), self.dims)
+        source = permute(construct(TensorBase, block), self.dims)
         result = conversion.convert(source, self.dtype, scale=scale, shift=shift, saturate=self.saturate)
         return as_array(result, dtypes.numpy_dtype(_CARRIED_AS.get(result._dtype, result._dtype)))
 
@@ -84,8 +84,8 @@ class _BlockConversion:
 def _dtype_of(name: str, array: da.Array) -> dtypes.dtype:
     # A tensor would drop a mask in silence, and cannot lie over a sparse block or one on a GPU.
     if not isinstance(array._meta, np.ndarray) or isinstance(array._meta, np.ma.MaskedArray):
-        raise TypeError(f"{_OPERATION}: the blocks of {name} must be plain NumPy arrays, got {type(array._meta)}")
-    return dtypes.as_dtype(f"{_OPERATION} ({name})", array.dtype)
+        raise refusal(TypeError, f"the blocks of {name} must be plain NumPy arrays, got {type(array._meta)}")
+    return dtypes.as_dtype(array.dtype)
 
 
 def _as_blocks(name: str, factor: Any, chunks: list[tuple[Any, ...]]) -> da.Array:
@@ -93,15 +93,15 @@ def _as_blocks(name: str, factor: Any, chunks: list[tuple[Any, ...]]) -> da.Arra
     if not isinstance(factor, da.Array):
         # Python numbers stay float64, so that they are rounded once, as `restride.convert` rounds them.
         exact = None if hasattr(factor, "dtype") else dtypes.float64
-        tensor = construct(f"{_OPERATION} ({name})", TensorBase, factor, exact)
+        tensor = construct(TensorBase, factor, exact)
         values = as_array(cast(tensor, dtypes.float32) if tensor._dtype in _CARRIED_AS else tensor)
         factor = da.from_array(values, chunks=-1)  # type: ignore[no-untyped-call]
     if _dtype_of(name, factor).is_complex:
-        raise TypeError(f"{_OPERATION}: {name} must be real, got {factor.dtype}")
+        raise refusal(TypeError, f"{name} must be real, got {factor.dtype}")
     shape = tuple(map(sum, chunks))
     if factor.ndim > len(shape) or any(size not in (1, full) for size, full in zip(factor.shape[::-1], shape[::-1])):
         hint = "; call compute_chunk_sizes() first" if any(map(math.isnan, shape + factor.shape)) else ""
-        raise RuntimeError(f"{_OPERATION}: {name} of shape {factor.shape} cannot broadcast to {shape}{hint}")
+        raise refusal(RuntimeError, f"{name} of shape {factor.shape} cannot broadcast to {shape}{hint}")
     factor = factor[(np.newaxis,) * (len(shape) - factor.ndim)]
     blocks: da.Array = factor.rechunk(
         tuple(cuts if size == full else (1,) for size, full, cuts in zip(factor.shape, shape, chunks))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import importlib
 import math
 from dataclasses import dataclass
 from functools import cache
@@ -10,8 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from .errors import refusal
 from .kernels import number_formats
 from .kernels.number_formats import Format
+from .kernels.undisturbed import undisturbed
 
 BY_NAME: dict[str, dtype] = {}
 
@@ -33,7 +36,7 @@ class dtype:
 
     def __setattr__(self, name: str, value: object) -> None:
         if hasattr(self, name):  # bounds are checked by `itemsize`, so it must stay true
-            raise AttributeError(f"dtype: {name} of {self} cannot be changed")
+            raise refusal(AttributeError, f"{name} of {self} cannot be changed")
         super().__setattr__(name, value)
 
     def __repr__(self) -> str:
@@ -83,8 +86,7 @@ def get_default_dtype() -> dtype:
 @cache
 def numpy_dtype(of: dtype) -> np.dtype[Any]:
     if of in BITS_OF:
-        import ml_dtypes
-
+        ml_dtypes = undisturbed(lambda: importlib.import_module("ml_dtypes"))
         scalar_type: type[np.generic] = getattr(ml_dtypes, of._name)
         return np.dtype(scalar_type)
     return np.dtype(of._name)
@@ -96,7 +98,7 @@ def from_numpy_dtype(of: np.dtype[Any]) -> dtype | None:
     return BY_NAME.get(of.name)
 
 
-def as_dtype(operation: str, value: object) -> dtype:
+def as_dtype(value: object) -> dtype:
     """A dtype given as itself, a name, a Python type or a NumPy dtype."""
     if isinstance(value, dtype):
         return value
@@ -109,7 +111,7 @@ def as_dtype(operation: str, value: object) -> dtype:
         is_numpy_scalar = issubclass(value, np.generic)
         found = from_numpy_dtype(np.dtype(value)) if is_numpy_scalar else _OF_PYTHON_TYPE.get(value)
     if found is None:
-        raise TypeError(f"{operation}: expected a dtype ({', '.join(BY_NAME)}), got {value!r}")
+        raise refusal(TypeError, f"expected a dtype ({', '.join(BY_NAME)}), got {value!r}")
     return found
 
 
@@ -127,10 +129,10 @@ class finfo:
     dtype: str
 
     def __init__(self, type: object = float32) -> None:
-        of = as_dtype("finfo", type)
+        of = as_dtype(type)
         format = of._format
         if not format.mantissa:
-            raise TypeError(f"finfo: expected a floating-point or complex dtype, got {of}; use iinfo")
+            raise refusal(TypeError, f"expected a floating-point or complex dtype, got {of}; use iinfo")
         self.bits, self.min, self.max = format.bits, format.lowest, format.largest
         self.resolution = 10.0 ** -int(format.mantissa * math.log10(2))
         self.eps = 2.0**-format.mantissa
@@ -148,8 +150,8 @@ class iinfo:
     dtype: str
 
     def __init__(self, type: object) -> None:
-        of = as_dtype("iinfo", type)
+        of = as_dtype(type)
         if of._format.kind not in ("int", "uint"):
-            raise TypeError(f"iinfo: expected an integer dtype, got {of}")
+            raise refusal(TypeError, f"expected an integer dtype, got {of}")
         self.bits, self.min, self.max = of._format.bits, int(of._format.lowest), int(of._format.largest)
         self.dtype = of._name

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Self, SupportsIndex, TypeVar, cast
 
 import numpy as np
 
+from .errors import refusal
 from .kernels import strides as kernels
 
 MAX_RANK = 64
@@ -115,35 +116,35 @@ class Layout:
         return f"shape {self.shape} and strides {self.strides}"
 
 
-def check_shape(operation: str, shape: Sequence[int]) -> None:
+def check_shape(shape: Sequence[int]) -> None:
     if len(shape) > MAX_RANK:
-        raise RuntimeError(f"{operation}: a tensor has at most {MAX_RANK} dimensions, got {len(shape)}")
+        raise refusal(RuntimeError, f"a tensor has at most {MAX_RANK} dimensions, got {len(shape)}")
     if shape and min(shape) < 0:
-        raise RuntimeError(f"{operation}: a size cannot be negative, got shape {tuple(shape)}")
+        raise refusal(RuntimeError, f"a size cannot be negative, got shape {tuple(shape)}")
     if (math.prod(shape) or math.prod(filter(None, shape))) > MAX_INDEX:
         error = TypeError if max(shape) > MAX_INDEX else RuntimeError
-        raise error(f"{operation}: sizes multiply to at most 2**63 - 1, got shape {tuple(shape)}")
+        raise refusal(error, f"sizes multiply to at most 2**63 - 1, got shape {tuple(shape)}")
 
 
 _interned = memoised(Layout)
 
 
-def strided(operation: str, shape: Iterable[int], strides: Iterable[int]) -> Layout:
+def strided(shape: Iterable[int], strides: Iterable[int]) -> Layout:
     """The layout with this shape and these strides. It is not checked against any storage."""
     shape, strides = tuple(shape), tuple(strides)
-    check_shape(operation, shape)
+    check_shape(shape)
     if strides and max(map(abs, strides)) > MAX_INDEX:
-        raise RuntimeError(f"{operation}: a stride is at most 2**63 - 1, got strides {strides}")
+        raise refusal(RuntimeError, f"a stride is at most 2**63 - 1, got strides {strides}")
     return _interned(shape, strides)
 
 
-def dense_in_order(operation: str, shape: Sequence[int], order: Iterable[int], least_size: int = 1) -> Layout:
+def dense_in_order(shape: Sequence[int], order: Iterable[int], least_size: int = 1) -> Layout:
     """The layout without gaps whose axes lie in `order`, innermost first. An empty axis counts as `least_size`."""
     strides, step = [0] * len(shape), 1
     for axis in order:
         strides[axis] = step
         step *= shape[axis] or least_size
-    return strided(operation, shape, strides)
+    return strided(shape, strides)
 
 
 def format_order(format: memory_format, rank: int) -> Sequence[int] | None:
@@ -152,25 +153,25 @@ def format_order(format: memory_format, rank: int) -> Sequence[int] | None:
     return order if len(order) == rank else None
 
 
-def _check_format(operation: str, format: object) -> None:
+def _check_format(format: object) -> None:
     if not isinstance(format, memory_format):
-        raise TypeError(f"{operation}: memory_format must be one of {list(memory_format)}, got {format!r}")
+        raise refusal(TypeError, f"memory_format must be one of {list(memory_format)}, got {format!r}")
 
 
 @memoised
-def dense(operation: str, shape: tuple[int, ...], format: memory_format = contiguous_format) -> Layout:
+def dense(shape: tuple[int, ...], format: memory_format = contiguous_format) -> Layout:
     """The layout of a new tensor."""
-    _check_format(operation, format)
+    _check_format(format)
     if format is preserve_format:
-        raise RuntimeError(f"{operation}: {format} names no order of axes; use {contiguous_format}")
+        raise refusal(RuntimeError, f"{format} names no order of axes; use {contiguous_format}")
     if (order := format_order(format, len(shape))) is None:
-        raise RuntimeError(f"{operation}: {format} needs rank {len(_CHANNELS_LAST_ORDERS[format])}, got shape {shape}")
-    return dense_in_order(operation, shape, order, least_size=1 if format is contiguous_format else 0)
+        raise refusal(RuntimeError, f"{format} needs rank {len(_CHANNELS_LAST_ORDERS[format])}, got shape {shape}")
+    return dense_in_order(shape, order, least_size=1 if format is contiguous_format else 0)
 
 
 @memoised
 def has_format(layout: Layout, format: memory_format) -> bool:
-    _check_format("is_contiguous", format)
+    _check_format(format)
     if format not in _CHANNELS_LAST_ORDERS:
         return layout.is_contiguous
     order = format_order(format, len(layout.shape))
@@ -209,13 +210,13 @@ def memory_order(shape: Sequence[int], *operands: Sequence[int]) -> list[int]:
 
 
 @memoised
-def dense_like(operation: str, layout: Layout, format: memory_format | None) -> Layout:
+def dense_like(layout: Layout, format: memory_format | None) -> Layout:
     """The layout of a copy. `None` means `preserve_format`."""
     if format is not None and format is not preserve_format:
-        return dense(operation, layout.shape, format)
+        return dense(layout.shape, format)
     if is_dense(layout):
         return layout
-    return dense_in_order(operation, layout.shape, memory_order(layout.shape, layout.strides))
+    return dense_in_order(layout.shape, memory_order(layout.shape, layout.strides))
 
 
 class Obstacle(NamedTuple):
@@ -228,13 +229,13 @@ class Obstacle(NamedTuple):
 
 
 @memoised
-def viewed(operation: str, layout: Layout, requested: tuple[int, ...]) -> Layout | Obstacle:
+def viewed(layout: Layout, requested: tuple[int, ...]) -> Layout | Obstacle:
     """The same items in the same order, under a shape in which one size may be -1."""
-    shape = infer_shape(operation, requested, layout.numel)
+    shape = infer_shape(requested, layout.numel)
     if not layout.numel and shape == layout.shape:
         return layout
     if not layout.numel or not layout.shape:
-        return dense(operation, shape)
+        return dense(shape)
     strides = np.empty(len(shape), np.int64)
     outer, inner, needed = kernels.view_strides.run(
         _vector(layout.shape), _vector(layout.strides), _vector(shape), strides
@@ -244,35 +245,35 @@ def viewed(operation: str, layout: Layout, requested: tuple[int, ...]) -> Layout
     )
 
 
-def infer_shape(operation: str, requested: tuple[int, ...], numel: int) -> tuple[int, ...]:
+def infer_shape(requested: tuple[int, ...], numel: int) -> tuple[int, ...]:
     shape = requested
     if -1 in requested:
         if requested.count(-1) > 1:
-            raise RuntimeError(f"{operation}: only one size can be -1, got shape {requested}")
+            raise refusal(RuntimeError, f"only one size can be -1, got shape {requested}")
         if not (others := -math.prod(requested)):
-            raise RuntimeError(f"{operation}: -1 is ambiguous beside a size of 0, got shape {requested}")
+            raise refusal(RuntimeError, f"-1 is ambiguous beside a size of 0, got shape {requested}")
         shape = tuple([numel // abs(others) if size == -1 else size for size in requested])
-    check_shape(operation, shape)
+    check_shape(shape)
     if math.prod(shape) != numel:
-        raise RuntimeError(f"{operation}: shape {requested} cannot hold exactly {numel} elements")
+        raise refusal(RuntimeError, f"shape {requested} cannot hold exactly {numel} elements")
     return shape
 
 
 @memoised
-def expanded(operation: str, layout: Layout, requested: tuple[int, ...]) -> Layout:
+def expanded(layout: Layout, requested: tuple[int, ...]) -> Layout:
     """Size-1 axes and new leading axes, repeated by a stride of 0. A size of -1 keeps an axis as it is."""
     if len(requested) < len(layout.shape):
-        raise RuntimeError(f"{operation}: shape {layout.shape} cannot broadcast to {requested}, which has fewer axes")
-    check_shape(operation, [1 if size == -1 else size for size in requested])
+        raise refusal(RuntimeError, f"shape {layout.shape} cannot broadcast to {requested}, which has fewer axes")
+    check_shape([1 if size == -1 else size for size in requested])
     shape, strides = _vector(requested), np.empty(len(requested), np.int64)
     axis = kernels.expand_strides.run(_vector(layout.shape), _vector(layout.strides), shape, strides)
     if axis != kernels.NO_AXIS:
         rule = "a new axis needs a size" if requested[axis] == -1 else "only a size of 1 can grow"
-        raise RuntimeError(f"{operation}: shape {layout.shape} cannot broadcast to {requested} at dim {axis}: {rule}")
-    return strided(operation, shape.tolist(), strides.tolist())
+        raise refusal(RuntimeError, f"shape {layout.shape} cannot broadcast to {requested} at dim {axis}: {rule}")
+    return strided(shape.tolist(), strides.tolist())
 
 
-def common_shape(operation: str, *shapes: Sequence[int]) -> tuple[int, ...]:
+def common_shape(*shapes: Sequence[int]) -> tuple[int, ...]:
     """The shape that all of `shapes` broadcast to."""
     common = [1] * max(map(len, shapes), default=0)
     for shape in shapes:
@@ -280,9 +281,10 @@ def common_shape(operation: str, *shapes: Sequence[int]) -> tuple[int, ...]:
             if common[axis] == 1:
                 common[axis] = size
             elif size not in (1, common[axis]):
-                raise RuntimeError(
-                    f"{operation}: shapes {' and '.join(str(tuple(shape)) for shape in shapes)} do not broadcast: "
-                    f"at dim {axis}, {common[axis]} and {size} differ and neither is 1"
+                raise refusal(
+                    RuntimeError,
+                    f"shapes {' and '.join(str(tuple(shape)) for shape in shapes)} do not broadcast: "
+                    f"at dim {axis}, {common[axis]} and {size} differ and neither is 1",
                 )
-    check_shape(operation, common)
+    check_shape(common)
     return tuple(common)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from . import dtypes
 from .base import T, TensorBase, assemble, blank, checked_tensor
+from .errors import refusal
 from .layout import MAX_INDEX, dense_in_order, memory_order, strided
 from .storage import allocate, over_address
 
@@ -37,26 +38,26 @@ def obstacle_to_sharing(array: Array) -> str | None:
     return None
 
 
-def from_array(operation: str, cls: type[T], array: Array, dtype: dtypes.dtype | None = None) -> T:
+def from_array(cls: type[T], array: Array, dtype: dtypes.dtype | None = None) -> T:
     """A tensor over an array's memory, of the array's dtype or of another with the same item size."""
     if (dtype := dtype or dtypes.from_numpy_dtype(array.dtype)) is None:
-        raise TypeError(f"{operation}: an array's dtype must be one of {', '.join(dtypes.BY_NAME)}; got {array.dtype}")
+        raise refusal(TypeError, f"an array's dtype must be one of {', '.join(dtypes.BY_NAME)}; got {array.dtype}")
     if obstacle := obstacle_to_sharing(array):
-        raise ValueError(f"{operation}: cannot share this array, as {obstacle}; `tensor` and `as_tensor` copy it")
+        raise refusal(ValueError, f"cannot share this array, as {obstacle}; `tensor` and `as_tensor` copy it")
     itemsize = array.itemsize
-    layout = strided(operation, array.shape, [stride // itemsize for stride in array.strides])
+    layout = strided(array.shape, [stride // itemsize for stride in array.strides])
     if not layout.numel:
         return assemble(cls, allocate(0), layout, 0, dtype)
     first, read_only = array.__array_interface__["data"]
     nbytes = (layout.highest - layout.lowest + 1) * itemsize
     storage = over_address(array, first + layout.lowest * itemsize, nbytes, not read_only)
-    return checked_tensor(operation, cls, storage, layout, -layout.lowest, dtype)
+    return checked_tensor(cls, storage, layout, -layout.lowest, dtype)
 
 
 def adopt(cls: type[T], array: Array) -> T:
     """A tensor over an array's memory, or over a copy if none can lie there."""
     if not ((dtype := dtypes.from_numpy_dtype(array.dtype)) and obstacle_to_sharing(array)):
-        return from_array("", cls, array)
-    copy = blank(cls, dense_in_order("", array.shape, memory_order(array.shape, array.strides)), dtype)
+        return from_array(cls, array)
+    copy = blank(cls, dense_in_order(array.shape, memory_order(array.shape, array.strides)), dtype)
     as_array(copy)[...] = array
     return copy

@@ -1,18 +1,19 @@
 """Tensors under `pickle` and `copy`.
 
-Every pickle names `restride.pickling.rebuild_tensor` and `restride.Tensor`, and must open in every later release.
-So neither may move, and `rebuild_tensor` may only gain arguments that have defaults.
+A pickle must open in every later release. So `rebuild_tensor` may only gain arguments that have defaults, and
+neither it nor any public class may move without an entry in `other_paths`. `tests/fixtures` holds one of each.
 """
 
 import copy
 import operator
 import pickle
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, cast
 
 from . import dtypes
 from .arguments import as_ints
 from .base import T, TensorBase, assemble, checked_tensor, derive
 from .engine import unexpanded
+from .errors import refusal
 from .layout import dense, expanded, is_dense, strided
 from .ops.movement.copies import clone
 from .storage import UntypedStorage, over_buffer
@@ -23,30 +24,31 @@ def rebuild_tensor(cls: type[T], dtype: str, shape: tuple[int, ...], strides: tu
 
     It shares the buffer, except `bytes`, which it copies so that the tensor can be written.
     """
-    shape, strides = as_ints("unpickle", "shape", (shape,)), as_ints("unpickle", "strides", (strides,))
+    shape, strides = as_ints("shape", (shape,)), as_ints("strides", (strides,))
     if len(shape) != len(strides):
-        raise RuntimeError(f"unpickle: each axis needs one stride, got shape {shape} and strides {strides}")
+        raise refusal(RuntimeError, f"each axis needs one stride, got shape {shape} and strides {strides}")
     storage = _duplicate(over_buffer(data)) if isinstance(data, bytes) else over_buffer(data)
-    layout = strided("unpickle", shape, strides)
-    return checked_tensor("unpickle", cls, storage, layout, 0, dtypes.as_dtype("unpickle", dtype))
+    layout = strided(shape, strides)
+    return checked_tensor(cls, storage, layout, 0, dtypes.as_dtype(dtype))
 
 
 def reduce_tensor(self: TensorBase, protocol: SupportsIndex, /) -> tuple[Any, ...]:
     """Pickle only the elements that this tensor shows, in their order in memory, and each expanded one once."""
     shown = unexpanded(self)
     shown = shown if is_dense(shown._layout) else clone(shown)
-    layout = expanded("pickle", shown._layout, self._layout.shape) if self._layout.is_expanded else shown._layout
+    layout = expanded(shown._layout, self._layout.shape) if self._layout.is_expanded else shown._layout
     start = shown._offset * shown.itemsize
     memory = shown._storage._bytes()[start : start + shown.nbytes]
     data = pickle.PickleBuffer(memory.data) if operator.index(protocol) >= 5 else memory.tobytes()
     arguments = type(self), self._dtype._name, layout.shape, layout.strides, data
-    return rebuild_tensor, arguments, _attributes(self) or None
+    return rebuild_tensor, arguments, self.__getstate__()
 
 
 def shallow_copy(self: T) -> T:
     """`copy.copy`: another tensor over the same elements."""
-    twin = derive(self, self._layout)
-    _attributes(twin).update(_attributes(self))
+    twin, state = derive(self, self._layout), self.__getstate__()
+    if state is not None:
+        getattr(type(twin), "__setstate__", _restore)(twin, state)
     return twin
 
 
@@ -55,15 +57,24 @@ def deep_copy(self: T, memo: dict[int, Any]) -> T:
     if (key := id(self._storage)) not in memo:
         memo[key] = _duplicate(self._storage)
     twin = memo[id(self)] = assemble(type(self), memo[key], self._layout, self._offset, self._dtype)
-    if attributes := _attributes(self):
-        _attributes(twin).update(copy.deepcopy(attributes, memo))
+    _restore(twin, copy.deepcopy(own_state(self), memo))  # as in PyTorch, a subclass's `__getstate__` has no say
     return twin
 
 
-def _attributes(tensor: TensorBase) -> dict[str, Any]:
-    """What an instance of a user's subclass holds besides the tensor."""
-    return getattr(tensor, "__dict__", {})
+def own_state(self: TensorBase) -> Any:
+    """What an instance of a subclass holds besides the tensor, in the form of `object.__getstate__`."""
+    attributes, slots = cast(tuple[Any, dict[str, Any]], object.__getstate__(self))
+    own_slots = {name: value for name, value in slots.items() if name not in TensorBase.__slots__}
+    return (attributes, own_slots) if own_slots else attributes
+
+
+def _restore(tensor: TensorBase, state: Any) -> None:
+    attributes, slots = state if isinstance(state, tuple) else (state, {})
+    if attributes:
+        vars(tensor).update(attributes)
+    for name, value in slots.items():
+        setattr(tensor, name, value)
 
 
 def _duplicate(storage: UntypedStorage) -> UntypedStorage:
-    return clone(assemble(TensorBase, storage, dense("copy", (storage._nbytes,)), 0, dtypes.uint8))._storage
+    return clone(assemble(TensorBase, storage, dense((storage._nbytes,)), 0, dtypes.uint8))._storage

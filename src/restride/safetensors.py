@@ -8,6 +8,7 @@ from .base import TensorBase, checked_tensor
 from .checkpoints import safetensors_header
 from .checkpoints.files import FilePath, map_privately, replacing
 from .checkpoints.streaming import TensorWriter
+from .errors import refusal
 from .layout import dense
 from .scope import check_placement
 from .storage import over_buffer
@@ -28,14 +29,14 @@ class safe_open:
 
     def __init__(self, filename: FilePath, framework: str = "pt", device: Any = "cpu") -> None:
         if framework not in ("pt", "torch", "pytorch"):
-            raise SafetensorError(f"safe_open: the framework must be 'pt', got {framework!r}; tensors have .numpy()")
-        check_placement("safe_open", device)
+            raise refusal(SafetensorError, f"the framework must be 'pt', got {framework!r}; tensors have .numpy()")
+        check_placement(device)
         self._path = os.fspath(filename)
         with open(self._path, "rb") as file:
             try:
                 self._entries, self._metadata = safetensors_header.read_header(file)
             except ValueError as error:
-                raise SafetensorError(f"safe_open: cannot read {self._path!r} as safetensors: {error}") from None
+                raise refusal(SafetensorError, f"cannot read {self._path!r} as safetensors: {error}") from None
             self._memory: memoryview | None = map_privately(file)
 
     def __enter__(self) -> Self:
@@ -58,13 +59,13 @@ class safe_open:
 
     def get_tensor(self, name: str) -> Tensor:
         """A tensor over the mapped file. Two calls with one name share memory."""
-        entry = self._entry("get_tensor", name)
+        entry = self._entry(name)
         if self._memory is None:
-            raise SafetensorError(f"get_tensor: {self._path!r} is closed")
+            raise refusal(SafetensorError, f"{self._path!r} is closed")
         if (dtype := safetensors_header.DTYPES.get(entry.code)) is None:
-            raise SafetensorError(f"get_tensor: {name!r} has the dtype {entry.code:.20}, which restride lacks")
+            raise refusal(SafetensorError, f"{name!r} has the dtype {entry.code:.20}, which restride lacks")
         storage = over_buffer(self._memory[entry.start : entry.end])
-        return checked_tensor("get_tensor", Tensor, storage, dense("get_tensor", entry.shape), 0, dtype)
+        return checked_tensor(Tensor, storage, dense(entry.shape), 0, dtype)
 
     def get_tensors(self) -> dict[str, Tensor]:
         """Every tensor, in the order of their data."""
@@ -74,15 +75,15 @@ class safe_open:
         """An object with `get_shape()` and `get_dtype()`, which gives a view of the tensor when indexed."""
         return _Slice(self, name)
 
-    def _entry(self, operation: str, name: str) -> safetensors_header.Entry:
+    def _entry(self, name: str) -> safetensors_header.Entry:
         if name not in self._entries:
-            raise SafetensorError(f"{operation}: {self._path!r} holds no tensor named {name!r}")
+            raise refusal(SafetensorError, f"{self._path!r} holds no tensor named {name!r}")
         return self._entries[name]
 
 
 class _Slice:
     def __init__(self, file: safe_open, name: str) -> None:
-        self._file, self._name, self._entry = file, name, file._entry("get_slice", name)
+        self._file, self._name, self._entry = file, name, file._entry(name)
 
     def get_shape(self) -> list[int]:
         """The size of each axis."""
@@ -105,11 +106,13 @@ def load_file(filename: FilePath, device: Any = "cpu") -> dict[str, Tensor]:
 def save_file(tensors: Mapping[str, Tensor], filename: FilePath, metadata: Mapping[str, str] | None = None) -> None:
     """Write tensors of any layout, each in row-major order. A failure leaves an older file of that name whole."""
     if not isinstance(tensors, Mapping):
-        raise ValueError(f"save_file: expected a dict of tensors, got {type(tensors).__name__}")
+        raise refusal(ValueError, f"expected a dict of tensors, got {type(tensors).__name__}")
+    tensors = dict(tensors)
+    metadata = dict(metadata) if isinstance(metadata, Mapping) else metadata
     for name, tensor in tensors.items():
         _check_savable(name, tensor)
     if metadata is not None and not safetensors_header.is_text_mapping(metadata):
-        raise TypeError(f"save_file: metadata must map strings to strings, got {metadata!r:.200}")
+        raise refusal(TypeError, f"metadata must map strings to strings, got {metadata!r:.200}")
     ordered = safetensors_header.in_file_order(tensors)
     preamble, writer = safetensors_header.encode_header(ordered, metadata), TensorWriter()
     with replacing(os.fspath(filename)) as file:
@@ -120,11 +123,11 @@ def save_file(tensors: Mapping[str, Tensor], filename: FilePath, metadata: Mappi
 
 def _check_savable(name: object, tensor: object) -> None:
     if not isinstance(name, str):
-        raise TypeError(f"save_file: a tensor's name must be a string, got {name!r}")
+        raise refusal(TypeError, f"a tensor's name must be a string, got {name!r}")
     if name == safetensors_header.METADATA:
-        raise ValueError(f"save_file: the format reserves the name {name!r}")
+        raise refusal(ValueError, f"the format reserves the name {name!r}")
     if not isinstance(tensor, TensorBase):
         kind = type(tensor)
-        raise ValueError(f"save_file: {name!r} must be a restride tensor, got {kind.__module__}.{kind.__name__}")
+        raise refusal(ValueError, f"{name!r} must be a restride tensor, got {kind.__module__}.{kind.__name__}")
     if tensor.dtype not in safetensors_header.CODES:
-        raise ValueError(f"save_file: the format has no {tensor.dtype}, which {name!r} is; save its view_as_real")
+        raise refusal(ValueError, f"the format has no {tensor.dtype}, which {name!r} is; save its view_as_real")

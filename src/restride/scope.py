@@ -8,6 +8,8 @@ from collections.abc import Callable
 from contextlib import ContextDecorator
 from typing import Any, NoReturn, Self
 
+from .errors import refusal
+
 
 class device:
     """Where a tensor lives. Only `device("cpu")` exists."""
@@ -17,7 +19,7 @@ class device:
     index = None
 
     def __init__(self, type: object = "cpu", index: int | None = None) -> None:
-        check_placement("device", type)
+        check_placement(type)
 
     def __repr__(self) -> str:
         return "device(type='cpu')"
@@ -32,21 +34,21 @@ class device:
         return hash("cpu")
 
 
-def check_placement(operation: str, device: object, requires_grad: bool = False, pin_memory: bool = False) -> None:
+def check_placement(device: object, requires_grad: bool = False, pin_memory: bool = False) -> None:
     if device is not None and str(device) not in ("cpu", "cpu:0"):
-        refuse_device(operation, device)
+        refuse_device(device)
     if pin_memory:
-        refuse_device(operation, "pinned memory")
+        refuse_device("pinned memory")
     if requires_grad:
-        refuse_autograd(f"{operation} with requires_grad=True")
+        refuse_autograd()
 
 
-def refuse_device(operation: str, device: object) -> NoReturn:
-    raise RuntimeError(f"{operation}: restride runs on the CPU, and other devices are out of scope; got {device!r}")
+def refuse_device(device: object) -> NoReturn:
+    raise refusal(RuntimeError, f"restride runs on the CPU, and other devices are out of scope; got {device!r}")
 
 
-def refuse_autograd(operation: str) -> NoReturn:
-    raise RuntimeError(f"{operation}: restride records no gradients, and autograd is out of scope")
+def refuse_autograd() -> NoReturn:
+    raise refusal(RuntimeError, "restride records no gradients, and autograd is out of scope")
 
 
 CPU = device()

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .dtypes import dtype
+from .errors import refusal
 from .kernels.addresses import address_of
 from .kernels.simd import LINE
 from .scope import CPU
@@ -112,7 +113,7 @@ def allocate(nbytes: int, zeroed: bool = False) -> UntypedStorage:
     try:
         buffer = np.zeros(nbytes + LINE, _BYTE) if zeroed else np.empty(nbytes + LINE, _BYTE)
     except (MemoryError, ValueError, OverflowError):
-        raise RuntimeError(f"allocate: the system cannot provide {nbytes} bytes of memory") from None
+        raise refusal(RuntimeError, f"the system cannot provide {nbytes} bytes of memory") from None
     address = address_of.run(buffer)
     storage = UntypedStorage()
     storage._buffer = buffer

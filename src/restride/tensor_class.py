@@ -6,7 +6,9 @@ from typing import Any, Self
 
 from . import base, pickling
 from .base import TensorBase
+from .errors import refusal
 from .interop import dlpack, numpy_protocols
+from .naming import name_methods
 from .ops import printing, python_values
 from .ops.building import factories, legacy
 from .ops.indexing import gathers, masks, repeats, subscripts
@@ -17,6 +19,7 @@ from .ops.reduce import counting, extrema, sorting, statistics, totals
 from .ops.views import reinterpret, shapes, slices, splits
 
 
+@name_methods
 class Tensor(TensorBase):
     """An n-dimensional view of a storage: a shape, strides, an offset and a dtype, none of which ever changes."""
 
@@ -76,6 +79,7 @@ class Tensor(TensorBase):
     __reversed__ = flips.reversed_rows
     __getitem__ = subscripts.getitem
     __setitem__ = subscripts.setitem
+    __delitem__ = subscripts.delitem
 
     @property
     def T(self) -> Self:
@@ -112,8 +116,8 @@ class Tensor(TensorBase):
 
     @data.setter
     def data(self, value: Self) -> None:
-        if not base.is_alias(self, base.expect_tensor("data", value)):
-            raise RuntimeError("data: a tensor's storage and layout never change; use copy_ to write its values")
+        if not base.is_alias(self, base.expect_tensor(value)):
+            raise refusal(RuntimeError, "a tensor's storage and layout never change; use copy_ to write its values")
 
     # Values
     numpy = python_values.numpy
@@ -361,6 +365,7 @@ class Tensor(TensorBase):
 
     # Exchange
     __reduce_ex__ = pickling.reduce_tensor
+    __getstate__ = pickling.own_state
     __copy__ = pickling.shallow_copy
     __deepcopy__ = pickling.deep_copy
     __dlpack__ = dlpack.export_dlpack
@@ -386,3 +391,6 @@ class Tensor(TensorBase):
     bfloat16 = copies.to_bfloat16
     float = copies.to_float32
     double = copies.to_float64
+
+
+TensorBase._plain_class = Tensor

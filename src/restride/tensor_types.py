@@ -23,7 +23,7 @@ class _OfOneDtype(metaclass=_TensorType):
     _constructs: ClassVar[dtypes.dtype]
 
     def __new__(cls, *arguments: Any, data: Any = None, size: Any = None, device: Any = None) -> Tensor:  # type: ignore[misc]
-        return new_of_dtype(cls.__name__, Tensor, cls._constructs, arguments, data, size, device)
+        return new_of_dtype(Tensor, cls._constructs, arguments, data, size, device)
 
 
 class BoolTensor(_OfOneDtype):

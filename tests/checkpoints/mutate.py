@@ -159,7 +159,7 @@ def outcome(load, path):
     try:
         check_bounds(load(path))
     except (RuntimeError, SafetensorError, pickle.UnpicklingError) as error:
-        if not re.match("(load|safe_open|get_tensor): ", str(error)) or len(str(error)) > 4000:
+        if not re.match("(load|load_file|safe_open|get_tensor): ", str(error)) or len(str(error)) > 4000:
             raise
         return "refused"
     finally:

@@ -94,8 +94,8 @@ def test_a_full_size_factor_of_another_dtype_is_no_full_size_temporary():
 @pytest.mark.parametrize(
     ("keywords", "error", "message"),
     [
-        ({"scale": [1, 2]}, RuntimeError, r"convert \(scale\).*\(2,\).*\(2, 3\)"),
-        ({"shift": np.ones((4, 2, 3))}, RuntimeError, r"convert \(shift\).*\(4, 2, 3\)"),
+        ({"scale": [1, 2]}, RuntimeError, r"convert: scale.*\(2,\).*\(2, 3\)"),
+        ({"shift": np.ones((4, 2, 3))}, RuntimeError, r"convert: shift.*\(4, 2, 3\)"),
         ({"scale": np.array(1j)}, TypeError, "must be real"),
         ({"scale": "two"}, TypeError, "two"),
         ({"dtype": rs.int8}, RuntimeError, "out must have the requested dtype"),

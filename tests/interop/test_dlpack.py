@@ -118,7 +118,7 @@ def test_a_negative_stride_that_is_never_followed_is_shared():
 def test_a_copy_is_made_on_request_and_flagged(copy, flags):
     tensor = restride.tensor([1, 2])
     capsule = tensor.__dlpack__(max_version=(1, 0), copy=copy)
-    assert capsules._contents("test", capsule).flags == flags
+    assert capsules._contents(capsule).flags == flags
     assert (torch.from_dlpack(capsule).data_ptr() != tensor.data_ptr()) == bool(copy)
 
 
@@ -184,7 +184,7 @@ def test_other_devices_are_refused():
         restride.from_dlpack(torch.empty(3), device="cuda")
     # Without a GPU, the nearest thing to a tensor on one is a real capsule that says it is.
     capsule = np.zeros(3).__dlpack__()
-    capsules._contents("test", capsule).tensor.device_type = 2
+    capsules._contents(capsule).tensor.device_type = 2
     announced = SimpleNamespace(__dlpack__=lambda **_: capsule, __dlpack_device__=lambda: (2, 0))
     for source in capsule, announced:
         with pytest.raises(RuntimeError, match=r"runs on the CPU.*cuda:0"):
@@ -193,7 +193,7 @@ def test_other_devices_are_refused():
 
 def test_a_later_major_version_is_refused():
     capsule = np.zeros(3).__dlpack__(max_version=(1, 0))
-    capsules._contents("test", capsule).major = 2
+    capsules._contents(capsule).major = 2
     with pytest.raises(BufferError, match=r"expected DLPack 1\.x, got 2"):
         restride.from_dlpack(capsule)
 

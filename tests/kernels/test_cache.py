@@ -75,6 +75,12 @@ def test_another_cpu_is_a_miss_and_old_generations_go(cache):
     assert not compiles(cache)
 
 
+@pytest.mark.parametrize(("setting", "is_miss"), [("NUMBA_OPT", True), ("NUMBA_NUM_THREADS", False)])
+def test_a_setting_is_a_miss_if_it_can_change_the_code(cache, setting, is_miss):
+    assert compiles(cache, **{setting: 1}) == is_miss
+    assert not compiles(cache)
+
+
 def test_the_default_folder_follows_xdg(tmp_path):
     run("import restride; restride.empty(1)", NUMBA_CACHE_DIR="", XDG_CACHE_HOME=tmp_path)
     assert list(tmp_path.glob("restride/*/address_of_*"))

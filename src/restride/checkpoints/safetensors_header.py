@@ -8,6 +8,7 @@ from typing import IO, Any, NamedTuple
 
 from .. import dtypes
 from ..base import TensorBase
+from ..errors import refusal
 from ..layout import MAX_INDEX, Size
 from .limits import EXTENTS, MAX_HEADER_BYTES, are_extents
 from .signatures import SIGNATURE_BYTES, identify
@@ -131,5 +132,5 @@ def encode_header(tensors: Mapping[str, TensorBase], metadata: Mapping[str, str]
     text = json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode()
     text += b" " * (-len(text) % _LENGTH_BYTES)
     if len(text) > MAX_HEADER_BYTES:
-        raise ValueError(f"save_file: the header would take {len(text)} bytes, and the limit is {MAX_HEADER_BYTES}")
+        raise refusal(ValueError, f"the header would take {len(text)} bytes, and the limit is {MAX_HEADER_BYTES}")
     return len(text).to_bytes(_LENGTH_BYTES, "little") + text

@@ -25,8 +25,8 @@ class TensorWriter:
             file.write(packed._storage._bytes()[start : start + packed.nbytes].data)
 
     def _pack(self, piece: TensorBase) -> TensorBase:
-        packed = checked_tensor("save", TensorBase, self._scratch, dense("save", piece._layout.shape), 0, piece._dtype)
-        engine.copy("save", packed, piece)
+        packed = checked_tensor(TensorBase, self._scratch, dense(piece._layout.shape), 0, piece._dtype)
+        engine.copy(packed, piece)
         return packed
 
 

@@ -6,7 +6,7 @@ from .. import dtypes
 from ..arguments import Ints, as_int
 from ..base import blank
 from ..layout import contiguous_format, dense, memory_format
-from ..ops.building.factories import Placement, chosen_dtype, destination, filled, number_of, shaped, sized
+from ..ops.building.factories import FactoryKeywords, chosen_dtype, destination, filled, number_of, shaped, sized
 from ..ops.rules.out import deliver
 from ..ops.rules.scalars import default_dtype
 from ..tensor_class import Tensor
@@ -18,43 +18,51 @@ def empty(
     out: Tensor | None = None,
     dtype: Any = None,
     memory_format: memory_format | None = None,
-    **placement: Unpack[Placement],
+    **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """Uninitialised memory, aligned to a cache line."""
-    dtype = chosen_dtype("empty", dtype, dtypes.float32, placement, out)
-    layout = dense("empty", sized("empty", sizes, size).shape, memory_format or contiguous_format)
-    return destination("empty", Tensor, layout, dtype, out)
+    dtype = chosen_dtype(dtype, dtypes.float32, keywords, out)
+    layout = dense(sized(sizes, size).shape, memory_format or contiguous_format)
+    return destination(Tensor, layout, dtype, out)
 
 
 def zeros(
-    *sizes: Ints, size: Ints | None = None, out: Tensor | None = None, dtype: Any = None, **placement: Unpack[Placement]
+    *sizes: Ints,
+    size: Ints | None = None,
+    out: Tensor | None = None,
+    dtype: Any = None,
+    **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """A tensor of zeros."""
-    layout, dtype = sized("zeros", sizes, size), chosen_dtype("zeros", dtype, dtypes.float32, placement, out)
+    layout, dtype = sized(sizes, size), chosen_dtype(dtype, dtypes.float32, keywords, out)
     if out is None:
         return blank(Tensor, layout, dtype, zeroed=True)
-    return filled("zeros", destination("zeros", Tensor, layout, dtype, out), 0)
+    return filled(destination(Tensor, layout, dtype, out), 0)
 
 
 def ones(
-    *sizes: Ints, size: Ints | None = None, out: Tensor | None = None, dtype: Any = None, **placement: Unpack[Placement]
+    *sizes: Ints,
+    size: Ints | None = None,
+    out: Tensor | None = None,
+    dtype: Any = None,
+    **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """A tensor of ones."""
-    layout, dtype = sized("ones", sizes, size), chosen_dtype("ones", dtype, dtypes.float32, placement, out)
-    return filled("ones", destination("ones", Tensor, layout, dtype, out), 1)
+    layout, dtype = sized(sizes, size), chosen_dtype(dtype, dtypes.float32, keywords, out)
+    return filled(destination(Tensor, layout, dtype, out), 1)
 
 
 def full(
-    size: Ints, fill_value: Any, *, out: Tensor | None = None, dtype: Any = None, **placement: Unpack[Placement]
+    size: Ints, fill_value: Any, *, out: Tensor | None = None, dtype: Any = None, **keywords: Unpack[FactoryKeywords]
 ) -> Tensor:
     """`fill_value` in every element. Its Python type gives the default dtype.
 
     >>> restride.full((2,), 7)
     tensor([7, 7])
     """
-    number = number_of("full", fill_value)
-    dtype = chosen_dtype("full", dtype, default_dtype(number), placement, out)
-    return filled("full", destination("full", Tensor, shaped("full", size), dtype, out), number)
+    number = number_of(fill_value)
+    dtype = chosen_dtype(dtype, default_dtype(number), keywords, out)
+    return filled(destination(Tensor, shaped(size), dtype, out), number)
 
 
 def eye(
@@ -63,11 +71,11 @@ def eye(
     *,
     out: Tensor | None = None,
     dtype: Any = None,
-    **placement: Unpack[Placement],
+    **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """A matrix of `n` rows and `m` columns, with ones on the diagonal and zeros elsewhere."""
-    layout = dense("eye", (as_int("eye", "n", n), as_int("eye", "m", n if m is None else m)))
-    dtype = chosen_dtype("eye", dtype, dtypes.float32, placement, out)
+    layout = dense((as_int("n", n), as_int("m", n if m is None else m)))
+    dtype = chosen_dtype(dtype, dtypes.float32, keywords, out)
     result = blank(Tensor, layout, dtype, zeroed=True)
-    filled("eye", result.diagonal(), 1)
-    return deliver("eye", result, out)
+    filled(result.diagonal(), 1)
+    return deliver(result, out)

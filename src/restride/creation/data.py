@@ -7,6 +7,7 @@ import numpy as np
 from ..arguments import as_int
 from ..base import checked_tensor
 from ..dtypes import as_dtype
+from ..errors import refusal
 from ..interop.dlpack import import_dlpack
 from ..layout import dense
 from ..numpy_views import Array, from_array
@@ -25,58 +26,57 @@ def tensor(
     tensor([[1.0000, 2.0000],
             [3.0000, 4.5000]])
     """
-    check_placement("tensor", device, requires_grad, pin_memory)
-    return construct("tensor", Tensor, data, None if dtype is None else as_dtype("tensor", dtype), copy=True)
+    check_placement(device, requires_grad, pin_memory)
+    return construct(Tensor, data, None if dtype is None else as_dtype(dtype), copy=True)
 
 
 def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
     """Like `tensor`, but it shares the memory of an array, a tensor or any object with `__dlpack__` where it can."""
-    check_placement("as_tensor", device)
-    return construct("as_tensor", Tensor, data, None if dtype is None else as_dtype("as_tensor", dtype))
+    check_placement(device)
+    return construct(Tensor, data, None if dtype is None else as_dtype(dtype))
 
 
 def from_numpy(ndarray: Array, /) -> Tensor:
     """A tensor over an array's memory. If the array is read-only, so is the tensor."""
     if not isinstance(ndarray, np.ndarray):
-        raise TypeError(f"from_numpy: expected a numpy.ndarray, got {type(ndarray).__name__}")
-    return from_array("from_numpy", Tensor, ndarray)
+        raise refusal(TypeError, f"expected a numpy.ndarray, got {type(ndarray).__name__}")
+    return from_array(Tensor, ndarray)
 
 
 def frombuffer(
     buffer: Any, *, dtype: Any, count: SupportsIndex = -1, offset: SupportsIndex = 0, requires_grad: bool = False
 ) -> Tensor:
     """A flat tensor over `count` items of a Python buffer, from byte `offset` on. It is read-only if the buffer is."""
-    check_placement("frombuffer", None, requires_grad)
-    dtype = as_dtype("frombuffer", dtype)
-    count, offset = as_int("frombuffer", "count", count), as_int("frombuffer", "offset", offset)
+    check_placement(None, requires_grad)
+    dtype = as_dtype(dtype)
+    count, offset = as_int("count", count), as_int("offset", offset)
     memory = _bytes_of(buffer)
     if not count or not 0 <= offset < len(memory):
-        raise ValueError(
-            f"frombuffer: count cannot be 0, and offset must lie inside the buffer of {len(memory)} bytes; "
-            f"got count {count} and offset {offset}"
+        raise refusal(
+            ValueError,
+            f"count cannot be 0, and offset must lie inside the buffer of {len(memory)} bytes; "
+            f"got count {count} and offset {offset}",
         )
     available = len(memory) - offset
     nbytes = available if count < 0 else count * dtype.itemsize
     if nbytes > available or nbytes % dtype.itemsize:
         items = "a whole number of" if count < 0 else count
-        raise ValueError(f"frombuffer: the {available} bytes from offset {offset} do not hold {items} {dtype} items")
-    layout = dense("frombuffer", (nbytes // dtype.itemsize,))
-    return checked_tensor("frombuffer", Tensor, over_buffer(memory[offset : offset + nbytes]), layout, 0, dtype)
+        raise refusal(ValueError, f"the {available} bytes from offset {offset} do not hold {items} {dtype} items")
+    layout = dense((nbytes // dtype.itemsize,))
+    return checked_tensor(Tensor, over_buffer(memory[offset : offset + nbytes]), layout, 0, dtype)
 
 
 def _bytes_of(buffer: Any) -> Array:
     try:
         memory = memoryview(buffer)
     except TypeError:
-        raise ValueError(
-            f"frombuffer: expected an object with the buffer protocol, got {type(buffer).__name__}"
-        ) from None
+        raise refusal(ValueError, f"expected an object with the buffer protocol, got {type(buffer).__name__}") from None
     if not memory.c_contiguous:
-        raise ValueError(
-            f"frombuffer: the buffer must be contiguous, got shape {memory.shape} and strides {memory.strides}"
+        raise refusal(
+            ValueError, f"the buffer must be contiguous, got shape {memory.shape} and strides {memory.strides}"
         )
     if "O" in "".join(memory.format.split(":")[::2]):  # the names of a structure's fields stand between colons
-        raise ValueError("frombuffer: the buffer must hold numbers or bytes, got one of Python objects")
+        raise refusal(ValueError, "the buffer must hold numbers or bytes, got one of Python objects")
     return np.frombuffer(memory, np.uint8)
 
 
@@ -92,5 +92,5 @@ def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None
     >>> array
     array([0., 7., 0.])
     """
-    check_placement("from_dlpack", device)
-    return import_dlpack("from_dlpack", Tensor, ext_tensor, copy)
+    check_placement(device)
+    return import_dlpack(Tensor, ext_tensor, copy)

@@ -9,9 +9,10 @@ import numpy as np
 from .. import dtypes, engine
 from ..arguments import as_int
 from ..base import TensorBase
+from ..errors import refusal
 from ..layout import MAX_INDEX, dense
 from ..numpy_views import Array, from_array
-from ..ops.building.factories import Placement, chosen_dtype, destination, number_of
+from ..ops.building.factories import FactoryKeywords, chosen_dtype, destination, number_of
 from ..ops.rules.scalars import Number, check_fits
 from ..tensor_class import Tensor
 
@@ -28,7 +29,7 @@ def arange(
     *,
     out: Tensor | None = None,
     dtype: Any = None,
-    **placement: Unpack[Placement],
+    **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """The numbers from `start` up to but not including `end`, `step` apart. One bound alone is `end`.
 
@@ -39,39 +40,37 @@ def arange(
     """
     if end is None:
         start, end = None, start
-    start, end, step = bounds = [number_of("arange", bound) for bound in (0 if start is None else start, end, step)]
+    start, end, step = bounds = [number_of(bound) for bound in (0 if start is None else start, end, step)]
     default = dtypes.int64 if all(isinstance(bound, int) for bound in bounds) else dtypes.float32
-    dtype = chosen_dtype("arange", dtype, default, placement, out)
+    dtype = chosen_dtype(dtype, default, keywords, out)
     count = _count(start, end, step, dtype)
     if dtype._format.mantissa:
-        return _tabulate("arange", lambda positions: float(start) + float(step) * positions, count, dtype, out)
+        return _tabulate(lambda positions: float(start) + float(step) * positions, count, dtype, out)
     # Arithmetic modulo 2**64 is exact for signed and unsigned results alike.
     first, stride = np.uint64(int(start) % 2**64), np.uint64(int(step) % 2**64)
-    return _tabulate(
-        "arange", lambda positions: (first + stride * positions.view(np.uint64)).view(np.int64), count, dtype, out
-    )
+    return _tabulate(lambda positions: (first + stride * positions.view(np.uint64)).view(np.int64), count, dtype, out)
 
 
 def _count(start: Any, end: Any, step: Any, dtype: dtypes.dtype) -> int:
     """The length of `arange`. As in PyTorch, only int64 truncates the bounds before it counts."""
     given = f"got start {start}, end {end} and step {step}"
     if dtype is dtypes.bool:
-        raise NotImplementedError(f"arange: expected a dtype of numbers, got {dtype}")
+        raise refusal(NotImplementedError, f"expected a dtype of numbers, got {dtype}")
     if any(isinstance(bound, complex) for bound in (start, end, step)) or not math.isfinite(end - start):
-        raise RuntimeError(f"arange: the bounds must be real and finite; {given}")
+        raise refusal(RuntimeError, f"the bounds must be real and finite; {given}")
     if not (start <= end if step > 0 else step < 0 and start >= end):
-        raise RuntimeError(f"arange: step must be nonzero and lead from start to end; {given}")
+        raise refusal(RuntimeError, f"step must be nonzero and lead from start to end; {given}")
     if not dtype._format.mantissa:
         for bound in (start, end, step):
-            check_fits("arange", bound, dtypes.uint64 if dtype is dtypes.uint64 else dtypes.int64)
+            check_fits(bound, dtypes.uint64 if dtype is dtypes.uint64 else dtypes.int64)
     if dtype is dtypes.int64:
         start, end, step = int(start), int(end), int(step)
         if not step:
-            raise ValueError(f"arange: step must be nonzero once it is truncated to {dtype}; {given}")
+            raise refusal(ValueError, f"step must be nonzero once it is truncated to {dtype}; {given}")
     is_whole = all(isinstance(bound, int) for bound in (start, end, step))
     count: float = -((start - end) // step) if is_whole else (end - start) / step
     if count > MAX_INDEX:
-        raise RuntimeError(f"arange: a tensor has at most 2**63 - 1 elements; {given}")
+        raise refusal(RuntimeError, f"a tensor has at most 2**63 - 1 elements; {given}")
     return math.ceil(count)
 
 
@@ -82,29 +81,29 @@ def linspace(
     *,
     out: Tensor | None = None,
     dtype: Any = None,
-    **placement: Unpack[Placement],
+    **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """`steps` evenly spaced numbers from `start` to `end`, both included.
 
     >>> restride.linspace(0, 1, 5)
     tensor([0.0000, 0.2500, 0.5000, 0.7500, 1.0000])
     """
-    start, end, steps = _end_point(start), _end_point(end), as_int("linspace", "steps", steps)
+    start, end, steps = _end_point(start), _end_point(end), as_int("steps", steps)
     is_complex = isinstance(start, complex) or isinstance(end, complex)
-    dtype = chosen_dtype("linspace", dtype, dtypes.complex64 if is_complex else dtypes.float32, placement, out)
+    dtype = chosen_dtype(dtype, dtypes.complex64 if is_complex else dtypes.float32, keywords, out)
     if is_complex and not dtype.is_complex:
-        raise RuntimeError(f"linspace: {dtype} cannot hold the complex numbers from {start} to {end}")
+        raise refusal(RuntimeError, f"{dtype} cannot hold the complex numbers from {start} to {end}")
     if dtype is dtypes.bool and steps > 1:
-        raise NotImplementedError(f"linspace: expected a dtype of numbers, got {dtype}")
+        raise refusal(NotImplementedError, f"expected a dtype of numbers, got {dtype}")
     for point in (start, end)[:steps]:
-        check_fits("linspace", point, dtype)
-    return _tabulate("linspace", _interpolation(start, end, steps, dtype), steps, dtype, out)
+        check_fits(point, dtype)
+    return _tabulate(_interpolation(start, end, steps, dtype), steps, dtype, out)
 
 
 def _end_point(value: Any) -> Number:
     if isinstance(value, TensorBase) and value.ndim:
-        raise RuntimeError(f"linspace: start and end must be numbers or 0-d tensors, got shape {value._layout.shape}")
-    return number_of("linspace", value)
+        raise refusal(RuntimeError, f"start and end must be numbers or 0-d tensors, got shape {value._layout.shape}")
+    return number_of(value)
 
 
 def _interpolation(start: Any, end: Any, steps: int, dtype: dtypes.dtype) -> Formula:
@@ -138,10 +137,10 @@ def _precisions(dtype: dtypes.dtype, steps: int) -> tuple[Any, Any]:
     return np.float64, np.longdouble
 
 
-def _tabulate(operation: str, formula: Formula, count: int, dtype: dtypes.dtype, out: Tensor | None) -> Tensor:
-    result = destination(operation, Tensor, dense(operation, (count,)), dtype, out)
+def _tabulate(formula: Formula, count: int, dtype: dtypes.dtype, out: Tensor | None) -> Tensor:
+    result = destination(Tensor, dense((count,)), dtype, out)
     with np.errstate(all="ignore"):
         for start in range(0, count, _BLOCK):
             values = formula(np.arange(start, min(start + _BLOCK, count), dtype=np.int64))
-            engine.copy(operation, result[start : start + _BLOCK], from_array(operation, Tensor, values))
+            engine.copy(result[start : start + _BLOCK], from_array(Tensor, values))
     return result

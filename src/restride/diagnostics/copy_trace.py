@@ -1,23 +1,18 @@
 """`trace_copies`: which lines make the engine copy."""
 
-import inspect
 import os
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from types import CodeType, FrameType
 from typing import NamedTuple
 
 from ..engine.tracing import listeners
+from ..errors import public_call
 from ..ops.building import construct
 from ..ops.rules import scalars
-from ..tensor_class import Tensor
 from . import tables
 
-_PACKAGE = __name__.partition(".")[0]
-_GO_BETWEENS = {_PACKAGE, "numpy", "einops", "copy", "contextlib", "functools"}
-"""Packages that call restride on the user's behalf, as `einops.rearrange` does. The line to report is beyond them."""
 _FROM_PYTHON_NUMBERS = {scalars.scalar.__code__, construct._from_nested.__code__}
 """These cast numbers, such as the 0 of `fill_(0)`, on their way into a tensor. That copies no tensor."""
 
@@ -66,10 +61,10 @@ def trace_copies() -> Iterator[CopyTrace]:
     trace, is_open = CopyTrace(), True
 
     def record(nbytes: int, seconds: float) -> None:
-        calls, caller = _entry(sys._getframe(1))
+        calls = (frame.f_code for frame, _line in traceback.walk_stack(sys._getframe(1)))
         # A task started in the block inherits the listener, and may outlive the block.
         if is_open and _FROM_PYTHON_NUMBERS.isdisjoint(calls):
-            operation = _public_names().get(calls[-1], calls[-1].co_name)
+            operation, caller = public_call(sys._getframe(1))
             trace.append(Copy(operation, nbytes, seconds, caller.f_code.co_filename, caller.f_lineno))
 
     listeners.set((*listeners.get(), record))
@@ -79,30 +74,6 @@ def trace_copies() -> Iterator[CopyTrace]:
         is_open = False
         # Not `reset`: blocks in generators can end in any order.
         listeners.set(tuple(listener for listener in listeners.get() if listener is not record))
-
-
-def _entry(frame: FrameType) -> tuple[list[CodeType], FrameType]:
-    """The library's functions on the stack, innermost first, and the user's frame that called them."""
-    calls = []
-    while (package := str(frame.f_globals.get("__name__")).partition(".")[0]) in _GO_BETWEENS and frame.f_back:
-        # A decorator's wrapper and a dtype's `__call__` have no telling name, and what they call has.
-        if package == _PACKAGE and "<" not in frame.f_code.co_qualname and frame.f_code.co_name != "__call__":
-            calls.append(frame.f_code)
-        frame = frame.f_back
-    return calls, frame
-
-
-@cache
-def _public_names() -> dict[CodeType, str]:
-    """`Tensor.float` is the function `to_float32`. Of several names, its own is best and an operator's is worst."""
-    names: dict[CodeType, list[str]] = {}
-    for name, member in (*inspect.getmembers(Tensor), *vars(sys.modules[_PACKAGE]).items()):
-        if inspect.isfunction(member) and inspect.isfunction(function := inspect.unwrap(member)):
-            names.setdefault(function.__code__, []).append(name)
-    return {
-        code: code.co_name if code.co_name in bound else min(bound, key=lambda name: name.startswith("_"))
-        for code, bound in names.items()
-    }
 
 
 def _seconds(copies: list[Copy]) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from ..base import TensorBase
+from ..errors import refusal
 from ..layout import Layout, strided
 from ..numpy_views import Array
 
@@ -37,7 +38,7 @@ class Placement:
     def layout(self) -> Layout:
         """The layout in items, to ask about contiguity. A fractional stride becomes 0, which is never dense either."""
         strides = map(self.in_items, self.byte_strides)
-        return strided("explain", self.shape, [stride if isinstance(stride, int) else 0 for stride in strides])
+        return strided(self.shape, [stride if isinstance(stride, int) else 0 for stride in strides])
 
     @cached_property
     def steps(self) -> dict[int, int]:
@@ -51,7 +52,7 @@ class Placement:
         """The bytes of the storage from the lowest element to the highest."""
         if not self.layout.numel:
             return range(0)
-        in_bytes = strided("explain", [self.shape[axis] for axis in self.steps], self.steps.values())
+        in_bytes = strided([self.shape[axis] for axis in self.steps], self.steps.values())
         return range(self.byte_offset + in_bytes.lowest, self.byte_offset + in_bytes.highest + self.itemsize)
 
 
@@ -64,9 +65,9 @@ def placement_of(value: object) -> Placement:
     if torch is not None and isinstance(value, torch.Tensor):
         if value.is_nested or value.layout is not torch.strided:
             kind = "nested" if value.is_nested else value.layout
-            raise TypeError(f"explain: expected a tensor with strides, got a {kind} one")
+            raise refusal(TypeError, f"expected a tensor with strides, got a {kind} one")
         return _of_tensor("PyTorch", value)
-    raise TypeError(f"explain: expected a restride or PyTorch tensor or a NumPy array, got {type(value).__name__}")
+    raise refusal(TypeError, f"expected a restride or PyTorch tensor or a NumPy array, got {type(value).__name__}")
 
 
 def _of_tensor(library: str, tensor: Any) -> Placement:

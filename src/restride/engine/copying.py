@@ -8,7 +8,7 @@ import numpy as np
 from ..base import T, TensorBase, address, assemble, broadcast, is_alias
 from ..dtypes import dtype
 from ..kernels.addresses import address_of
-from ..kernels.concatenate import Band, concatenate
+from ..kernels.concatenate import Rows, concatenate
 from ..kernels.jit import Kernel
 from ..kernels.stages.convert import Conversion
 from ..kernels.walk import walk
@@ -29,12 +29,12 @@ def apart_from(target: TensorBase, operand: T) -> T:
     """`operand`, or a copy of it if writing to `target` could change it."""
     if not overlaps(target, operand):
         return operand
-    return broadcast("copy", duplicate(unexpanded(operand)), operand._layout.shape)
+    return broadcast(duplicate(unexpanded(operand)), operand._layout.shape)
 
 
 def duplicate(source: T) -> T:
     """A copy in the same order of strides."""
-    return materialise(source, dense_like("copy", source._layout, None), source._dtype)
+    return materialise(source, dense_like(source._layout, None), source._dtype)
 
 
 def materialise(source: T, layout: Layout, dtype: dtype) -> T:
@@ -51,7 +51,6 @@ def materialise(source: T, layout: Layout, dtype: dtype) -> T:
 
 
 def copy(
-    operation: str,
     target: TensorBase,
     source: TensorBase,
     *,
@@ -64,12 +63,12 @@ def copy(
 
     `scale` and `shift` have the dtype of `Conversion.arithmetic`. With `is_fill`, the target may be expanded.
     """
-    check_writable(operation, target, is_fill=is_fill)
+    check_writable(target, is_fill=is_fill)
     if scale is None and shift is None and not saturate and is_alias(target, source):
         return  # the end of `t[index] += x`
-    source_layout, source = _readable(operation, source, target)
-    scale_layout, scale = (None, None) if scale is None else _readable(operation, scale, target)
-    shift_layout, shift = (None, None) if shift is None else _readable(operation, shift, target)
+    source_layout, source = _readable(source, target)
+    scale_layout, scale = (None, None) if scale is None else _readable(scale, target)
+    shift_layout, shift = (None, None) if shift is None else _readable(shift, target)
     if target._layout.numel:
         plan = _plan(target._layout, target._dtype, source_layout, source._dtype, saturate, scale_layout, shift_layout)
         factors = 0 if scale is None else address(scale), 0 if shift is None else address(shift)
@@ -82,22 +81,22 @@ def join(target: TensorBase, rows: int, pieces: Sequence[TensorBase]) -> None:
     if not target._layout.numel:
         return
     itemsize, pitch = target._dtype.itemsize, target.nbytes // rows
-    band = Band(rows, -(-SMALLEST_TILE // pitch), pitch, len(pieces))
-    table = list(band)
+    joined = Rows(rows, -(-SMALLEST_TILE // pitch), pitch, len(pieces))
+    table = list(joined)
     for piece in pieces:
         width = piece._layout.numel * itemsize // rows
         table += address(piece) if width else 0, width
     memory = np.array(table, np.int64).view(np.uint8)
     start = address_of.run(memory)
-    operands = start, address(target), start + 8 * len(band), 0, 0
-    _launch(concatenate, operands, -(-rows // band.rows_at_once), 2 * target.nbytes, 0, target)
+    operands = start, address(target), start + 8 * len(joined), 0, 0
+    _launch(concatenate, operands, -(-rows // joined.rows_at_once), 2 * target.nbytes, 0, target)
 
 
-def _readable(operation: str, source: TensorBase, target: TensorBase) -> tuple[Layout, TensorBase]:
+def _readable(source: TensorBase, target: TensorBase) -> tuple[Layout, TensorBase]:
     """The layout of `source` broadcast to `target`, and memory to read that writing `target` leaves alone."""
-    layout = expanded(operation, source._layout, target._layout.shape)
+    layout = expanded(source._layout, target._layout.shape)
     apart = apart_from(target, source)
-    return layout if apart is source else expanded(operation, apart._layout, target._layout.shape), apart
+    return layout if apart is source else expanded(apart._layout, target._layout.shape), apart
 
 
 @memoised

@@ -3,19 +3,21 @@
 import numpy as np
 
 from ..base import T, TensorBase, address, derive
+from ..errors import refusal
 from ..layout import strided
 from ..numpy_views import as_bits
 
 _CHEAP_TO_DUPLICATE = 64 * 1024  # bytes; copying so few costs less than proving that two ranges only interleave
 
 
-def check_writable(operation: str, target: TensorBase, *, is_fill: bool = False) -> None:
+def check_writable(target: TensorBase, *, is_fill: bool = False) -> None:
+    """Refuse a read-only target, and an expanded one unless every element is to get the same value."""
     if not target._storage._writable:
-        raise RuntimeError(f"{operation}: this tensor of shape {target._layout.shape} is read-only; clone() it first")
+        raise refusal(RuntimeError, f"this tensor of shape {target._layout.shape} is read-only; clone() it first")
     if target._layout.is_expanded and not is_fill:
-        raise RuntimeError(
-            f"{operation}: cannot write to an expanded tensor, whose elements share memory ({target._layout}); "
-            "clone() it first"
+        raise refusal(
+            RuntimeError,
+            f"cannot write to an expanded tensor, whose elements share memory ({target._layout}); clone() it first",
         )
 
 
@@ -39,4 +41,4 @@ def unexpanded(tensor: T) -> T:
     if not layout.is_expanded:
         return tensor
     shape = [size if stride else 1 for size, stride in zip(layout.shape, layout.strides)]
-    return derive(tensor, strided("expand", shape, layout.strides))
+    return derive(tensor, strided(shape, layout.strides))

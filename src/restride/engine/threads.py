@@ -12,6 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arguments import as_int
+from ..errors import refusal
 from ..kernels.addresses import address_of
 from ..kernels.jit import Kernel
 from ..kernels.team import Job, take_part
@@ -32,10 +33,15 @@ class _Scratch(threading.local):
     memory: UntypedStorage | None = None
 
     def reserve(self, nbytes: int) -> UntypedStorage:
-        """This thread's scratch memory, at least `nbytes` of it."""
-        if self.memory is None or self.memory._nbytes < nbytes:
-            self.memory = allocate(nbytes)
-        return self.memory
+        """This thread's scratch memory, at least `nbytes` of it.
+
+        Hold the result for the whole call, and keep nothing in it between kernels: a signal handler or a finaliser
+        may use or replace it whenever Python runs.
+        """
+        memory = self.memory
+        if memory is None or memory._nbytes < nbytes:
+            memory = self.memory = allocate(nbytes)
+        return memory
 
 
 class _Pool:
@@ -45,23 +51,31 @@ class _Pool:
 
     def forget_workers(self) -> None:
         self._jobs: queue.SimpleQueue[tuple[np.ndarray, int]] = queue.SimpleQueue()
-        self._hiring = threading.Lock()
-        self._workers = 0
+        self._workers: dict[int, threading.Thread] = {}
 
     def offer(self, job: np.ndarray, scratch_bytes: int, helpers: int) -> None:
-        # A thread cannot start at interpreter exit or past the system's limit. The caller then works alone.
-        with self._hiring, contextlib.suppress(RuntimeError):
-            while self._workers < helpers:
-                threading.Thread(target=self._serve, name="restride", daemon=True).start()
-                self._workers += 1
-        for _ in range(min(helpers, self._workers)):
+        if len(self._workers) < helpers:
+            self._hire(helpers)
+        for _ in range(min(helpers, len(self._workers))):
             self._jobs.put((job, scratch_bytes))
+
+    def _hire(self, count: int) -> None:
+        """It takes no lock, because a signal handler that copies would find it held by the code that it interrupts."""
+        for post in range(count):
+            worker = threading.Thread(target=self._serve, name="restride", daemon=True)
+            if self._workers.setdefault(post, worker) is worker:
+                try:
+                    worker.start()
+                except RuntimeError:  # at interpreter exit or past the system's limit; the others do the work
+                    del self._workers[post]
+                    return
 
     def _serve(self) -> None:
         while True:
             job, scratch_bytes = self._jobs.get()
             with contextlib.suppress(RuntimeError):  # without memory for scratch, leave the job to the others
-                take_part.run(address_of.run(job), _scratch.reserve(scratch_bytes)._address, False)
+                scratch = _scratch.reserve(scratch_bytes)
+                take_part.run(address_of.run(job), scratch._address, False)
 
 
 _pool, _scratch = _Pool(), _Scratch()
@@ -76,8 +90,8 @@ def get_num_threads() -> int:
 
 def set_num_threads(count: int, /) -> None:
     """Set how many threads a large copy uses, the calling one included."""
-    if (count := as_int("set_num_threads", "the count", count)) < 1:
-        raise RuntimeError(f"set_num_threads: the count must be positive, got {count}")
+    if (count := as_int("the count", count)) < 1:
+        raise refusal(RuntimeError, f"the count must be positive, got {count}")
     _pool.thread_count = count
 
 

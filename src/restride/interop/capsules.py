@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .. import dtypes
+from ..errors import refusal
 from ..numpy_views import Array
 
 VERSION = (1, 1)  # the first with float8
@@ -67,44 +68,45 @@ def is_capsule(obj: object) -> bool:
     return type(obj).__name__ == "PyCapsule"
 
 
-def _contents(operation: str, capsule: object) -> _DLManagedTensor | _DLManagedTensorVersioned:
+def _contents(capsule: object) -> _DLManagedTensor | _DLManagedTensorVersioned:
     """The structure inside a capsule, valid only while the capsule or its consumer lives."""
     if _has_name(capsule, b"dltensor"):
         return _DLManagedTensor.from_address(_pointer(capsule, b"dltensor"))
     if not _has_name(capsule, b"dltensor_versioned"):
-        raise RuntimeError(f"{operation}: expected a DLPack capsule, which can be used only once; got {capsule!r:.80}")
+        raise refusal(RuntimeError, f"expected a DLPack capsule, which can be used only once; got {capsule!r:.80}")
     contents = _DLManagedTensorVersioned.from_address(_pointer(capsule, b"dltensor_versioned"))
     if contents.major > VERSION[0]:
-        raise BufferError(f"{operation}: expected DLPack {VERSION[0]}.x, got {contents.major}.{contents.minor}")
+        raise refusal(BufferError, f"expected DLPack {VERSION[0]}.x, got {contents.major}.{contents.minor}")
     return contents
 
 
 def pack(array: Array, dtype: dtypes.dtype, max_version: tuple[int, int] | None, is_copy: bool) -> Any:
     """A capsule that keeps `array` alive, and calls its items `dtype`."""
     capsule = array.__dlpack__(max_version=max_version)
-    contents = _contents("__dlpack__", capsule)
+    contents = _contents(capsule)
     contents.tensor.code = _CODE_OF[dtype]
     if is_copy and isinstance(contents, _DLManagedTensorVersioned):
         contents.flags |= _IS_COPIED
     return capsule
 
 
-def device_of(operation: str, capsule: object) -> tuple[int, int]:
-    tensor = _contents(operation, capsule).tensor
+def device_of(capsule: object) -> tuple[int, int]:
+    tensor = _contents(capsule).tensor
     return tensor.device_type, tensor.device_id
 
 
-def unpack(operation: str, capsule: object) -> tuple[Array, dtypes.dtype]:
+def unpack(capsule: object) -> tuple[Array, dtypes.dtype]:
     """Use up a capsule: an array that owns its memory, and the dtype whose bits the array holds."""
-    tensor = _contents(operation, capsule).tensor
+    tensor = _contents(capsule).tensor
     if (dtype := _DTYPE_OF.get((tensor.code, tensor.bits, tensor.lanes))) is None:
-        raise BufferError(
-            f"{operation}: the dtype must be one of {', '.join(dtypes.BY_NAME)}; "
-            f"got DLPack type code {tensor.code} with {tensor.bits} bits and {tensor.lanes} lanes"
+        raise refusal(
+            BufferError,
+            f"the dtype must be one of {', '.join(dtypes.BY_NAME)}; "
+            f"got DLPack type code {tensor.code} with {tensor.bits} bits and {tensor.lanes} lanes",
         )
     if not tensor.data and all(shape := tuple(tensor.shape[: tensor.ndim])):
         # NumPy would answer with uninitialised memory.
-        raise BufferError(f"{operation}: this tensor of shape {shape} has no memory behind it")
+        raise refusal(BufferError, f"this tensor of shape {shape} has no memory behind it")
     tensor.code = _CODE_OF[dtypes.BITS_OF.get(dtype, dtype)]
     try:
         return np.from_dlpack(SimpleNamespace(__dlpack__=lambda **_request: capsule)), dtype

@@ -5,6 +5,7 @@ from typing import Any
 from .. import dtypes
 from ..base import T, TensorBase, address, derive
 from ..engine import duplicate
+from ..errors import refusal
 from ..layout import strided
 from ..numpy_views import as_array, as_bits, from_array
 from ..scope import refuse_device
@@ -32,15 +33,15 @@ def export_dlpack(
     A reversed, read-only or unaligned tensor is exported as a copy, or raises `BufferError` under `copy=False`.
     """
     if stream not in (None, -1):
-        raise BufferError(f"__dlpack__: the CPU has no streams, so stream must be None or -1; got {stream!r}")
+        raise refusal(BufferError, f"the CPU has no streams, so stream must be None or -1; got {stream!r}")
     if dl_device is not None and tuple(dl_device) != capsules.CPU:
-        raise BufferError(f"__dlpack__: restride exports only to the CPU, {capsules.CPU}; got dl_device={dl_device}")
+        raise refusal(BufferError, f"restride exports only to the CPU, {capsules.CPU}; got dl_device={dl_device}")
     if (hazard := _hazard_of_sharing(self)) and copy is False:
-        raise BufferError(f"__dlpack__: a tensor that is {hazard} is exported only as a copy, but copy=False")
+        raise refusal(BufferError, f"a tensor that is {hazard} is exported only as a copy, but copy=False")
     is_copy = bool(copy or hazard)
     tensor = duplicate(self) if is_copy else self
     # A negative stride that is left is never followed, but PyTorch would still abort on it.
-    tensor = derive(tensor, strided("__dlpack__", tensor._layout.shape, map(abs, tensor._layout.strides)))
+    tensor = derive(tensor, strided(tensor._layout.shape, map(abs, tensor._layout.strides)))
     array = as_bits(tensor) if tensor._dtype in dtypes.BITS_OF else as_array(tensor)
     return capsules.pack(array, tensor._dtype, max_version, is_copy)
 
@@ -56,37 +57,37 @@ def _hazard_of_sharing(tensor: TensorBase) -> str | None:
     return None
 
 
-def import_dlpack(operation: str, cls: type[T], obj: Any, copy: bool | None = None) -> T:
+def import_dlpack(cls: type[T], obj: Any, copy: bool | None = None) -> T:
     """A tensor over the memory of a DLPack capsule, or of any object with `__dlpack__`."""
-    capsule = obj if capsules.is_capsule(obj) else _request_capsule(operation, obj, copy)
-    _check_device(operation, *capsules.device_of(operation, capsule))
-    tensor = from_array(operation, cls, *capsules.unpack(operation, capsule))
+    capsule = obj if capsules.is_capsule(obj) else _request_capsule(obj, copy)
+    _check_device(*capsules.device_of(capsule))
+    tensor = from_array(cls, *capsules.unpack(capsule))
     return duplicate(tensor) if copy else tensor
 
 
-def _request_capsule(operation: str, producer: Any, copy: bool | None) -> Any:
+def _request_capsule(producer: Any, copy: bool | None) -> Any:
     if not hasattr(producer, "__dlpack__"):
-        raise RuntimeError(f"{operation}: expected a DLPack capsule or an object with __dlpack__, got {type(producer)}")
+        raise refusal(RuntimeError, f"expected a DLPack capsule or an object with __dlpack__, got {type(producer)}")
     if getattr(producer, "is_meta", False):  # PyTorch's device without memory, which DLPack cannot name
-        refuse_device(operation, "meta")
+        refuse_device("meta")
     if hasattr(producer, "__dlpack_device__"):
-        _check_device(operation, *producer.__dlpack_device__())
-    producer = _resolved(operation, producer, copy)
+        _check_device(*producer.__dlpack_device__())
+    producer = _resolved(producer, copy)
     try:
         return producer.__dlpack__(max_version=capsules.VERSION, copy=False if copy is False else None)
     except TypeError:  # a producer from before DLPack 1.0
         return producer.__dlpack__()
 
 
-def _resolved(operation: str, producer: Any, copy: bool | None) -> Any:
+def _resolved(producer: Any, copy: bool | None) -> Any:
     """PyTorch negates and conjugates lazily, by flags that DLPack cannot carry. It drops the first in silence."""
     if not hasattr(producer, "resolve_neg") or not (producer.is_neg() or producer.is_conj()):
         return producer
     if copy is False:
-        raise BufferError(f"{operation}: a lazily negated or conjugated tensor can only be copied, but copy=False")
+        raise refusal(BufferError, "a lazily negated or conjugated tensor can only be copied, but copy=False")
     return producer.resolve_conj().resolve_neg()
 
 
-def _check_device(operation: str, device_type: int, index: int) -> None:
+def _check_device(device_type: int, index: int) -> None:
     if device_type not in _HOST_MEMORY:
-        refuse_device(operation, f"{_DEVICE_NAMES.get(device_type, f'DLPack device type {device_type:d}')}:{index}")
+        refuse_device(f"{_DEVICE_NAMES.get(device_type, f'DLPack device type {device_type:d}')}:{index}")

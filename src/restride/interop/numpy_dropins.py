@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .. import dtypes, engine
 from ..base import TensorBase
+from ..errors import refusal
 from ..numpy_views import Array, as_array, as_bits, from_array, obstacle_to_sharing
 
 _WORTH_PLANNING = 8192  # elements; NumPy copies fewer before the engine has looked at their strides
@@ -23,13 +24,13 @@ def ascontiguousarray(a: ArrayLike, dtype: DTypeLike | None = None, *, like: Any
     >>> restride.ascontiguousarray(np.zeros((200, 300), np.uint8).T, np.float32).strides
     (800, 4)
     """
-    copy = _in_order("ascontiguousarray", a, dtype, "C") if like is None else None
+    copy = _in_order(a, dtype, "C") if like is None else None
     return np.ascontiguousarray(a, dtype, like=like) if copy is None else copy
 
 
 def asfortranarray(a: ArrayLike, dtype: DTypeLike | None = None, *, like: Any = None) -> Array:
     """`numpy.asfortranarray`: an array in Fortran order with at least one axis, which is `a` itself if that is one."""
-    copy = _in_order("asfortranarray", a, dtype, "F") if like is None else None
+    copy = _in_order(a, dtype, "F") if like is None else None
     return np.asfortranarray(a, dtype, like=like) if copy is None else copy
 
 
@@ -37,12 +38,12 @@ def copyto(dst: Array, src: ArrayLike, casting: Any = "same_kind", where: Any = 
     """`numpy.copyto`: write `src` into `dst`, broadcast and cast, and as if `src` were read first."""
     target, source = _plain_array(dst) if isinstance(dst, np.ndarray) else None, _plain_array(src)
     if target is not None and source is not None and where is True and _can_write(target, source, casting):
-        _copy("copyto", target, source)
+        _copy(target, source)
     else:
         np.copyto(dst, src, casting, where)
 
 
-def _in_order(operation: str, a: object, dtype: DTypeLike | None, order: Literal["C", "F"]) -> Array | None:
+def _in_order(a: object, dtype: DTypeLike | None, order: Literal["C", "F"]) -> Array | None:
     """A copy in this order, if one is needed and the engine should make it."""
     source = _plain_array(a)
     if source is None or source.size < _WORTH_PLANNING:
@@ -52,7 +53,7 @@ def _in_order(operation: str, a: object, dtype: DTypeLike | None, order: Literal
     if (is_in_order and wanted == source.dtype) or not wanted.isnative or not _casts_alike(wanted, source.dtype):
         return None
     target = np.empty(source.shape, wanted, order)
-    _copy(operation, target, source)
+    _copy(target, source)
     return target
 
 
@@ -107,21 +108,21 @@ def _casts_alike(target_type: np.dtype[Any], source_type: np.dtype[Any]) -> bool
     return handling["over"] in ("ignore", "warn") and handling["under"] == "ignore"
 
 
-def _copy(operation: str, target: Array, source: Array) -> None:
-    engine.copy(operation, from_array(operation, TensorBase, target), from_array(operation, TensorBase, source))
+def _copy(target: Array, source: Array) -> None:
+    engine.copy(from_array(TensorBase, target), from_array(TensorBase, source))
 
 
 def may_share_memory(a: TensorBase | Array, b: TensorBase | Array) -> bool:
     """Whether the address ranges of two tensors or arrays overlap. It is quick, and errs only towards yes."""
-    return np.may_share_memory(_memory("may_share_memory", a), _memory("may_share_memory", b))
+    return np.may_share_memory(_memory(a), _memory(b))
 
 
 def shares_memory(a: TensorBase | Array, b: TensorBase | Array) -> bool:
     """Whether two tensors or arrays have a byte in common. It is exact, so unusual strides can make it slow."""
-    return np.shares_memory(_memory("shares_memory", a), _memory("shares_memory", b))
+    return np.shares_memory(_memory(a), _memory(b))
 
 
-def _memory(operation: str, value: object) -> Array:
+def _memory(value: object) -> Array:
     if not isinstance(value, TensorBase | np.ndarray):
-        raise TypeError(f"{operation}: expected a tensor or an array, got {type(value).__name__}")
+        raise refusal(TypeError, f"expected a tensor or an array, got {type(value).__name__}")
     return as_bits(value) if isinstance(value, TensorBase) else value

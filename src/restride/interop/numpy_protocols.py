@@ -47,7 +47,7 @@ def array_ufunc(self: TensorBase, ufunc: np.ufunc, method: str, *inputs: Any, **
     outs = keywords.get("out", (None,) * ufunc.nout)
     for target in inputs[:1] if method == "at" else outs:
         if isinstance(target, TensorBase):
-            engine.check_writable(ufunc.__name__, target)
+            engine.check_writable(target)
     results = getattr(ufunc, method)(*_unwrap(inputs), **{name: _unwrap(value) for name, value in keywords.items()})
     pairs = zip(results if ufunc.nout > 1 else [results], outs)
     wrapped = tuple(array_wrap(self, result) if out is None else out for result, out in pairs)

@@ -20,6 +20,7 @@ import numba
 import numpy as np
 
 KEPT_GENERATIONS = 8
+_HARMLESS_SETTINGS = re.compile("CACHE|THREAD|CUDA|DUMP|WARNINGS|COLOR")
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
 
@@ -72,15 +73,22 @@ def _checksum(path: Path, payload: bytes) -> bytes:
 
 @cache
 def _generation(codegen: Any) -> Path:
-    """The folder for these kernel sources, this CPU and these library versions."""
+    """The folder for these kernel sources, this CPU, these library versions and these settings of Numba."""
     sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
     if not sources:
         raise FileNotFoundError("the kernel sources are not on disk, so edits to them could not be seen")
     versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
-    folder = _root() / hashlib.sha256(repr((sources, versions, codegen.magic_tuple())).encode()).hexdigest()[:32]
+    key = sources, versions, codegen.magic_tuple(), _settings()
+    folder = _root() / hashlib.sha256(repr(key).encode()).hexdigest()[:32]
     with contextlib.suppress(OSError):
         os.utime(folder)  # marks it as in use, for _prune
     return folder
+
+
+def _settings() -> list[tuple[str, object]]:
+    """All but those known to leave the code alone, so that a setting of a later Numba counts too."""
+    settings = sorted(vars(numba.config).items())
+    return [(name, value) for name, value in settings if name.isupper() and not _HARMLESS_SETTINGS.search(name)]
 
 
 def _root() -> Path:

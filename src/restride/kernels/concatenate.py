@@ -7,7 +7,7 @@ from .jit import kernel
 from .simd import LINE
 
 
-class Band(NamedTuple):
+class Rows(NamedTuple):
     """The target: `rows` dense rows of `pitch` bytes, written `rows_at_once` at a time so that they stay cached."""
 
     rows: int
@@ -23,23 +23,23 @@ class Piece(NamedTuple):
     width: int
 
 
-_read_band, _read_piece = reader(Band), reader(Piece)
+_read_rows, _read_piece = reader(Rows), reader(Piece)
 
 
 @kernel(nogil=True)
 def concatenate(
     plan: int, target: int, pieces: int, _scale: int, _shift: int, _scratch: int, first: int, last: int
 ) -> None:
-    band = _read_band(plan, 0)
+    joined = _read_rows(plan, 0)
     for block in range(first, last):
-        top = block * band.rows_at_once
-        bottom = min(top + band.rows_at_once, band.rows)
+        top = block * joined.rows_at_once
+        bottom = min(top + joined.rows_at_once, joined.rows)
         left = target
-        for index in range(band.piece_count):
+        for index in range(joined.piece_count):
             source, width = _read_piece(pieces, index)
             for row in range(top, bottom):
                 if width < LINE:
-                    copy_short(left + row * band.pitch, source + row * width, width)
+                    copy_short(left + row * joined.pitch, source + row * width, width)
                 else:
-                    copy_long(left + row * band.pitch, source + row * width, width, 0)
+                    copy_long(left + row * joined.pitch, source + row * width, width, 0)
             left += width

@@ -1,28 +1,19 @@
 """How a Python function becomes a kernel: one signature, compiled on first use, cached on disk."""
 
 import hashlib
-import os
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from . import cache as disk_cache
+from .undisturbed import undisturbed
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "boundscheck": False, "_nrt": False}  # kernels never allocate
-
-if hasattr(os, "register_at_fork"):
-    # A child forked while another thread compiles would inherit a lock that nobody releases.
-    os.register_at_fork(
-        before=global_compiler_lock.acquire,
-        after_in_parent=global_compiler_lock.release,
-        after_in_child=global_compiler_lock.release,
-    )
 
 
 class Kernel:
@@ -46,7 +37,7 @@ class Kernel:
     def compiled(self) -> Callable[..., Any]:
         """`run`, with no Python left in it."""
         if not self._address:
-            self._compile()
+            undisturbed(self._compile)
         return self.run
 
     def _compile_and_run(self, *arguments: Any) -> Any:
@@ -55,15 +46,14 @@ class Kernel:
     def _compile(self) -> None:
         if numba.config.DISABLE_JIT:
             raise RuntimeError("restride: kernels emit machine code and cannot run while NUMBA_DISABLE_JIT is set")
-        with global_compiler_lock:
-            if self._dispatcher is None:
-                dispatcher = numba.njit(self.function, nogil=self._nogil, **_OPTIONS)
-                disk_cache.attach(dispatcher, self.function.__qualname__)
-                dispatcher.compile(self.signature)
-                self._dispatcher = dispatcher
-            (result,) = self._dispatcher.overloads.values()
-            self.run = result.entry_point  # skips Numba's dispatch on types, half the cost of a call
-            self._address = result.library.get_pointer_to_function(result.fndesc.llvm_cfunc_wrapper_name)
+        if self._dispatcher is None:
+            dispatcher = numba.njit(self.function, nogil=self._nogil, **_OPTIONS)
+            disk_cache.attach(dispatcher, self.function.__qualname__)
+            dispatcher.compile(self.signature)
+            self._dispatcher = dispatcher
+        (result,) = self._dispatcher.overloads.values()
+        self.run = result.entry_point  # skips Numba's dispatch on types, half the cost of a call
+        self._address = result.library.get_pointer_to_function(result.fndesc.llvm_cfunc_wrapper_name)
 
 
 def kernel(
@@ -90,8 +80,7 @@ def helper(function: Function) -> Function:
 @cache
 def cpu_features() -> frozenset[str]:
     """What the code generator may use, which under `NUMBA_CPU_NAME` is less than the CPU has."""
-    with global_compiler_lock:
-        triple, _name, features = cpu_target.target_context.codegen().magic_tuple()
+    triple, _name, features = undisturbed(lambda: cpu_target.target_context.codegen().magic_tuple())
     architecture = triple.split("-")[0]
     return frozenset([architecture, *(feature[1:] for feature in features.split(",") if feature.startswith("+"))])
 

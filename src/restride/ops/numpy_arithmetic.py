@@ -35,16 +35,16 @@ def computable(tensor: TensorBase, dtype: dtypes.dtype | None = None) -> Array:
         ready = cast(assemble(TensorBase, ready._storage, ready._layout, ready._offset, dtypes.uint8), dtypes.bool)
     if ready is compact:
         return as_array(tensor)
-    return as_array(broadcast("compute", ready, tensor._layout.shape))
+    return as_array(broadcast(ready, tensor._layout.shape))
 
 
-def as_result(operation: str, cls: type[T], values: Any, dtype: dtypes.dtype, layout: Layout | None = None) -> T:
+def as_result(cls: type[T], values: Any, dtype: dtypes.dtype, layout: Layout | None = None) -> T:
     """An array or scalar that NumPy has just made, as a tensor of `dtype`: contiguous, or in a dense `layout`.
 
     The tensor takes over the array's memory where it can, so `values` must not be a view of an operand.
     """
-    result = from_array(operation, cls, np.asarray(values))
-    layout = layout or dense(operation, result._layout.shape)
+    result = from_array(cls, np.asarray(values))
+    layout = layout or dense(result._layout.shape)
     if result._dtype is dtype and result._storage._writable and _lies_as(result._layout, layout):
         return derive(result, layout)
     return engine.materialise(result, layout, dtype)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from .. import dtypes
 from ..base import TensorBase, derive
+from ..errors import refusal
 from ..layout import strided
 from .python_values import item, tolist
 from .views.shapes import reshape
@@ -56,7 +57,7 @@ def formatted(self: TensorBase, spec: str) -> str:
     if not self._layout.shape:
         return format(item(self), spec)
     if spec:
-        raise TypeError(f"format: only a 0-d tensor takes a format, got {spec!r} for shape {self._layout.shape}")
+        raise refusal(TypeError, f"only a 0-d tensor takes a format, got {spec!r} for shape {self._layout.shape}")
     return str(self)
 
 
@@ -77,7 +78,7 @@ def _shown(tensor: TensorBase, is_cut: list[bool]) -> list[Any]:
             axes += [(2, (size - _EDGE) * stride), (_EDGE, stride)]
         elif size > 1:
             axes.append((size, stride))
-    edges = derive(tensor, strided("repr", [size for size, _ in axes], [stride for _, stride in axes]))
+    edges = derive(tensor, strided([size for size, _ in axes], [stride for _, stride in axes]))
     return tolist(reshape(edges, -1))  # type: ignore[no-any-return]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import dtypes
 from ..base import TensorBase
+from ..errors import refusal
 from ..numpy_views import Array, as_array, as_bits
 from .movement.copies import cast, contiguous
 
@@ -25,46 +26,46 @@ def tolist(self: TensorBase) -> Any:
     return as_array(cast(self, dtypes.float32) if self._dtype in dtypes.BITS_OF else self).tolist()
 
 
-def _only_value(operation: str, tensor: TensorBase, error: type[Exception]) -> Any:
+def _only_value(tensor: TensorBase, error: type[Exception]) -> Any:
     if tensor._layout.numel != 1:
-        raise error(f"{operation}: expected a tensor with one element, got shape {tensor._layout.shape}")
+        raise refusal(error, f"expected a tensor with one element, got shape {tensor._layout.shape}")
     value = tolist(tensor)
     for _ in tensor._layout.shape:
         (value,) = value
     return value
 
 
-def _only_real_value(operation: str, tensor: TensorBase) -> Any:
-    if (value := _only_value(operation, tensor, ValueError)).imag:
-        raise RuntimeError(f"{operation}: expected a real value, got {value}")
+def _only_real_value(tensor: TensorBase) -> Any:
+    if (value := _only_value(tensor, ValueError)).imag:
+        raise refusal(RuntimeError, f"expected a real value, got {value}")
     return value.real
 
 
 def item(self: TensorBase) -> Any:
     """The only element, as a Python number."""
-    return _only_value("item", self, RuntimeError)
+    return _only_value(self, RuntimeError)
 
 
 def as_bool(self: TensorBase) -> bool:
-    return bool(_only_value("bool", self, RuntimeError))
+    return bool(_only_value(self, RuntimeError))
 
 
 def as_int(self: TensorBase) -> int:
-    return int(_only_real_value("int", self))
+    return int(_only_real_value(self))
 
 
 def as_float(self: TensorBase) -> float:
-    return float(_only_real_value("float", self))
+    return float(_only_real_value(self))
 
 
 def as_complex(self: TensorBase) -> complex:
-    return complex(_only_value("complex", self, ValueError))
+    return complex(_only_value(self, ValueError))
 
 
 def as_index(self: TensorBase) -> int:
     if self._dtype._format.mantissa:
-        raise TypeError(f"index: only an integer tensor can stand for an integer, got {self._dtype}")
-    return int(_only_value("index", self, TypeError))
+        raise refusal(TypeError, f"only an integer tensor can stand for an integer, got {self._dtype}")
+    return int(_only_value(self, TypeError))
 
 
 def tobytes(self: TensorBase, order: Literal["C", "F", "A"] = "C") -> bytes:

@@ -53,5 +53,5 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Tensor:
     >>> restride.tf.cast([1.8, -2.2], restride.tf.int32).tolist()
     [1, -2]
     """
-    source, dtype = converted("tf.cast", x), as_dtype("tf.cast", dtype)
+    source, dtype = converted(x), as_dtype(dtype)
     return unchanging(source) if source.dtype is dtype else frozen(source.to(dtype))

@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import dtypes
 from ..creation.ranges import arange
+from ..errors import refusal
 from ..layout import contiguous_format
 from ..numpy_views import as_array, as_bits
 from ..ops.rules.promotion import category
@@ -21,11 +22,11 @@ def constant(value: Any, dtype: Any = None, shape: Any = None, name: str | None 
     >>> restride.tf.constant([1, 2]).dtype, restride.tf.constant(1.5).dtype
     (restride.int32, restride.float32)
     """
-    tensor = converted("tf.constant", value, dtype)
+    tensor = converted(value, dtype)
     if shape is not None:
-        shape = as_shape("tf.constant", shape)
+        shape = as_shape(shape)
         if min(shape, default=0) < 0 or tensor.numel() not in (1, math.prod(shape)):
-            raise TypeError(f"tf.constant: {tensor.numel()} elements cannot fill shape {shape}")
+            raise refusal(TypeError, f"{tensor.numel()} elements cannot fill shape {shape}")
         tensor = tensor.reshape(()).expand(shape) if tensor.numel() == 1 else tensor.reshape(shape)
     return frozen(tensor.clone(memory_format=contiguous_format))
 
@@ -34,7 +35,7 @@ def range(start: Any, limit: Any = None, delta: Any = 1, dtype: Any = None, name
     """The numbers from `start` up to but not including `limit`, `delta` apart. One bound alone is `limit`."""
     given = (0, start, delta) if limit is None else (start, limit, delta)
     if dtype is None:
-        found = [converted("tf.range", bound).dtype for bound in given]
+        found = [converted(bound).dtype for bound in given]
         dtype = max(found, key=lambda of: (category(of), of.itemsize))
     start, limit, delta = given
     return frozen(arange(start, limit, delta, dtype=dtype))
@@ -42,14 +43,14 @@ def range(start: Any, limit: Any = None, delta: Any = 1, dtype: Any = None, name
 
 def reshape(tensor: Any, shape: Any, name: str | None = None) -> Tensor:
     """The same values in another shape, of which one size may be -1."""
-    return frozen(unchanging(converted("tf.reshape", tensor)).reshape(as_shape("tf.reshape", shape)))
+    return frozen(unchanging(converted(tensor)).reshape(as_shape(shape)))
 
 
 def transpose(a: Any, perm: Any = None, conjugate: bool = False, name: str | None = "transpose") -> Tensor:
     """The axes in the order of `perm`, or in reverse order."""
-    tensor = converted("tf.transpose", a)
+    tensor = converted(a)
     if conjugate and tensor.is_complex():
-        tensor = converted("tf.transpose", np.conjugate(as_array(tensor)))
+        tensor = converted(np.conjugate(as_array(tensor)))
     tensor = unchanging(tensor)
     return shapes.reverse_axes(tensor) if perm is None else tensor.permute(perm)
 
@@ -62,18 +63,17 @@ def tensor_scatter_nd_update(tensor: Any, indices: Any, updates: Any, name: str 
     >>> restride.tf.tensor_scatter_nd_update([0, 0, 0, 0], [[3], [1]], [7, 8]).tolist()
     [0, 8, 0, 7]
     """
-    operation = "tf.tensor_scatter_nd_update"
-    result = converted(operation, tensor).clone(memory_format=contiguous_format)
-    indices, updates = converted(operation, indices), converted(operation, updates, result.dtype)
+    result = converted(tensor).clone(memory_format=contiguous_format)
+    indices, updates = converted(indices), converted(updates, result.dtype)
     if indices.dtype._format.kind not in ("int", "uint"):
-        raise TypeError(f"{operation}: indices must be integers such as {dtypes.int32}, got {indices.dtype}")
+        raise refusal(TypeError, f"indices must be integers such as {dtypes.int32}, got {indices.dtype}")
     shape, index_shape = tuple(result.shape), tuple(indices.shape)
     if not index_shape or not 1 <= (depth := index_shape[-1]) <= len(shape):
-        raise ValueError(f"{operation}: indices of shape {index_shape} hold no coordinates within shape {shape}")
+        raise refusal(ValueError, f"indices of shape {index_shape} hold no coordinates within shape {shape}")
     if updates.shape != (expected := index_shape[:-1] + shape[depth:]):
-        raise ValueError(f"{operation}: updates must have shape {expected}, got {tuple(updates.shape)}")
+        raise refusal(ValueError, f"updates must have shape {expected}, got {tuple(updates.shape)}")
     places = as_array(indices).reshape(-1, depth)
     if (outside := ((places < 0) | (places >= shape[:depth])).any(axis=1)).any():
-        raise IndexError(f"{operation}: index {places[outside][0].tolist()} is out of bounds for shape {shape}")
+        raise refusal(IndexError, f"index {places[outside][0].tolist()} is out of bounds for shape {shape}")
     as_bits(result)[tuple(places.T)] = as_bits(updates).reshape(len(places), *shape[depth:])
     return frozen(result)

@@ -8,6 +8,8 @@ import numpy as np
 from .. import dtypes
 from ..arguments import as_int
 from ..creation.random import rand, randint
+from ..creation.streams import Stream
+from ..errors import refusal
 from ..tensor_class import Tensor
 from .values import as_shape, converted, frozen
 
@@ -16,7 +18,7 @@ __all__ = ["uniform"]
 
 @cache
 def _stream(seed: int) -> np.random.Generator:
-    return np.random.default_rng(seed % 2**64)
+    return Stream(seed % 2**64).generator
 
 
 def uniform(
@@ -31,17 +33,16 @@ def uniform(
 
     As in TensorFlow, calls with one `seed` continue one sequence, which is the same in every run.
     """
-    operation = "tf.random.uniform"
-    shape, dtype = as_shape(operation, shape), dtypes.as_dtype(operation, dtype)
-    generator = None if seed is None else _stream(as_int(operation, "seed", seed))
+    shape, dtype = as_shape(shape), dtypes.as_dtype(dtype)
+    generator = None if seed is None else _stream(as_int("seed", seed))
     if dtype.is_floating_point:
-        low = converted(operation, minval, dtype)
-        high = converted(operation, 1 if maxval is None else maxval, dtype)
+        low = converted(minval, dtype)
+        high = converted(1 if maxval is None else maxval, dtype)
         return frozen(rand(shape, generator=generator, dtype=dtype).mul_(high - low).add_(low))
     if dtype._format.kind not in ("int", "uint"):
-        raise ValueError(f"{operation}: expected a floating-point or integer dtype, got {dtype}")
+        raise refusal(ValueError, f"expected a floating-point or integer dtype, got {dtype}")
     if minval is None and maxval is None:
         minval, maxval = dtypes.iinfo(dtype).min, dtypes.iinfo(dtype).max + 1
     if maxval is None:
-        raise ValueError(f"{operation}: {dtype} needs a maxval")
+        raise refusal(ValueError, f"{dtype} needs a maxval")
     return frozen(randint(minval, maxval, shape, generator=generator, dtype=dtype))

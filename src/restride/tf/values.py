@@ -7,6 +7,7 @@ import numpy as np
 from .. import dtypes
 from ..arguments import as_ints
 from ..base import T, TensorBase, assemble
+from ..errors import refusal
 from ..ops.building.construct import construct
 from ..ops.rules.promotion import category
 from ..storage import over_address
@@ -17,6 +18,7 @@ class Mutable(Tensor):
     """A tensor whose memory changes although it is read-only."""
 
     __slots__ = ()
+    _wins_from_the_right = False
 
 
 def frozen(tensor: Tensor) -> Tensor:
@@ -34,17 +36,17 @@ def unchanging(tensor: Tensor) -> Tensor:
     return frozen(tensor.clone()) if tensor._storage._writable or isinstance(tensor, Mutable) else tensor
 
 
-def converted(operation: str, value: Any, dtype: Any = None) -> Tensor:
+def converted(value: Any, dtype: Any = None) -> Tensor:
     """`value` as a tensor, which may share its memory. A tensor is never cast, nor a Python float truncated."""
-    dtype = None if dtype is None else dtypes.as_dtype(operation, dtype)
+    dtype = None if dtype is None else dtypes.as_dtype(dtype)
     if isinstance(value, TensorBase) and dtype not in (None, value._dtype):
-        raise TypeError(f"{operation}: expected a tensor of {dtype}, got one of {value._dtype}; use tf.cast")
+        raise refusal(TypeError, f"expected a tensor of {dtype}, got one of {value._dtype}; use tf.cast")
     if isinstance(value, TensorBase | np.ndarray | np.generic):
-        return construct(operation, Tensor, value, dtype)
+        return construct(Tensor, value, dtype)
     inferred = _default_dtype(value)
     if dtype and inferred and category(inferred) > category(dtype):
-        raise TypeError(f"{operation}: cannot convert {value!r:.60} to {dtype}; use tf.cast")
-    return construct(operation, Tensor, value, dtype or inferred)
+        raise refusal(TypeError, f"cannot convert {value!r:.60} to {dtype}; use tf.cast")
+    return construct(Tensor, value, dtype or inferred)
 
 
 def _default_dtype(value: Any) -> dtypes.dtype | None:
@@ -61,5 +63,5 @@ def _default_dtype(value: Any) -> dtypes.dtype | None:
     return dtypes.int32 if array.min() >= -(2**31) and array.max() < 2**31 else dtypes.int64
 
 
-def as_shape(operation: str, shape: Any) -> tuple[int, ...]:
-    return as_ints(operation, "shape", (shape,))
+def as_shape(shape: Any) -> tuple[int, ...]:
+    return as_ints("shape", (shape,))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..errors import refusal
 from ..layout import contiguous_format
 from ..numpy_views import Array, as_array
 from ..tensor_class import Tensor
@@ -31,9 +32,9 @@ class Variable(Mutable):
         dtype: Any = None,
         shape: Any = None,
     ) -> Variable:
-        value = converted("tf.Variable", initial_value() if callable(initial_value) else initial_value, dtype)
-        if shape is not None and as_shape("tf.Variable", shape) != value.shape:
-            raise ValueError(f"tf.Variable: the initial value has shape {tuple(value.shape)}, not {shape}")
+        value = converted(initial_value() if callable(initial_value) else initial_value, dtype)
+        if shape is not None and as_shape(shape) != value.shape:
+            raise refusal(ValueError, f"the initial value has shape {tuple(value.shape)}, not {shape}")
         writable = frozen(value).clone(memory_format=contiguous_format)
         variable = frozen_as(cls, writable)
         variable._writable = writable
@@ -69,7 +70,7 @@ class Variable(Mutable):
 
     def _target(self) -> Tensor:
         if not hasattr(self, "_writable"):
-            raise TypeError("assign: this tensor was computed from a variable, and is not one itself")
+            raise refusal(TypeError, "this tensor was computed from a variable, and is not one itself")
         return self._writable
 
 
@@ -77,6 +78,7 @@ class _Part(Tensor):
     """What `variable[index]` held when it was read. `assign` writes to that part of the variable."""
 
     __slots__ = ("_index", "_variable")
+    _wins_from_the_right = False
 
     _index: Any
     _variable: Variable
@@ -84,13 +86,13 @@ class _Part(Tensor):
     def assign(self, value: Any, name: str | None = None) -> Variable:
         """Replace this part of the variable, and return the variable."""
         if not hasattr(self, "_variable"):
-            raise TypeError("assign: this tensor was computed from a part of a variable; index the variable once")
+            raise refusal(TypeError, "this tensor was computed from a part of a variable; index the variable once")
         self._variable._target()[self._index] = _replacement(self, value)
         return self._variable
 
 
 def _replacement(old: Tensor, value: Any) -> Tensor:
-    new = converted("assign", value, old.dtype)
+    new = converted(value, old.dtype)
     if new.shape != old.shape:
-        raise ValueError(f"assign: expected a value of shape {tuple(old.shape)}, got {tuple(new.shape)}")
+        raise refusal(ValueError, f"expected a value of shape {tuple(old.shape)}, got {tuple(new.shape)}")
     return new

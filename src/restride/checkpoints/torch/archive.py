@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import IO, Any, cast
 
 from ...base import TensorBase
+from ...errors import refusal
 from ...storage import UntypedStorage, allocate, over_buffer
 from ..files import map_privately
 from ..limits import MAX_EXPANSION, MAX_HEADER_BYTES, allowance
@@ -111,7 +112,7 @@ class ArchiveReader:
     def _refusal(self, reason: str) -> RuntimeError:
         name = getattr(self._file, "name", None)
         subject = repr(name) if isinstance(name, str) else "this file"
-        return RuntimeError(f"load: cannot read {subject} as a PyTorch checkpoint: {reason}")
+        return refusal(RuntimeError, f"cannot read {subject} as a PyTorch checkpoint: {reason}")
 
 
 def _read_exactly(file: Any, nbytes: int) -> UntypedStorage:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import nullcontext
 from typing import IO, Any
 
+from ...errors import refusal
 from ...scope import check_placement
 from ..files import FilePath, replacing
 from .archive import ArchiveReader, write_archive
@@ -28,13 +29,13 @@ def load(
     With `mmap`, the file is mapped copy-on-write and no data is read until it is used; truncating the file while one
     of its tensors lives then kills the process. `encoding` concerns Python 2's strings, which this format never has.
     """
-    _check_pickle_module("load", pickle_module)
+    _check_pickle_module(pickle_module)
     if not (callable(map_location) or isinstance(map_location, Mapping)):
-        check_placement("load", map_location)
+        check_placement(map_location)
     if not isinstance(f, str | os.PathLike):
-        _check_file("load", f, "read", "seek", "tell")
+        _check_file(f, "read", "seek", "tell")
         if mmap:
-            raise ValueError(f"load: mmap=True needs a path, got {type(f).__name__}")
+            raise refusal(ValueError, f"mmap=True needs a path, got {type(f).__name__}")
     with open(f, "rb") if isinstance(f, str | os.PathLike) else nullcontext(f) as file:
         return Rebuilder(ArchiveReader(file, mapped=bool(mmap)), map_location).load()
 
@@ -55,25 +56,25 @@ def save(
     >>> restride.load(io.BytesIO(file.getvalue()))["weight"].tolist()
     [[1, 3], [2, 4]]
     """
-    _check_pickle_module("save", pickle_module)
+    _check_pickle_module(pickle_module)
     if not _use_new_zipfile_serialization:
-        raise RuntimeError("save: restride writes PyTorch's zip format only, not the legacy one")
+        raise refusal(RuntimeError, "restride writes PyTorch's zip format only, not the legacy one")
     if pickle_protocol in (0, 1):
-        raise ValueError(f"save: pickle_protocol must be at least 2, got {pickle_protocol}")
+        raise refusal(ValueError, f"pickle_protocol must be at least 2, got {pickle_protocol}")
     if not isinstance(f, str | os.PathLike):
-        _check_file("save", f, "write")
+        _check_file(f, "write")
     pickled, storages = pickle_checkpoint(obj, pickle_protocol)
     with replacing(f) if isinstance(f, str | os.PathLike) else nullcontext(f) as file:
         write_archive(file, pickled, storages)
 
 
-def _check_pickle_module(operation: str, module: object) -> None:
+def _check_pickle_module(module: object) -> None:
     if module is not None and module is not pickle:
-        raise RuntimeError(f"{operation}: pickle_module must be Python's own pickle, got {module!r}")
+        raise refusal(RuntimeError, f"pickle_module must be Python's own pickle, got {module!r}")
 
 
-def _check_file(operation: str, file: object, *methods: str) -> None:
+def _check_file(file: object, *methods: str) -> None:
     if not all(hasattr(file, method) for method in methods):
-        raise AttributeError(
-            f"{operation}: expected a path or a binary file with {', '.join(methods)}; got {type(file).__name__}"
+        raise refusal(
+            AttributeError, f"expected a path or a binary file with {', '.join(methods)}; got {type(file).__name__}"
         )

@@ -7,6 +7,7 @@ import numpy as np
 
 from ... import dtypes, scope
 from ...base import checked_tensor
+from ...errors import refusal
 from ...layout import MAX_RANK, Size, dense, strided
 from ...numpy_views import as_bits
 from ...ops.views.reinterpret import imag, real
@@ -63,10 +64,10 @@ class Rebuilder:
 
     def _place(self, storage: UntypedStorage, location: str) -> UntypedStorage:
         if isinstance(self._map_location, Mapping):
-            scope.check_placement("load", self._map_location.get(location))
+            scope.check_placement(self._map_location.get(location))
         elif callable(self._map_location) and (placed := self._map_location(storage, location)) is not None:
             if not isinstance(placed, UntypedStorage):
-                raise RuntimeError(f"load: map_location must return a storage or None, got {type(placed).__name__}")
+                raise refusal(RuntimeError, f"map_location must return a storage or None, got {type(placed).__name__}")
             return placed
         return storage
 
@@ -92,7 +93,7 @@ class Rebuilder:
         memory, dtype = expect(TypedStorage, storage).untyped(), expect(dtypes.dtype, dtype)
         if flags is not None:
             memory = self._resolve(memory, dtype, expect(dict, flags))
-        return checked_tensor("load", Tensor, memory, strided("load", shape, strides), offset, dtype)
+        return checked_tensor(Tensor, memory, strided(shape, strides), offset, dtype)
 
     def _resolve(self, storage: UntypedStorage, dtype: dtypes.dtype, flags: dict[Any, Any]) -> UntypedStorage:
         """PyTorch conjugates and negates lazily. Doing it to the storage keeps the strides, and bounds the memory."""
@@ -118,7 +119,7 @@ class Rebuilder:
 
 
 def _items(storage: UntypedStorage, dtype: dtypes.dtype) -> Tensor:
-    return checked_tensor("load", Tensor, storage, dense("load", (storage.nbytes() // dtype.itemsize,)), 0, dtype)
+    return checked_tensor(Tensor, storage, dense((storage.nbytes() // dtype.itemsize,)), 0, dtype)
 
 
 def _negate(tensor: Tensor) -> None:

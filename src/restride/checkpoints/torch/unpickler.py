@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pickle import UnpicklingError
 from typing import Any, TypeVar
 
+from ...errors import refusal
 from ..limits import MAX_EXPANSION, MAX_NESTING, allowance
 
 Value = TypeVar("Value")
@@ -69,7 +70,7 @@ class Unpickler:
                 self._execute(opcode.name, argument)
             result = self._stack.pop()
         except (LookupError, TypeError, ValueError) as error:
-            raise UnpicklingError(f"load: the pickle is damaged near byte {position}: {error!s:.200}") from error
+            raise refusal(UnpicklingError, f"the pickle is damaged near byte {position}: {error!s:.200}") from error
         finally:  # the constructors refer to us, and that cycle would keep every tensor until the next collection
             self._allowed.clear()
         _check_result(result)
@@ -127,7 +128,7 @@ class Unpickler:
             case "PROTO" | "FRAME" | "STOP":
                 pass
             case _:
-                raise UnpicklingError(f"load: the pickle instruction {instruction} is not allowed")
+                raise refusal(UnpicklingError, f"the pickle instruction {instruction} is not allowed")
 
     def _operands(self, instruction: str) -> list[Any]:
         if count := _OPERAND_COUNTS.get(instruction):
@@ -138,15 +139,16 @@ class Unpickler:
     def _find(self, module: str, name: str) -> object:
         dotted = f"{'builtins' if module == '__builtin__' else module}.{name}"
         if dotted not in self._allowed:
-            raise UnpicklingError(
-                f"load: the file asks for {dotted!r:.200}, which is not allowed. Whatever weights_only says, restride "
-                "rebuilds only dense tensors of its own dtypes and plain Python data, and runs no code from a file"
+            raise refusal(
+                UnpicklingError,
+                f"the file asks for {dotted!r:.200}, which is not allowed. Whatever weights_only says, restride "
+                "rebuilds only dense tensors of its own dtypes and plain Python data, and runs no code from a file",
             )
         return self._allowed[dotted]
 
     def _call(self, function: Global, arguments: tuple[Any, ...]) -> Any:
         if function.constructor is None:
-            raise UnpicklingError(f"load: calling {function.name} is not allowed")
+            raise refusal(UnpicklingError, f"calling {function.name} is not allowed")
         self._spend(_WORD * len(arguments) + sum(len(text) for text in arguments if isinstance(text, str | bytes)))
         return function.constructor(*arguments)
 
@@ -154,7 +156,7 @@ class Unpickler:
         """This is how a state dict gets its `_metadata`."""
         for name, value in self._pairs(attributes.items()):
             if expect(str, name).startswith("__") or hasattr(OrderedDict, name):
-                raise UnpicklingError(f"load: replacing the attribute {name!r:.80} of an OrderedDict is not allowed")
+                raise refusal(UnpicklingError, f"replacing the attribute {name!r:.80} of an OrderedDict is not allowed")
             setattr(mapping, name, value)
 
     def _pairs(self, pairs: Iterable[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
@@ -176,7 +178,7 @@ class Unpickler:
     def _spend(self, nbytes: int) -> None:
         self._allowance -= nbytes
         if self._allowance < 0:
-            raise UnpicklingError(f"load: the pickle expands past the limit of {MAX_EXPANSION} times its size")
+            raise refusal(UnpicklingError, f"the pickle expands past the limit of {MAX_EXPANSION} times its size")
 
 
 def _latin1(text: object, encoding: object) -> bytes:
@@ -188,7 +190,7 @@ def _latin1(text: object, encoding: object) -> bytes:
 
 def _check_nesting(depth: int) -> None:
     if depth > MAX_NESTING:
-        raise UnpicklingError(f"load: containers nest deeper than the limit of {MAX_NESTING}")
+        raise refusal(UnpicklingError, f"containers nest deeper than the limit of {MAX_NESTING}")
 
 
 def _check_result(result: object) -> None:
@@ -199,7 +201,7 @@ def _check_result(result: object) -> None:
         below: list[object] = []
         for value in level:
             if isinstance(value, Global):
-                raise UnpicklingError(f"load: the file holds {value.name} itself as a value, which is not allowed")
+                raise refusal(UnpicklingError, f"the file holds {value.name} itself as a value, which is not allowed")
             if isinstance(value, _CONTAINERS) and id(value) not in seen:
                 seen.add(id(value))
                 below += value

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from ... import dtypes, scope
 from ...base import TensorBase, assemble
+from ...errors import refusal
 from ...layout import Size, dense
 from ...ops.views.reinterpret import storage as typed_storage
 from ...storage import TypedStorage, UntypedStorage
@@ -48,7 +49,7 @@ class _Pickler(pickle._Pickler):  # the one written in C insists on importing ev
 
     def persistent_id(self, obj: Any) -> Any:
         if isinstance(obj, UntypedStorage):
-            obj = typed_storage(assemble(TensorBase, obj, dense("save", (0,)), 0, dtypes.uint8))
+            obj = typed_storage(assemble(TensorBase, obj, dense((0,)), 0, dtypes.uint8))
         if isinstance(obj, TypedStorage):
             obj = self._shared_record(obj)
         if not isinstance(obj, _Record):
@@ -65,7 +66,7 @@ class _Pickler(pickle._Pickler):  # the one written in C insists on importing ev
         if isinstance(obj, scope.device):
             return _Name("torch.device"), ("cpu",)
         if type(obj).__module__.partition(".")[0] == "torch" and hasattr(obj, "data_ptr"):
-            raise TypeError("save: expected restride's tensors, got one of PyTorch's; convert it with as_tensor")
+            raise refusal(TypeError, "expected restride's tensors, got one of PyTorch's; convert it with as_tensor")
         return NotImplemented
 
     def _reduce_tensor(self, tensor: TensorBase) -> tuple[_Name, tuple[Any, ...]]:
@@ -73,7 +74,7 @@ class _Pickler(pickle._Pickler):  # the one written in C insists on importing ev
         if layout.numel and min(layout.strides, default=0) >= 0:
             record = self._shared_record(typed_storage(tensor))
         else:  # PyTorch has no negative strides, and an empty view needs none of its storage
-            record, layout, offset = self._record(id(tensor), tensor), dense("save", layout.shape), 0
+            record, layout, offset = self._record(id(tensor), tensor), dense(layout.shape), 0
         arguments: tuple[Any, ...] = record, offset, layout.shape, layout.strides, False, OrderedDict()
         if tensor.dtype in STORAGE_CLASSES:
             return _Name("torch._utils._rebuild_tensor_v2"), arguments

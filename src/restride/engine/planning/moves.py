@@ -8,17 +8,22 @@ import numpy as np
 
 from ...kernels.jit import Kernel, vector_bytes
 from ...kernels.program import SOURCE, TARGET
+from ...kernels.simd import LINE
 from ...kernels.stages import runs
 from ...kernels.stages.transpose import padded_size, transposer
 from ...kernels.stages.weave import Pattern, Pick, weaver
 from .axes import Axis, Table, dense_prefix, leading, offsets, source_order, volume
 
-SHORTEST_STREAMED_RUN = 256
+SHORTEST_STREAMED_RUN = 4 * LINE  # the ragged ends of a run cannot be streamed, and would be most of a shorter one
 FEWEST_SHUFFLED_ITEMS = 256  # fewer do not repay compiling a kernel for their pattern
-MOST_CHANNELS = 8
-LARGEST_SHUFFLED_ELEMENT = 16
-MOST_VECTORS = 16  # in a block, so that it stays in registers
-RUNS_PER_LINE = 256
+LARGEST_SHUFFLED_ELEMENT = 16  # bytes; a larger element fills a vector by itself, so a plain move is as fast
+WIDEST_LANE = 8  # bytes; a complex128 is shuffled as two halves
+MOST_VECTORS = 16  # in a block or a weave, so that it stays in registers
+MOST_CHANNELS = MOST_VECTORS // 2  # each takes a register going in and another going out
+FEWEST_WOVEN_PIXELS = 4  # in one shuffle; fewer move as fast one by one
+FEWEST_WOVEN_ITEMS = 16  # in one shuffle, when the "pixels" are so few that they are more likely channels
+PACKING_GAIN = 4  # how much longer the rows of a transpose must get, to repay a pass that packs them
+RUNS_PER_LINE = 256  # enough to hide the cost of starting a line, and few enough to keep the cell tables cached
 
 _NO_CELLS = np.zeros(0, np.int64)
 
@@ -49,7 +54,7 @@ def choose_move(axes: list[Axis], itemsize: int, streams: bool) -> Work:
     if streams and element >= SHORTEST_STREAMED_RUN:
         return _copy_runs("stream", runs.stream_runs, outer, element)
     if element <= LARGEST_SHUFFLED_ELEMENT and volume(axes) >= FEWEST_SHUFFLED_ITEMS:
-        unit = min(itemsize, 8)
+        unit = min(itemsize, WIDEST_LANE)
         parts = [Axis(itemsize // unit, unit, unit)] if unit < itemsize else []
         if shuffle := _weave([*parts, *axes], unit) or _transpose(outer, element):
             return shuffle
@@ -62,10 +67,10 @@ def rows_to_pack(tile: list[Axis], itemsize: int, work: Work) -> list[Axis]:
     rows_now = work.height if work.name == "transpose" else 1
     if work.name == "weave" or rows_now * element >= LARGEST_SHUFFLED_ELEMENT or volume(tile) < FEWEST_SHUFFLED_ITEMS:
         return []
-    columns = leading(outer, LARGEST_SHUFFLED_ELEMENT * 2 // element)
+    columns = leading(outer, 2 * LARGEST_SHUFFLED_ELEMENT // element)  # at least two, or nothing is transposed
     ordered = [axis for axis in source_order(outer) if axis.source]
     rows = [axis for axis in ordered if axis not in columns]
-    if not columns or ordered[:1] != rows[:1] or volume(rows) < 4 * rows_now:
+    if not columns or ordered[:1] != rows[:1] or volume(rows) < PACKING_GAIN * rows_now:
         return []
     return [*tile[: len(tile) - len(outer)], *leading(rows, RUNS_PER_LINE)]
 
@@ -81,7 +86,7 @@ def _weave(axes: list[Axis], itemsize: int) -> Work | None:
     weaves = [
         _weave_along(pixel, axes[:index], axes[index + 1 :], itemsize)
         for index, pixel in enumerate(packed_in_target)
-        if pixel.target <= MOST_CHANNELS * itemsize and abs(pixel.source) <= 2 * MOST_CHANNELS * itemsize
+        if pixel.target <= MOST_CHANNELS * itemsize and abs(pixel.source) <= MOST_VECTORS * itemsize
     ]
     return max(filter(None, weaves), key=lambda weave: weave.width, default=None)
 
@@ -94,10 +99,10 @@ def _weave_along(pixel: Axis, inner: list[Axis], outer: list[Axis], itemsize: in
     source_planes = [axis for axis in inner if axis.source and not is_packed_in_source(axis)]
     channels = [*inner, *target_planes]
     footprint = max(volume(channels), volume(source_planes) * abs(pixel.source) // itemsize)
-    if footprint > 2 * MOST_CHANNELS or volume(target_planes) > MOST_CHANNELS:
+    if footprint > MOST_VECTORS or volume(target_planes) > MOST_CHANNELS:
         return None
     pixels = _floor_power_of_two(min(pixel.size, vector_bytes() // itemsize))
-    if pixels < 4 or (pixel.size <= MOST_CHANNELS and pixels * volume(channels) < 16):
+    if pixels < FEWEST_WOVEN_PIXELS or (pixel.size <= MOST_CHANNELS and pixels * volume(channels) < FEWEST_WOVEN_ITEMS):
         return None
     planes = offsets([axis if axis in source_planes else axis._replace(source=0) for axis in channels], SOURCE)
     within = (offsets(channels, SOURCE) - planes) // itemsize
@@ -116,7 +121,7 @@ def _transpose(axes: list[Axis], element: int) -> Work | None:
     columns, rows = max(splits, key=lambda split: min(map(volume, split)), default=([], []))
     block_rows = _floor_power_of_two(min(volume(rows), vector_bytes() // padded_size(element)))
     block_columns = _floor_power_of_two(min(volume(columns), block_rows, MOST_VECTORS))
-    if block_columns < 2:
+    if block_columns < 2:  # a block of one column is no transposition
         return None
     row_starts = offsets(rows, SOURCE)  # not ascending, if an axis is reversed
     return Work(

@@ -13,7 +13,7 @@ from .route import Route, Step
 from .tiles import tile_extents, tile_loops
 
 CACHED_BYTES = 12 << 20  # a larger target is streamed past the cache
-PREFETCHED_BYTES = 1 << 20
+PREFETCHED_BYTES = 1 << 20  # a smaller copy is likely in the cache already
 
 
 class Plan:

@@ -9,7 +9,8 @@ from ...kernels.stages.convert import Conversion, converter
 from .axes import Axis, dense_prefix, simplify, volume
 from .moves import SHORTEST_STREAMED_RUN, Work, choose_move, fold_run, rows_to_pack
 
-SHORTEST_CONVERTED_RUN = 32
+SHORTEST_CONVERTED_RUN = 32  # items; the lanes of the widest conversion
+_SHORTEST_PADDED_ROW = 4 * LINE  # padding a shorter row would waste over a quarter of the buffer
 
 
 class Place(NamedTuple):
@@ -97,7 +98,7 @@ class Route:
         """Room for the tile with its axes in `order`, padded after every `row` items."""
         strides, items, nbytes = [0] * len(order), 1, itemsize
         for index in order:
-            if items == row and items >= SHORTEST_CONVERTED_RUN and nbytes >= 4 * LINE:
+            if items == row and items >= SHORTEST_CONVERTED_RUN and nbytes >= _SHORTEST_PADDED_ROW:
                 nbytes = (-(-nbytes // LINE) | 1) * LINE  # an odd number of lines, so rows do not share cache sets
             strides[index] = nbytes
             items, nbytes = items * self._tile[index].size, nbytes * self._tile[index].size

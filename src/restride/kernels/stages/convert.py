@@ -32,7 +32,7 @@ class Conversion(NamedTuple):
         return self == Conversion(self.source, self.source)
 
 
-Step = Literal[0, 1]
+Advance = Literal[0, 1]
 """Whether a factor has one value for a line, or one for each item."""
 
 
@@ -87,14 +87,14 @@ def _clamp(values: Lanes, format: Format) -> Lanes:
 
 
 @cache
-def converter(conversion: Conversion, scale_step: Step, shift_step: Step) -> Kernel:
+def converter(conversion: Conversion, scale_step: Advance, shift_step: Advance) -> Kernel:
     arithmetic = _scalar(conversion.arithmetic)
     target_size, source_size = conversion.target.itemsize, conversion.source.itemsize
     scale_size, shift_size = scale_step * conversion.arithmetic.itemsize, shift_step * conversion.arithmetic.itemsize
     lanes = vector_bytes() // 2
 
     def converter_of(count: int):  # type: ignore[no-untyped-def]
-        def factor(address: Integer, step: Step) -> Lanes:
+        def factor(address: Integer, step: Advance) -> Lanes:
             return address.load(arithmetic, count) if step else address.load(arithmetic, 1).pick([0] * count)
 
         @emitter

@@ -8,6 +8,7 @@ import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, TensorBase, assemble, blank
+from ...errors import refusal
 from ...interop.dlpack import import_dlpack
 from ...layout import dense
 from ...numpy_views import Array, adopt, as_array, obstacle_to_sharing
@@ -22,7 +23,7 @@ from .nested import PYTHON_NUMBERS, flatten, is_block
 _LARGE_BLOCK = 8192  # elements; NumPy gathers smaller arrays sooner than the engine copies them one by one
 
 
-def construct(operation: str, cls: type[T], data: Any, dtype: dtypes.dtype | None = None, copy: bool = False) -> T:
+def construct(cls: type[T], data: Any, dtype: dtypes.dtype | None = None, copy: bool = False) -> T:
     """A tensor of `data`. Without `copy` it shares the memory of a tensor or an array where it can."""
     if isinstance(data, cls):
         shared = data
@@ -32,75 +33,75 @@ def construct(operation: str, cls: type[T], data: Any, dtype: dtypes.dtype | Non
         shared = adopt(cls, np.asarray(data))
         copy = copy and not obstacle_to_sharing(data)
     elif hasattr(type(data), "__dlpack__"):
-        shared = import_dlpack(operation, cls, data)
+        shared = import_dlpack(cls, data)
     else:
-        return _from_nested(operation, cls, data, dtype)
+        return _from_nested(cls, data, dtype)
     return cast(shared, dtype or shared._dtype, copy=copy)
 
 
-def _from_nested(operation: str, cls: type[T], data: Any, dtype: dtypes.dtype | None) -> T:
-    shape, leaves = flatten(operation, data)
+def _from_nested(cls: type[T], data: Any, dtype: dtypes.dtype | None) -> T:
+    shape, leaves = flatten(data)
     types = set(map(type, leaves))
     if not types.isdisjoint((str, bytes)):
         # PyTorch reads a string in a sequence as a sequence without end.
         error = ValueError if shape and isinstance(leaves[0], str) else TypeError
         text = next(leaf for leaf in leaves if isinstance(leaf, str | bytes))
-        raise error(f"{operation}: expected numbers, arrays or sequences of them, got text {text!r:.60}")
+        raise refusal(error, f"expected numbers, arrays or sequences of them, got text {text!r:.60}")
     is_plain = types <= PYTHON_NUMBERS.keys()
     if dtype is None:
-        found = {PYTHON_NUMBERS[t] for t in types} if is_plain else {_leaf_dtype(operation, leaf) for leaf in leaves}
+        found = {PYTHON_NUMBERS[t] for t in types} if is_plain else {_leaf_dtype(leaf) for leaf in leaves}
         dtype = functools.reduce(promote_types, found) if leaves else dtypes.float32
-    result = blank(cls, dense(operation, shape), dtype)
+    result = blank(cls, dense(shape), dtype)
     if not result._layout.numel:
         return result
     if is_block(leaves[0]):
-        _write_blocks(operation, result, leaves)
+        _write_blocks(result, leaves)
     else:
-        numbers = leaves if is_plain else [_number(operation, leaf) for leaf in leaves]
-        _write(operation, result, _exactly(operation, numbers, dtype))
+        numbers = leaves if is_plain else [_number(leaf) for leaf in leaves]
+        _write(result, _exactly(numbers, dtype))
     return result
 
 
-def _leaf_dtype(operation: str, leaf: Any) -> dtypes.dtype:
+def _leaf_dtype(leaf: Any) -> dtypes.dtype:
     if isinstance(leaf, TensorBase):
         return leaf._dtype
     if isinstance(leaf, np.generic | np.ndarray):
         if dtype := dtypes.from_numpy_dtype(leaf.dtype):
             return dtype
-        raise TypeError(f"{operation}: an array's dtype must be one of {', '.join(dtypes.BY_NAME)}; got {leaf.dtype}")
+        raise refusal(TypeError, f"an array's dtype must be one of {', '.join(dtypes.BY_NAME)}; got {leaf.dtype}")
     for kind, dtype in PYTHON_NUMBERS.items():
         if isinstance(leaf, kind):
             return dtype
-    raise RuntimeError(f"{operation}: cannot infer a dtype from {type(leaf).__name__} {leaf!r:.60}")
+    raise refusal(RuntimeError, f"cannot infer a dtype from {type(leaf).__name__} {leaf!r:.60}")
 
 
-def _write(operation: str, target: TensorBase, values: Array) -> None:
+def _write(target: TensorBase, values: Array) -> None:
     values = values.reshape(target._layout.shape)
     if dtypes.from_numpy_dtype(values.dtype) is target._dtype:
         as_array(target)[...] = values
     else:
-        engine.copy(operation, target, construct(operation, TensorBase, values))
+        engine.copy(target, construct(TensorBase, values))
 
 
-def _write_blocks(operation: str, target: TensorBase, blocks: list[Any]) -> None:
+def _write_blocks(target: TensorBase, blocks: list[Any]) -> None:
     """Lay arrays and tensors of one shape one after another."""
     is_uniform = all(isinstance(block, np.ndarray) and block.dtype == blocks[0].dtype for block in blocks)
     if is_uniform and blocks[0].size < _LARGE_BLOCK:
         blocks = [np.array(blocks)]
     for row, block in zip(rows(view(target, len(blocks), -1)), blocks):
-        source = construct(operation, TensorBase, block)
-        _check_block_fits(operation, source, target._dtype)
-        engine.copy(operation, view(row, source._layout.shape), source)
+        source = construct(TensorBase, block)
+        _check_block_fits(source, target._dtype)
+        engine.copy(view(row, source._layout.shape), source)
 
 
-def _check_block_fits(operation: str, block: TensorBase, dtype: dtypes.dtype) -> None:
+def _check_block_fits(block: TensorBase, dtype: dtypes.dtype) -> None:
     """The numbers of an array in a sequence must fit like any others there. Its extremes speak for the rest."""
     if block._dtype is not dtype:
         values = as_array(block)
-        _exactly(operation, [values.min().item(), values.max().item()], dtype)
+        _exactly([values.min().item(), values.max().item()], dtype)
 
 
-def _number(operation: str, leaf: Any) -> Any:
+def _number(leaf: Any) -> Any:
     """A leaf as a `bool`, `int`, `float` or `complex`, and no subclass of one."""
     if isinstance(leaf, TensorBase):
         return item(leaf)
@@ -110,22 +111,22 @@ def _number(operation: str, leaf: Any) -> Any:
         return complex(leaf)
     if isinstance(leaf, SupportsFloat | SupportsIndex) and not isinstance(leaf, np.flexible | np.ndarray):
         return operator.index(leaf) if isinstance(leaf, SupportsIndex) else float(leaf)
-    raise TypeError(f"{operation}: expected a number, got {type(leaf).__name__} {leaf!r:.60}")
+    raise refusal(TypeError, f"expected a number, got {type(leaf).__name__} {leaf!r:.60}")
 
 
-def _exactly(operation: str, numbers: list[Any], dtype: dtypes.dtype) -> Array:
+def _exactly(numbers: list[Any], dtype: dtypes.dtype) -> Array:
     """The numbers in an array from which a cast to `dtype` is right, once they are known to fit."""
     if dtype is dtypes.bool or dtype.is_complex:
         return np.array(numbers, bool if dtype is dtypes.bool else complex)
     types = set(map(type, numbers))
     if complex in types:
-        raise TypeError(f"{operation}: {dtype} cannot hold complex numbers")
+        raise refusal(TypeError, f"{dtype} cannot hold complex numbers")
     if dtype.is_floating_point:
         return np.array(numbers, float)
     for number in numbers if float in types else (min(numbers), max(numbers)):
         if isinstance(number, int) and not -(2**63) <= number <= max(2**63 - 1, dtype._format.largest):
-            raise ValueError(f"{operation}: an integer of {number.bit_length()} bits does not fit {dtype}")
-        check_fits(operation, number, dtype)
+            raise refusal(ValueError, f"an integer of {number.bit_length()} bits does not fit {dtype}")
+        check_fits(number, dtype)
     if dtype is dtypes.uint64:
         return np.array([int(number) % 2**64 for number in numbers], np.uint64)
     return np.array(numbers, np.int64)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ... import dtypes
 from ...base import TensorBase, blank
+from ...errors import refusal
 from ...interop.dlpack import import_dlpack
 from ...layout import MAX_RANK, dense
 
@@ -29,41 +30,42 @@ def is_block(value: Any) -> bool:
     return is_sequence(value) and not (isinstance(value, TensorBase) and value._layout.numel == 1)
 
 
-def flatten(operation: str, data: Any) -> tuple[tuple[int, ...], list[Any]]:
+def flatten(data: Any) -> tuple[tuple[int, ...], list[Any]]:
     """The shape of `data`, and its leaves: either all numbers, or all arrays and tensors that fill the last axes."""
-    shape = _shape(operation, data)
+    shape = _shape(data)
     # Ask for the memory first: a few shared lists can describe more entries than could ever be visited.
-    blank(TensorBase, dense(operation, tuple(filter(None, shape))), dtypes.bool)
+    blank(TensorBase, dense(tuple(filter(None, shape))), dtypes.bool)
     level = [data]
     for dim, size in enumerate(shape):
         if not set(map(type, level)) <= _ORDINARY_SEQUENCES:
-            level = [_native(operation, entry) for entry in level]
+            level = [_native(entry) for entry in level]
             if all(isinstance(entry, _ARRAYS) and _extent(entry) == shape[dim:] for entry in level):
                 return shape, level
             for entry in level:
                 if not is_sequence(entry):
-                    raise TypeError(f"{operation}: expected a sequence at dim {dim}, got {entry!r:.60}")
+                    raise refusal(TypeError, f"expected a sequence at dim {dim}, got {entry!r:.60}")
+        level = list(map(tuple, level))  # what is counted must be what is read, whatever other threads do
         if lengths := set(map(len, level)) - {size}:
-            raise ValueError(f"{operation}: expected a sequence of length {size} at dim {dim}, got {min(lengths)}")
+            raise refusal(ValueError, f"expected a sequence of length {size} at dim {dim}, got {min(lengths)}")
         level = list(chain.from_iterable(level))
     if not set(map(type, level)) <= PYTHON_NUMBERS.keys():
-        level = [_native(operation, leaf) for leaf in level]
+        level = [_native(leaf) for leaf in level]
         for leaf in filter(is_block, level):
             error = ValueError if isinstance(leaf, TensorBase) else TypeError
-            raise error(f"{operation}: expected a number at depth {len(shape)}, got a sequence of length {len(leaf)}")
+            raise refusal(error, f"expected a number at depth {len(shape)}, got a sequence of length {len(leaf)}")
     return shape, level
 
 
-def _shape(operation: str, data: Any) -> tuple[int, ...]:
+def _shape(data: Any) -> tuple[int, ...]:
     """The shape that the first entry of each level implies."""
     shape: tuple[int, ...] = ()
-    while len(shape) <= MAX_RANK and is_block(data := _native(operation, data)):
+    while len(shape) <= MAX_RANK and is_block(data := _native(data)):
         if isinstance(data, _ARRAYS):
             shape, data = shape + _extent(data), None
         else:
             shape, data = (*shape, len(data)), next(iter(data), None)
     if len(shape) > MAX_RANK:
-        raise ValueError(f"{operation}: sequences nest at most {MAX_RANK} deep, and cannot contain themselves")
+        raise refusal(ValueError, f"sequences nest at most {MAX_RANK} deep, and cannot contain themselves")
     return shape
 
 
@@ -73,10 +75,10 @@ def _extent(array: Any) -> tuple[int, ...]:
     return shape[: shape.index(0) + 1] if 0 in shape else shape
 
 
-def _native(operation: str, value: Any) -> Any:
+def _native(value: Any) -> Any:
     """Another library's tensor as ours, and a subclass of `ndarray`, which may index oddly, as a plain array."""
     if isinstance(value, np.ndarray):
         return np.asarray(value)
     if hasattr(type(value), "__dlpack__") and not isinstance(value, TensorBase):
-        return import_dlpack(operation, TensorBase, value)
+        return import_dlpack(TensorBase, value)
     return value

@@ -13,6 +13,7 @@ import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, TensorBase, blank
+from ...errors import refusal
 from ...layout import Layout, common_shape, dense, expanded, strided, viewed
 from ...numpy_views import as_array
 from ..building.construct import construct
@@ -30,13 +31,13 @@ def split_index(tensor: T, index: Any) -> tuple[T, dict[int, T]]:
     entries = [_as_entry(type(tensor), entry) for entry in _as_tuple(index)]
     named = sum(map(_axes_named, entries))
     if (unnamed := tensor.ndim - named) < 0:
-        raise IndexError(f"index: too many indices for shape {tensor._layout.shape}, got {named}")
+        raise refusal(IndexError, f"too many indices for shape {tensor._layout.shape}, got {named}")
     basic: list[Any] = []
     advanced: dict[int, T] = {}
     axis = 0
     for entry in entries:
         if isinstance(entry, bool):  # a new axis, of which True takes the one position and False none
-            advanced[axis] = blank(type(tensor), dense("index", (int(entry),)), dtypes.int64, zeroed=True)
+            advanced[axis] = blank(type(tensor), dense((int(entry),)), dtypes.int64, zeroed=True)
             spelled: list[Any] = [None]
         elif isinstance(entry, TensorBase):
             advanced[axis] = entry  # type: ignore[assignment]
@@ -51,7 +52,7 @@ def split_index(tensor: T, index: Any) -> tuple[T, dict[int, T]]:
     for axis, entry in advanced.items():
         shape = entry._layout.shape
         if entry._dtype is dtypes.bool and shape != (covered := view._layout.shape[axis : axis + len(shape)]):
-            raise IndexError(f"index: a mask must have the shape {covered} of the axes that it covers, got {shape}")
+            raise refusal(IndexError, f"a mask must have the shape {covered} of the axes that it covers, got {shape}")
     return view, advanced
 
 
@@ -59,7 +60,7 @@ def _as_tuple(index: Any) -> Sequence[Any]:
     """PyTorch reads a short list as a tuple if it holds more than numbers, as NumPy once did."""
     if isinstance(index, tuple):
         return index
-    if isinstance(index, list) and len(index) <= _LONGEST_LIST_AS_TUPLE:
+    if isinstance(index, list) and len(index := index.copy()) <= _LONGEST_LIST_AS_TUPLE:
         for entry in index:
             if isinstance(entry, TensorBase | np.ndarray | Sequence | slice | EllipsisType | None):
                 return index
@@ -78,27 +79,27 @@ def _as_entry(cls: type[TensorBase], entry: Any) -> TensorBase | int | slice | E
         entry = _as_tensor(cls, entry)
     if not isinstance(entry, TensorBase):
         if not hasattr(entry, "__index__"):
-            raise IndexError(f"index: expected integers, slices, None, ..., masks or positions, got {entry!r:.60}")
+            raise refusal(IndexError, f"expected integers, slices, None, ..., masks or positions, got {entry!r:.60}")
         return int(operator.index(entry))
     if entry._dtype is dtypes.uint8:
-        raise IndexError("index: uint8 could mean a mask or positions; say which with .bool() or .long()")
+        raise refusal(IndexError, "uint8 could mean a mask or positions; say which with .bool() or .long()")
     if not entry.ndim and not entry._dtype._format.mantissa:
         return as_array(entry).item()  # type: ignore[no-any-return]
     if entry._dtype not in (dtypes.bool, dtypes.int32, dtypes.int64):
-        raise IndexError(f"index: a tensor must be int64, int32 or bool, got {entry._dtype}; use .long()")
+        raise refusal(IndexError, f"a tensor must be int64, int32 or bool, got {entry._dtype}; use .long()")
     return entry
 
 
 def _as_tensor(cls: type[T], data: Any) -> T:
     """Unlike a tensor, a list or an array may hold its positions in any dtype."""
-    given = construct("index", cls, data)
+    given = construct(cls, data)
     if given._dtype in (dtypes.bool, dtypes.uint8, dtypes.int64):
         return given
     if isinstance(data, Sequence) and given._dtype.is_floating_point:
-        given = construct("index", cls, data, dtypes.float64)  # float32 would round a large position
+        given = construct(cls, data, dtypes.float64)  # float32 would round a large position
     positions = cast(given, dtypes.int64)
     if not np.array_equal(as_array(positions), computable(given)):
-        raise IndexError(f"index: positions must be whole numbers that fit int64, got {data!r:.60}")
+        raise refusal(IndexError, f"positions must be whole numbers that fit int64, got {data!r:.60}")
     return positions
 
 
@@ -134,11 +135,11 @@ class Selection(NamedTuple, Generic[T]):
         """The layout of the result, which follows the view's order in memory, and the positions' within the block."""
         shape, layouts = self.shape, [positions._layout for positions in self.positions.values()]
         if 0 in shape or all(layout.is_contiguous for layout in (self.view._layout, *layouts)):
-            return dense("index", shape)
-        source = strided("index", shape, self._around_block(self.view._layout.strides, (0,) * len(self.block)))
+            return dense(shape)
+        source = strided(shape, self._around_block(self.view._layout.strides, (0,) * len(self.block)))
         padded = self._around_block((1,) * self.view.ndim, self.block)
-        blocks = [viewed("index", expanded("index", layout, self.block), padded) for layout in layouts]
-        return dense_following("index", shape, source, *blocks)  # type: ignore[arg-type]
+        blocks = [viewed(expanded(layout, self.block), padded) for layout in layouts]
+        return dense_following(shape, source, *blocks)  # type: ignore[arg-type]
 
 
 def select_positions(view: T, advanced: dict[int, T]) -> Selection[T]:
@@ -147,7 +148,7 @@ def select_positions(view: T, advanced: dict[int, T]) -> Selection[T]:
     for axis, entry in advanced.items():
         positions.update(enumerate(rows(true_positions(entry)) if entry._dtype is dtypes.bool else [entry], axis))
     try:
-        block = common_shape("index", *(entry._layout.shape for entry in positions.values()))
+        block = common_shape(*(entry._layout.shape for entry in positions.values()))
     except RuntimeError as error:
         raise IndexError(str(error)) from None
     first, last = min(positions), max(positions)
@@ -157,5 +158,5 @@ def select_positions(view: T, advanced: dict[int, T]) -> Selection[T]:
         size = view._layout.shape[axis]
         # As in PyTorch, a position that is never used may be out of range, unless its axis has none at all.
         if entry._dtype is not dtypes.bool and (not is_empty or (not size and 0 not in block)):
-            check_positions("index", entry, axis, size, IndexError, from_end=True)
+            check_positions(entry, axis, size, IndexError, from_end=True)
     return selection

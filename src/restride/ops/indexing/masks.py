@@ -6,12 +6,14 @@ import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, TensorBase, blank, broadcast, expect_tensor, layout_of
+from ...errors import refusal
 from ...layout import Layout, common_shape, contiguous_format, dense
 from ...numpy_views import as_bits
 from ..movement.copies import cast, clone
 from ..numpy_arithmetic import computable
 from ..rules.out import deliver_exactly
 from ..rules.promotion import common_dtype
+from ..rules.result_class import classed_with
 from ..rules.result_layout import dense_following
 from ..rules.scalars import as_number, check_fits, scalar
 from ..views.shapes import t, view
@@ -19,24 +21,24 @@ from ..views.slices import rows
 from .picking import check_same_dtype, checked_scalar, from_bits, needing_memory, true_positions
 
 
-def _check_mask(operation: str, mask: TensorBase) -> None:
-    if expect_tensor(operation, mask)._dtype is not dtypes.bool:
-        raise RuntimeError(f"{operation}: the mask must be {dtypes.bool}, got {mask._dtype}; use .bool()")
+def _check_mask(mask: TensorBase) -> None:
+    if expect_tensor(mask)._dtype is not dtypes.bool:
+        raise refusal(RuntimeError, f"the mask must be {dtypes.bool}, got {mask._dtype}; use .bool()")
 
 
-def _with_mask(operation: str, input: T, mask: T) -> tuple[T, T]:
+def _with_mask(input: T, mask: T) -> tuple[T, T]:
     """Both, broadcast to their common shape."""
-    _check_mask(operation, mask)
-    shape = common_shape(operation, layout_of(operation, input).shape, mask._layout.shape)
-    return broadcast(operation, input, shape), broadcast(operation, mask, shape)
+    _check_mask(mask)
+    shape = common_shape(layout_of(input).shape, mask._layout.shape)
+    return broadcast(classed_with(input, mask), shape), broadcast(mask, shape)
 
 
-def _choose(operation: str, mask: T, chosen: T, other: T, layout: Layout) -> T:
+def _choose(mask: T, chosen: T, other: T, layout: Layout) -> T:
     if not layout.numel:
         return blank(type(other), layout, other._dtype)
-    with needing_memory(operation, layout):
+    with needing_memory(layout):
         bits = np.where(computable(mask), as_bits(chosen), as_bits(other))
-    return from_bits(operation, other, bits, layout)
+    return from_bits(other, bits, layout)
 
 
 @overload
@@ -51,20 +53,20 @@ def where(condition: T, input: Any = None, other: Any = None, *, out: T | None =
     """
     if input is None and other is None and out is None:
         return nonzero(condition, as_tuple=True)
-    if expect_tensor("where", condition)._dtype is dtypes.uint8:
+    if expect_tensor(condition)._dtype is dtypes.uint8:
         condition = cast(condition, dtypes.bool)
-    dtype = common_dtype("where", input, other)
-    _check_mask("where", condition)
+    dtype = common_dtype(input, other)
+    _check_mask(condition)
     operands = condition, _operand(type(condition), input, dtype), _operand(type(condition), other, dtype)
     layouts = [operand._layout for operand in operands]
-    layout = dense_following("where", common_shape("where", *(layout.shape for layout in layouts)), *layouts)
-    return deliver_exactly("where", _choose("where", *operands, layout), out)
+    layout = dense_following(common_shape(*(layout.shape for layout in layouts)), *layouts)
+    return deliver_exactly(classed_with(_choose(*operands, layout), condition, input, other), out)
 
 
 def _operand(cls: type[T], value: T | complex, dtype: dtypes.dtype) -> T:
     if isinstance(value, TensorBase):
         return cast(value, dtype)
-    check_fits("where", number := as_number("where", value), dtype, may_overflow=True)
+    check_fits(number := as_number(value), dtype, may_overflow=True)
     return scalar(cls, number, dtype)
 
 
@@ -79,16 +81,16 @@ def masked_fill(input: T, mask: T, value: T | complex) -> T:
     >>> restride.tensor([1, 2, 3]).masked_fill(restride.tensor([True, False, True]), 0).tolist()
     [0, 2, 0]
     """
-    input, mask = _with_mask("masked_fill", input, mask)
-    filler = checked_scalar("masked_fill", value, input)
-    return _choose("masked_fill", mask, filler, input, dense("masked_fill", input._layout.shape))
+    input, mask = _with_mask(classed_with(input, value), mask)
+    filler = checked_scalar(value, input)
+    return _choose(mask, filler, input, dense(input._layout.shape))
 
 
 def masked_fill_(self: T, mask: T, value: T | complex) -> T:
     """Write `value` where `mask` holds."""
-    _check_mask("masked_fill_", mask)
-    engine.check_writable("masked_fill_", self)
-    fill_where(self, broadcast("masked_fill_", mask, self._layout.shape), checked_scalar("masked_fill_", value, self))
+    _check_mask(mask)
+    engine.check_writable(self)
+    fill_where(self, broadcast(mask, self._layout.shape), checked_scalar(value, self))
     return self
 
 
@@ -99,28 +101,28 @@ def fill_where(target: TensorBase, mask: TensorBase, filler: TensorBase) -> None
 
 def masked_select(input: T, mask: T, *, out: T | None = None) -> T:
     """The elements where `mask` holds, as a new vector. The two broadcast together."""
-    input, mask = _with_mask("masked_select", input, mask)
-    return deliver_exactly("masked_select", from_bits("masked_select", input, as_bits(input)[computable(mask)]), out)
+    input, mask = _with_mask(input, mask)
+    return deliver_exactly(from_bits(input, as_bits(input)[computable(mask)]), out)
 
 
 def masked_scatter(input: T, mask: T, source: T) -> T:
     """A copy with the first elements of `source`, in order, where `mask` holds."""
-    input, mask = _with_mask("masked_scatter", input, mask)
-    return _scatter_where("masked_scatter", clone(input, memory_format=contiguous_format), mask, source)
+    input, mask = _with_mask(classed_with(input, source), mask)
+    return _scatter_where(clone(input, memory_format=contiguous_format), mask, source)
 
 
 def masked_scatter_(self: T, mask: T, source: T) -> T:
     """Write the first elements of `source`, in order, where `mask` holds."""
-    _check_mask("masked_scatter_", mask)
-    return _scatter_where("masked_scatter_", self, broadcast("masked_scatter_", mask, self._layout.shape), source)
+    _check_mask(mask)
+    return _scatter_where(self, broadcast(mask, self._layout.shape), source)
 
 
-def _scatter_where(operation: str, target: T, mask: T, source: T) -> T:
-    engine.check_writable(operation, target)
-    check_same_dtype(operation, target, expect_tensor(operation, source))
+def _scatter_where(target: T, mask: T, source: T) -> T:
+    engine.check_writable(target)
+    check_same_dtype(target, expect_tensor(source))
     chosen = computable(engine.apart_from(target, mask))
     if (count := np.count_nonzero(chosen)) > source._layout.numel:
-        raise RuntimeError(f"{operation}: the mask chooses {count} elements, but source has {source._layout.numel}")
+        raise refusal(RuntimeError, f"the mask chooses {count} elements, but source has {source._layout.numel}")
     as_bits(target)[chosen] = as_bits(engine.apart_from(target, source)).reshape(-1)[:count]
     return target
 
@@ -135,9 +137,9 @@ def nonzero(input: T, *, as_tuple: bool = False, out: T | None = None) -> T | tu
     >>> restride.tensor([[0, 5], [7, 0]]).nonzero().tolist()
     [[0, 1], [1, 0]]
     """
-    expect_tensor("nonzero", input)
+    expect_tensor(input)
     if not as_tuple:
-        return deliver_exactly("nonzero", t(true_positions(input)), out)
+        return deliver_exactly(t(true_positions(input)), out)
     if out is not None:
-        raise TypeError("nonzero: give as_tuple=True or out, not both")
+        raise refusal(TypeError, "give as_tuple=True or out, not both")
     return tuple(rows(true_positions(input if input.ndim else view(input, 1))))

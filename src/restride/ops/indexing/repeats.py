@@ -8,10 +8,12 @@ import numpy as np
 from ... import dtypes
 from ...arguments import Ints, as_int, as_ints, dim_or_axis
 from ...base import T, TensorBase, existing_dim, expect_tensor, layout_of
+from ...errors import refusal
 from ...layout import MAX_INDEX, dense
 from ...numpy_views import Array, as_array
-from ..movement.regrouping import Group, regroup, steps_of
+from ..movement.regrouping import Group, regroup, stretches_of
 from ..numpy_arithmetic import as_result
+from ..rules.result_class import classed_with
 from ..views.shapes import expand, reshape, view
 from .picking import needing_memory, take
 
@@ -22,22 +24,22 @@ def repeat(self: T, *counts: Ints, repeats: Ints | None = None) -> T:
     >>> restride.tensor([1, 2]).repeat(2, 2).tolist()
     [[1, 2, 1, 2], [1, 2, 1, 2]]
     """
-    return _repeated("repeat", self, as_ints("repeat", "repeats", counts, repeats))
+    return _repeated(self, as_ints("repeats", counts, repeats))
 
 
 def tile(input: T, *counts: Ints, dims: Ints | None = None) -> T:
     """`repeat`, except that leading axes without a count stay as they are."""
-    given = as_ints("tile", "dims", counts, dims)
-    return _repeated("tile", input, (1,) * (len(layout_of("tile", input).shape) - len(given)) + given)
+    given = as_ints("dims", counts, dims)
+    return _repeated(input, (1,) * (len(layout_of(input).shape) - len(given)) + given)
 
 
-def _repeated(operation: str, tensor: T, counts: tuple[int, ...]) -> T:
+def _repeated(tensor: T, counts: tuple[int, ...]) -> T:
     if len(counts) < tensor.ndim or min(counts, default=0) < 0:
-        raise RuntimeError(
-            f"{operation}: each axis of shape {tensor._layout.shape} needs a count of at least 0, got {counts}"
+        raise refusal(
+            RuntimeError, f"each axis of shape {tensor._layout.shape} needs a count of at least 0, got {counts}"
         )
-    steps = [(1, 0)] * (len(counts) - tensor.ndim) + steps_of(tensor)
-    return regroup(operation, tensor, [((count, 0), step) for count, step in zip(counts, steps)])
+    stretches = [(1, 0)] * (len(counts) - tensor.ndim) + stretches_of(tensor)
+    return regroup(tensor, [((count, 0), stretch) for count, stretch in zip(counts, stretches)])
 
 
 def repeat_interleave(
@@ -52,49 +54,53 @@ def repeat_interleave(
     >>> restride.repeat_interleave(restride.tensor([1, 0, 2])).tolist()
     [0, 2, 2]
     """
-    name, dim = "repeat_interleave", dim_or_axis("repeat_interleave", dim, axis)
+    dim = dim_or_axis(dim, axis)
     if input is None or repeats is None:
-        counts: T = expect_tensor(name, repeats if input is None else input)
+        counts: T = expect_tensor(repeats if input is None else input)
         if counts.ndim != 1 or dim is not None:
-            raise RuntimeError(f"{name}: counts given alone are 1-d and take no dim, got shape {counts._layout.shape}")
+            raise refusal(RuntimeError, f"counts given alone are 1-d and take no dim, got shape {counts._layout.shape}")
         return _positions(counts, output_size, counts._dtype)
-    layout = layout_of(name, input)
-    index = 0 if dim is None else existing_dim(name, input, dim)
+    input, layout = classed_with(input, repeats), layout_of(input)
+    index = 0 if dim is None else existing_dim(input, dim)
     size = layout.numel if dim is None else layout.shape[index]
     if isinstance(repeats, TensorBase) and repeats._layout.shape not in ((), (1,)):
         if (given := repeats._layout.shape) != (size,):
-            raise RuntimeError(f"{name}: repeats must hold one count, or one for each of {size} positions; got {given}")
+            raise refusal(
+                RuntimeError, f"repeats must hold one count, or one for each of {size} positions; got {given}"
+            )
         positions = _positions(repeats, output_size, dtypes.int64)
-        return take(name, reshape(input, -1) if dim is None else input, index, as_array(positions))
-    count = _counts(repeats).item() if isinstance(repeats, TensorBase) else as_int(name, "repeats", repeats)
+        return take(reshape(input, -1) if dim is None else input, index, as_array(positions))
+    count = _counts(repeats).item() if isinstance(repeats, TensorBase) else as_int("repeats", repeats)
     _check_counts(count, count * size, output_size)
-    groups: list[Group] = [tuple(steps_of(input))] if dim is None else [(step,) for step in steps_of(input)]
+    groups: list[Group] = (
+        [tuple(stretches_of(input))] if dim is None else [(stretch,) for stretch in stretches_of(input)]
+    )
     groups[index] += ((count, 0),)
-    return regroup(name, input, groups)
+    return regroup(input, groups)
 
 
 def _counts(repeats: TensorBase) -> Array:
     if repeats._dtype not in (dtypes.int32, dtypes.int64):
-        raise NotImplementedError(f"repeat_interleave: repeats must be int32 or int64, got {repeats._dtype}")
+        raise refusal(NotImplementedError, f"repeats must be int32 or int64, got {repeats._dtype}")
     return as_array(repeats)
 
 
 def _positions(repeats: T, output_size: Any, dtype: dtypes.dtype) -> T:
     """Each position of the vector `repeats`, as often as it says."""
-    name, counts = "repeat_interleave", _counts(repeats)
+    counts = _counts(repeats)
     may_overflow = int(counts.max(initial=0)) * len(counts) > MAX_INDEX
     total = int(counts.sum(dtype=object if may_overflow else np.int64))
     _check_counts(counts.min(initial=0), total, output_size)
-    layout = dense(name, (total,))
-    with needing_memory(name, layout):
-        return as_result(name, type(repeats), np.repeat(np.arange(len(counts)), counts), dtype, layout)
+    layout = dense((total,))
+    with needing_memory(layout):
+        return as_result(type(repeats), np.repeat(np.arange(len(counts)), counts), dtype, layout)
 
 
 def _check_counts(lowest: int, total: int, output_size: Any) -> None:
     if lowest < 0:
-        raise RuntimeError(f"repeat_interleave: a count cannot be negative, got {lowest}")
-    if output_size is not None and as_int("repeat_interleave", "output_size", output_size) != total:
-        raise RuntimeError(f"repeat_interleave: output_size must be the sum of the counts, {total}; got {output_size}")
+        raise refusal(RuntimeError, f"a count cannot be negative, got {lowest}")
+    if output_size is not None and as_int("output_size", output_size) != total:
+        raise refusal(RuntimeError, f"output_size must be the sum of the counts, {total}; got {output_size}")
 
 
 def meshgrid(*tensors: T | Sequence[T], indexing: str | None = None) -> tuple[T, ...]:
@@ -104,17 +110,19 @@ def meshgrid(*tensors: T | Sequence[T], indexing: str | None = None) -> tuple[T,
     [[[1], [2]], [[3], [3]]]
     """
     given: Any = tensors[0] if len(tensors) == 1 and isinstance(tensors[0], list | tuple) else tensors
-    vectors: list[T] = [expect_tensor("meshgrid", vector) for vector in given]
+    vectors: list[T] = [expect_tensor(vector) for vector in tuple(given)]
     if len({vector._dtype for vector in vectors}) != 1 or any(vector.ndim > 1 for vector in vectors):
         found = [(vector._dtype, vector._layout.shape) for vector in vectors]
-        raise RuntimeError(f"meshgrid: expected one or more 0-d or 1-d tensors of one dtype, got {found}")
+        raise refusal(RuntimeError, f"expected one or more 0-d or 1-d tensors of one dtype, got {found}")
     if indexing not in (None, "ij", "xy"):
-        raise RuntimeError(f"meshgrid: indexing must be 'ij' or 'xy', got {indexing!r}")
+        raise refusal(RuntimeError, f"indexing must be 'ij' or 'xy', got {indexing!r}")
     axes = list(range(len(vectors)))
     if indexing == "xy":
         axes[:2] = reversed(axes[:2])
     shape = [vectors[axis]._layout.numel for axis in axes]
     return tuple(
-        expand(view(vector, [size if axis == own else 1 for axis, size in enumerate(shape)]), shape)
+        expand(
+            view(classed_with(vector, *vectors), [size if axis == own else 1 for axis, size in enumerate(shape)]), shape
+        )
         for vector, own in zip(vectors, axes)
     )

@@ -1,14 +1,16 @@
 """`t[index]` and `t[index] = value`."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, TensorBase
+from ...errors import refusal
 from ...layout import expanded
 from ...numpy_views import as_array
 from ..building.construct import construct
+from ..rules.result_class import classed_with
 from ..rules.scalars import fill_value
 from ..views.slices import basic_index, row, sliced
 from .advanced import select_positions, split_index
@@ -23,6 +25,7 @@ def getitem(self: T, index: Any) -> T:
     if (view := basic_index(self, index)) is not None:
         return view
     view, advanced = split_index(self, index)
+    view = classed_with(view, *advanced.values())
     if not advanced:
         return view
     if (mask := _only_mask(advanced)) is not None and mask.ndim == view.ndim:
@@ -31,8 +34,8 @@ def getitem(self: T, index: Any) -> T:
     layout = selection.layout()
     if len(selection.positions) == 1 and layout.is_contiguous:
         ((axis, positions),) = selection.positions.items()
-        return take("index", view, axis, as_array(positions))
-    return pick("index", view, selection.key(), layout)
+        return take(view, axis, as_array(positions))
+    return pick(view, selection.key(), layout)
 
 
 def setitem(self: TensorBase, index: Any, value: Any) -> None:
@@ -47,26 +50,30 @@ def setitem(self: TensorBase, index: Any, value: Any) -> None:
     if isinstance(value, TensorBase):
         source = value
     elif isinstance(value, np.ndarray | list | tuple | range):
-        source = construct("assignment", type(self), value, self._dtype)
+        source = construct(type(self), value, self._dtype)
     else:
-        source = fill_value("assignment", value, target, may_overflow=True)
+        source = fill_value(value, target, may_overflow=True)
     if advanced:
         _assign_chosen(target, advanced, source)
     else:
         source = _without_leading_ones(source, target.ndim)
-        engine.copy("assignment", target, source, is_fill=not source.ndim)
+        engine.copy(target, source, is_fill=not source.ndim)
+
+
+def delitem(self: TensorBase, index: Any) -> NoReturn:
+    raise refusal(TypeError, f"a tensor's shape never changes, so {index!r:.60} cannot be deleted from it")
 
 
 def _assign_chosen(target: T, advanced: dict[int, T], source: T) -> None:
-    engine.check_writable("assignment", target, is_fill=not source.ndim)
+    engine.check_writable(target, is_fill=not source.ndim)
     source = _without_leading_ones(source, 0)
     if not source.ndim and (mask := _only_mask(advanced)) is not None:
         trailing = target.ndim - min(advanced) - mask.ndim
-        fill_where(target, sliced(mask, (..., *[None] * trailing)), checked_scalar("assignment", source, target))
+        fill_where(target, sliced(mask, (..., *[None] * trailing)), checked_scalar(source, target))
         return
     selection = select_positions(target, advanced)
-    check_same_dtype("assignment", target, source)
-    if expanded("assignment", source._layout, selection.shape).numel:
+    check_same_dtype(target, source)
+    if expanded(source._layout, selection.shape).numel:
         put(target, selection.key(to_write=True), source)
 
 

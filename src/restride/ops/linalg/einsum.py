@@ -12,10 +12,12 @@ import numpy as np
 from ... import dtypes
 from ...arguments import as_int
 from ...base import T, expect_tensor
+from ...errors import refusal
 from ...layout import MAX_INDEX, check_shape
 from ..numpy_arithmetic import as_result, computable, quietly
 from ..reduce import totals
 from ..rules.promotion import promote_types
+from ..rules.result_class import classed_with
 from ..views.shapes import permute
 from ..views.slices import diagonal
 
@@ -37,7 +39,7 @@ def einsum(*args: Any) -> Any:
     equation, tensors = _equation_and_tensors(args)
     inputs, arrow, output = equation.replace(" ", "").partition("->")
     if len(terms := inputs.split(",")) != len(tensors):
-        raise RuntimeError(f"einsum: {equation!r} has {len(terms)} operands, got {len(tensors)} tensors")
+        raise refusal(RuntimeError, f"{equation!r} has {len(terms)} operands, got {len(tensors)} tensors")
     labels = [_input_labels(term, tensor.shape) for term, tensor in zip(terms, tensors)]
     kept = _output_labels(output if arrow else None, labels)
     operands = [_without_repeats(tensor, own) for tensor, own in zip(tensors, labels)]
@@ -55,20 +57,21 @@ def _equation_and_tensors(args: Sequence[Any]) -> tuple[str, list[Any]]:
         tensors = list(args[:-1:2])
         equation = ",".join(map(_spell, args[1::2])) + (f"->{_spell(args[-1])}" if len(args) % 2 else "")
     if not tensors:
-        raise ValueError("einsum: expected an equation and at least one tensor, or tensors and their subscript lists")
-    return equation, [expect_tensor("einsum", tensor) for tensor in tensors]
+        raise refusal(ValueError, "expected an equation and at least one tensor, or tensors and their subscript lists")
+    return equation, [classed_with(expect_tensor(tensor), *tensors) for tensor in tensors]
 
 
 def _spell(subscripts: Sequence[Any]) -> str:
-    if not all(entry is ... or 0 <= as_int("einsum", "a subscript", entry) < len(_LETTERS) for entry in subscripts):
-        raise ValueError(f"einsum: subscripts must lie in [0, {len(_LETTERS) - 1}], got {subscripts}")
+    subscripts = list(subscripts)
+    if not all(entry is ... or 0 <= as_int("a subscript", entry) < len(_LETTERS) for entry in subscripts):
+        raise refusal(ValueError, f"subscripts must lie in [0, {len(_LETTERS) - 1}], got {subscripts}")
     return "".join("..." if entry is ... else _LETTERS[entry] for entry in subscripts)
 
 
 def _parts(term: str) -> tuple[str, bool, str]:
     """The letters before `...`, whether it is there, and the letters after it."""
     if not (match := _TERM.fullmatch(term)):
-        raise RuntimeError(f"einsum: subscripts are letters and at most one '...', got {term!r}")
+        raise refusal(RuntimeError, f"subscripts are letters and at most one '...', got {term!r}")
     return match[1], bool(match[2]), match[3]
 
 
@@ -76,7 +79,7 @@ def _input_labels(term: str, shape: tuple[int, ...]) -> list[Label]:
     before, has_ellipsis, after = _parts(term)
     unnamed = len(shape) - len(before + after)
     if unnamed < 0 or (unnamed and not has_ellipsis):
-        raise RuntimeError(f"einsum: subscripts {term!r} do not match the {len(shape)} axes of shape {tuple(shape)}")
+        raise refusal(RuntimeError, f"subscripts {term!r} do not match the {len(shape)} axes of shape {tuple(shape)}")
     return [*before, *range(-unnamed, 0), *after]
 
 
@@ -88,7 +91,7 @@ def _output_labels(term: str | None, inputs: list[list[Label]]) -> list[Label]:
     before, has_ellipsis, after = _parts(term)
     labels: list[Label] = [*before, *(unnamed if has_ellipsis else ()), *after]
     if len(set(labels)) < len(labels) or not set(labels) <= uses.keys():
-        raise RuntimeError(f"einsum: each output subscript must appear once, and also in an input; got {term!r}")
+        raise refusal(RuntimeError, f"each output subscript must appear once, and also in an input; got {term!r}")
     return labels
 
 
@@ -97,7 +100,7 @@ def _without_repeats(tensor: T, labels: list[Label]) -> tuple[T, list[Label]]:
     for second, label in enumerate(labels):
         if (first := labels.index(label)) < second:
             if tensor.shape[first] != tensor.shape[second]:
-                raise RuntimeError(f"einsum: {label!r} repeats on unequal axes of shape {tensor._layout.shape}")
+                raise refusal(RuntimeError, f"{label!r} repeats on unequal axes of shape {tensor._layout.shape}")
             others = labels[:first] + labels[first + 1 : second] + labels[second + 1 :]
             return _without_repeats(diagonal(tensor, 0, first, second), [*others, label])
     return tensor, labels
@@ -117,7 +120,7 @@ def _sizes(operands: list[tuple[T, list[Label]]]) -> dict[Label, int]:
                 sizes[label] = size
             elif size not in (1, sizes[label]):
                 name = label if isinstance(label, str) else "..."
-                raise RuntimeError(f"einsum: {name!r} has sizes {sizes[label]} and {size}, which do not broadcast")
+                raise refusal(RuntimeError, f"{name!r} has sizes {sizes[label]} and {size}, which do not broadcast")
     return sizes
 
 
@@ -126,19 +129,19 @@ def _product_dtype(of_operands: set[dtypes.dtype], sharers: list[int]) -> dtypes
     dtype = functools.reduce(promote_types, of_operands)
     if max(sharers, default=0) > 1:
         if len(of_operands) > 1:
-            raise RuntimeError(f"einsum: contracted tensors must have one dtype, got {sorted(of_operands, key=str)}")
+            raise refusal(RuntimeError, f"contracted tensors must have one dtype, got {sorted(of_operands, key=str)}")
         if dtype is dtypes.bool:
-            raise NotImplementedError(f"einsum: cannot contract {dtypes.bool}; cast it first")
+            raise refusal(NotImplementedError, f"cannot contract {dtypes.bool}; cast it first")
     return dtypes.int64 if 1 in sharers and not (dtype.is_floating_point or dtype.is_complex) else dtype
 
 
 def _contract(operands: list[tuple[T, list[Label]]], kept: list[Label]) -> T:
     sizes = _sizes(operands)
-    check_shape("einsum", shape := [sizes[label] for label in kept])
+    check_shape(shape := [sizes[label] for label in kept])
     # NumPy sees no axis of size 1, so it has nothing to broadcast, and needs fewer of its 52 labels.
     numbers = {label: number for number, label in enumerate(label for label in sizes if sizes[label] != 1)}
     if len(numbers) > len(_LETTERS):
-        raise RuntimeError(f"einsum: at most {len(_LETTERS)} distinct axes can take part, got {len(numbers)}")
+        raise refusal(RuntimeError, f"at most {len(_LETTERS)} distinct axes can take part, got {len(numbers)}")
     axes = [[numbers[label] for label, size in zip(labels, tensor.shape) if size != 1] for tensor, labels in operands]
     output = [numbers[label] for label in kept if label in numbers]
     sharers = Counter(number for own in axes for number in own if number not in output)
@@ -148,4 +151,4 @@ def _contract(operands: list[tuple[T, list[Label]]], kept: list[Label]) -> T:
         arguments += computable(tensor, dtype).squeeze(), own
     with quietly():  # under its default limit on intermediate sizes, NumPy gives up BLAS for one naive loop
         product = np.einsum(*arguments, output, optimize=("greedy", MAX_INDEX))
-    return as_result("einsum", type(operands[0][0]), np.reshape(product, shape), dtype)
+    return as_result(type(operands[0][0]), np.reshape(product, shape), dtype)

@@ -7,10 +7,11 @@ import numpy as np
 from ... import dtypes
 from ...arguments import as_int
 from ...base import T, TensorBase, blank, expect_tensor, layout_of
+from ...errors import refusal
 from ...layout import dense
 from ...numpy_views import as_array
 from ..rules.result_layout import suggested_format
-from .regrouping import Group, Step, regroup, steps_of
+from .regrouping import Group, Stretch, regroup, stretches_of
 
 
 def pixel_shuffle(input: T, upscale_factor: SupportsIndex) -> T:
@@ -19,22 +20,20 @@ def pixel_shuffle(input: T, upscale_factor: SupportsIndex) -> T:
     >>> restride.nn.functional.pixel_shuffle(restride.tensor([[[1]], [[2]], [[3]], [[4]]]), 2).tolist()
     [[[1, 2], [3, 4]]]
     """
-    name = "pixel_shuffle"
-    factor = _factor(name, input, "upscale_factor", upscale_factor)
-    *batch, channels, height, width = steps_of(input)
-    channels, square = _split(name, "the number of channels", channels, factor * factor)
-    down, across = _split(name, "a square", square, factor)
-    return _regrouped(name, input, *zip(batch), (channels,), (height, down), (width, across))
+    factor = _factor(input, "upscale_factor", upscale_factor)
+    *batch, channels, height, width = stretches_of(input)
+    channels, square = _split("the number of channels", channels, factor * factor)
+    down, across = _split("a square", square, factor)
+    return _regrouped(input, *zip(batch), (channels,), (height, down), (width, across))
 
 
 def pixel_unshuffle(input: T, downscale_factor: SupportsIndex) -> T:
     """The reverse of `pixel_shuffle`: a copy of shape `(*, C, H * r, W * r)` as `(*, C * r * r, H, W)`."""
-    name = "pixel_unshuffle"
-    factor = _factor(name, input, "downscale_factor", downscale_factor)
-    *batch, channels, height, width = steps_of(input)
-    height, down = _split(name, "the height", height, factor)
-    width, across = _split(name, "the width", width, factor)
-    return _regrouped(name, input, *zip(batch), (channels, down, across), (height,), (width,))
+    factor = _factor(input, "downscale_factor", downscale_factor)
+    *batch, channels, height, width = stretches_of(input)
+    height, down = _split("the height", height, factor)
+    width, across = _split("the width", width, factor)
+    return _regrouped(input, *zip(batch), (channels, down, across), (height,), (width,))
 
 
 def channel_shuffle(input: T, groups: SupportsIndex) -> T:
@@ -43,30 +42,29 @@ def channel_shuffle(input: T, groups: SupportsIndex) -> T:
     >>> restride.nn.functional.channel_shuffle(restride.tensor([[[1], [2], [3], [4]]]), 2).tolist()
     [[[1], [3], [2], [4]]]
     """
-    name = "channel_shuffle"
-    count = _factor(name, input, "groups", groups)
-    batch, channels, *others = steps_of(input)
-    (length, _), (_, stride) = _split(name, "the number of channels", channels, count)
-    return _regrouped(name, input, (batch,), ((length, stride), (count, length * stride)), *zip(others))
+    count = _factor(input, "groups", groups)
+    batch, channels, *others = stretches_of(input)
+    (length, _), (_, stride) = _split("the number of channels", channels, count)
+    return _regrouped(input, (batch,), ((length, stride), (count, length * stride)), *zip(others))
 
 
-def _factor(operation: str, tensor: TensorBase, name: str, value: Any) -> int:
-    shape, factor = layout_of(operation, tensor).shape, as_int(operation, name, value)
+def _factor(tensor: TensorBase, name: str, value: Any) -> int:
+    shape, factor = layout_of(tensor).shape, as_int(name, value)
     if len(shape) < 3 or factor < 1:
-        raise RuntimeError(f"{operation}: expected at least 3 axes and positive {name}, got shape {shape} and {factor}")
+        raise refusal(RuntimeError, f"expected at least 3 axes and positive {name}, got shape {shape} and {factor}")
     return factor
 
 
-def _split(operation: str, what: str, step: Step, length: int) -> tuple[Step, Step]:
-    """An axis as runs of `length`: the step between runs, and the step within one."""
-    size, stride = step
+def _split(what: str, stretch: Stretch, length: int) -> tuple[Stretch, Stretch]:
+    """An axis as runs of `length`: the stretch between runs, and the stretch within one."""
+    size, stride = stretch
     if size % length:
-        raise RuntimeError(f"{operation}: {what} must be a multiple of {length}, got {size}")
+        raise refusal(RuntimeError, f"{what} must be a multiple of {length}, got {size}")
     return (size // length, stride * length), (length, stride)
 
 
-def _regrouped(operation: str, tensor: T, *groups: Group) -> T:
-    return regroup(operation, tensor, groups, suggested_format(tensor._layout))
+def _regrouped(tensor: T, *groups: Group) -> T:
+    return regroup(tensor, groups, suggested_format(tensor._layout))
 
 
 def one_hot(tensor: T, num_classes: SupportsIndex = -1) -> T:
@@ -75,17 +73,17 @@ def one_hot(tensor: T, num_classes: SupportsIndex = -1) -> T:
     >>> restride.nn.functional.one_hot(restride.tensor([2, 0])).tolist()
     [[0, 0, 1], [1, 0, 0]]
     """
-    count = as_int("one_hot", "num_classes", num_classes)
-    if expect_tensor("one_hot", tensor)._dtype is not dtypes.int64:
-        raise RuntimeError(f"one_hot: classes must be {dtypes.int64}, got {tensor._dtype}")
+    count = as_int("num_classes", num_classes)
+    if expect_tensor(tensor)._dtype is not dtypes.int64:
+        raise refusal(RuntimeError, f"classes must be {dtypes.int64}, got {tensor._dtype}")
     classes = as_array(tensor).reshape(-1)
     if classes.size:
         lowest, highest = int(classes.min()), int(classes.max())
         count = highest + 1 if count == -1 else count
         if lowest < 0 or highest >= count:
-            raise RuntimeError(f"one_hot: classes must lie in [0, {count}), got {lowest if lowest < 0 else highest}")
+            raise refusal(RuntimeError, f"classes must lie in [0, {count}), got {lowest if lowest < 0 else highest}")
     elif count < 1:
-        raise RuntimeError(f"one_hot: an empty tensor needs a positive num_classes, got {count}")
-    result = blank(type(tensor), dense("one_hot", (*tensor._layout.shape, count)), dtypes.int64, zeroed=True)
+        raise refusal(RuntimeError, f"an empty tensor needs a positive num_classes, got {count}")
+    result = blank(type(tensor), dense((*tensor._layout.shape, count)), dtypes.int64, zeroed=True)
     as_array(result).reshape(-1, count)[np.arange(classes.size), classes] = 1
     return result

@@ -4,8 +4,10 @@ from typing import Any
 
 from ... import dtypes, engine
 from ...base import T, TensorBase, blank, expect_tensor, layout_of
+from ...errors import refusal
 from ...layout import contiguous_format, dense, dense_like, has_format, memory_format, preserve_format
 from ...scope import check_placement, device
+from ..rules.result_class import classed_with
 from ..rules.scalars import as_number, fill_value, scalar
 
 _OF_LEGACY_NAME = {dtype._legacy_name.partition(".")[2]: dtype for dtype in dtypes.BY_NAME.values()}
@@ -16,43 +18,43 @@ def contiguous(self: T, memory_format: memory_format = contiguous_format) -> T:
     layout = self._layout
     if layout.is_contiguous if memory_format is contiguous_format else has_format(layout, memory_format):
         return self
-    return engine.materialise(self, dense("contiguous", layout.shape, memory_format), self._dtype)
+    return engine.materialise(self, dense(layout.shape, memory_format), self._dtype)
 
 
 def clone(input: T, *, memory_format: memory_format | None = None) -> T:
     """A copy with its own storage. It keeps the order of the strides, unless `memory_format` names another."""
-    return engine.materialise(input, dense_like("clone", layout_of("clone", input), memory_format), input._dtype)
+    return engine.materialise(input, dense_like(layout_of(input), memory_format), input._dtype)
 
 
 def copy_(self: T, other: Any = None, non_blocking: bool = False, *, src: Any = None) -> T:
     """Write `other` into this tensor, broadcast and cast. Where they overlap, it is as if `other` were read first."""
     source = other if src is None else src
     if not isinstance(source, TensorBase):
-        source = scalar(type(self), as_number("copy_", source), self._dtype)
-    engine.copy("copy_", self, source)
+        source = scalar(type(self), as_number(source), self._dtype)
+    engine.copy(self, source)
     return self
 
 
 def fill_(input: T, value: Any) -> T:
     """Write a number or a 0-d tensor into every element."""
-    engine.copy("fill_", input, fill_value("fill_", value, expect_tensor("fill_", input)), is_fill=True)
+    engine.copy(input, fill_value(value, expect_tensor(input)), is_fill=True)
     return input
 
 
 def fill(input: T, value: Any) -> T:
     """A new tensor like the input, with a number or a 0-d tensor in every element."""
-    return fill_(blank(type(input), dense_like("fill", layout_of("fill", input), None), input._dtype), value)
+    return fill_(blank(type(input), dense_like(layout_of(input), None), input._dtype), value)
 
 
 def zero_(input: T) -> T:
     """Write 0 into every element."""
-    return fill_(expect_tensor("zero_", input), 0)
+    return fill_(expect_tensor(input), 0)
 
 
 def cast(tensor: T, dtype: dtypes.dtype, format: memory_format | None = None, copy: bool = False) -> T:
     """`tensor` itself if it has this dtype and format, else a copy that has."""
     old = tensor._layout
-    layout = dense_like("to", old, format)
+    layout = dense_like(old, format)
     if dtype is tensor._dtype and not copy:
         if format is None or format is preserve_format or layout.strides == old.strides:
             return tensor
@@ -81,13 +83,15 @@ def to(
         if isinstance(target, bool):
             flags.append(target)
         elif _names_device(target):
-            check_placement("to", target)
+            check_placement(target)
         elif target is not None:
             if dtype is not None:
-                raise TypeError(f"to: expected one dtype, got {dtype!r:.60} and {target!r:.60}")
-            dtype = target._dtype if isinstance(target, TensorBase) else target
-    check_placement("to", device)
-    dtype = self._dtype if dtype is None else dtypes.as_dtype("to", dtype)
+                raise refusal(TypeError, f"expected one dtype, got {dtype!r:.60} and {target!r:.60}")
+            self, dtype = (
+                (classed_with(self, target), target._dtype) if isinstance(target, TensorBase) else (self, target)
+            )
+    check_placement(device)
+    dtype = self._dtype if dtype is None else dtypes.as_dtype(dtype)
     return cast(self, dtype, memory_format, copy or flags[1:] == [True])
 
 
@@ -101,16 +105,16 @@ def cast_to_type(self: T, dtype: Any = None, non_blocking: bool = False) -> Any:
         return self._dtype._legacy_name
     if isinstance(dtype, str) and dtype not in dtypes.BY_NAME:
         if "cuda" in dtype:
-            check_placement("type", dtype)
+            check_placement(dtype)
         if (named := _OF_LEGACY_NAME.get(dtype.partition(".")[2])) is None:
-            raise ValueError(f"type: expected a name such as 'restride.FloatTensor', got {dtype!r}")
+            raise refusal(ValueError, f"expected a name such as 'restride.FloatTensor', got {dtype!r}")
         return cast(self, named)
-    return cast(self, dtypes.as_dtype("type", getattr(dtype, "_constructs", dtype)))
+    return cast(self, dtypes.as_dtype(getattr(dtype, "_constructs", dtype)))
 
 
 def type_as(self: T, other: TensorBase) -> T:
     """Cast to the dtype of `other`."""
-    return cast(self, expect_tensor("type_as", other)._dtype)
+    return cast(classed_with(self, other), expect_tensor(other)._dtype)
 
 
 def cpu(self: T, memory_format: memory_format | None = None) -> T:
@@ -170,4 +174,4 @@ def to_float64(self: T, *, memory_format: memory_format | None = None) -> T:
 
 def astype(self: T, dtype: Any) -> T:
     """A copy with this dtype. Unlike `to`, it copies even if the dtype stays the same."""
-    return cast(self, dtypes.as_dtype("astype", dtype), copy=True)
+    return cast(self, dtypes.as_dtype(dtype), copy=True)

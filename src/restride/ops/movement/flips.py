@@ -6,6 +6,7 @@ from typing import SupportsIndex
 from ... import engine
 from ...arguments import Ints, as_dims, as_int, as_ints
 from ...base import T, blank, derive, existing_dim, layout_of
+from ...errors import refusal
 from ...layout import Layout, contiguous_format, dense, dense_like, memoised, strided
 from ..rules.result_layout import suggested_format
 from ..views.shapes import reshape, transpose, view
@@ -21,19 +22,19 @@ def flip(input: T, *axes: Ints, dims: Ints | None = None) -> T:
     >>> restride.tensor([[1, 2], [3, 4]]).flip(-1).tolist()
     [[2, 1], [4, 3]]
     """
-    layout = layout_of("flip", input)
-    source = derive(input, *_reversed(layout, as_ints("flip", "dims", axes, dims)))
-    return engine.materialise(source, dense_like("flip", layout, None), input._dtype)
+    layout = layout_of(input)
+    source = derive(input, *_reversed(layout, as_ints("dims", axes, dims)))
+    return engine.materialise(source, dense_like(layout, None), input._dtype)
 
 
 @memoised
 def _reversed(layout: Layout, dims: tuple[int, ...]) -> tuple[Layout, int]:
     """The layout and the shift of the view that runs backwards along `dims`."""
-    axes = as_dims("flip", dims, len(layout.shape))
+    axes = as_dims(dims, len(layout.shape))
     if layout.numel <= 1:
         return layout, 0
     strides = [-stride if axis in axes else stride for axis, stride in enumerate(layout.strides)]
-    return strided("flip", layout.shape, strides), sum((layout.shape[axis] - 1) * layout.strides[axis] for axis in axes)
+    return strided(layout.shape, strides), sum((layout.shape[axis] - 1) * layout.strides[axis] for axis in axes)
 
 
 def rot90(input: T, k: SupportsIndex = 1, dims: Ints = (0, 1)) -> T:
@@ -42,11 +43,11 @@ def rot90(input: T, k: SupportsIndex = 1, dims: Ints = (0, 1)) -> T:
     >>> restride.tensor([[1, 2], [3, 4]]).rot90().tolist()
     [[2, 4], [1, 3]]
     """
-    shape, turns = layout_of("rot90", input).shape, as_int("rot90", "k", k) % 4
-    plane = as_ints("rot90", "dims", (dims,))
+    shape, turns = layout_of(input).shape, as_int("k", k) % 4
+    plane = as_ints("dims", (dims,))
     if len(plane) != 2 or len(shape) < 2:
-        raise RuntimeError(f"rot90: dims must name two axes of shape {shape}, got {plane}")
-    first, second = as_dims("rot90", plane, len(shape))
+        raise refusal(RuntimeError, f"dims must name two axes of shape {shape}, got {plane}")
+    first, second = as_dims(plane, len(shape))
     if turns % 2:
         return transpose(flip(input, second if turns == 1 else first), first, second)
     return flip(input, first, second) if turns else clone(input, memory_format=contiguous_format)
@@ -58,20 +59,20 @@ def roll(input: T, shifts: Ints, dims: Ints | None = ()) -> T:
     >>> restride.tensor([1, 2, 3, 4]).roll(1).tolist()
     [4, 1, 2, 3]
     """
-    layout, amounts = layout_of("roll", input), as_ints("roll", "shifts", (shifts,))
-    named = () if dims is None else as_ints("roll", "dims", (dims,))
+    layout, amounts = layout_of(input), as_ints("shifts", (shifts,))
+    named = () if dims is None else as_ints("dims", (dims,))
     if len(amounts) != (len(named) or 1):
-        raise RuntimeError(f"roll: expected one shift for each of dims {named}, or one without dims; got {amounts}")
+        raise refusal(RuntimeError, f"expected one shift for each of dims {named}, or one without dims; got {amounts}")
     if not layout.numel:
         return clone(input)
     if not named:
         return view(roll(reshape(input, -1), amounts, 0), layout.shape)
     totals: dict[int, int] = {}
     for dim, amount in zip(named, amounts):
-        axis = existing_dim("roll", input, dim)
+        axis = existing_dim(input, dim)
         totals[axis] = (totals.get(axis, 0) + amount) % layout.shape[axis]
     # PyTorch joins the two parts of each axis, and an empty part makes that join contiguous.
-    target = dense("roll", layout.shape, suggested_format(layout) if all(totals.values()) else contiguous_format)
+    target = dense(layout.shape, suggested_format(layout) if all(totals.values()) else contiguous_format)
     moves = [(axis, amount) for axis, amount in totals.items() if amount]
     for start in range(0, len(moves) or 1, _AXES_PER_PASS):
         input = _rolled(input, target, dict(moves[start : start + _AXES_PER_PASS]))
@@ -83,7 +84,7 @@ def _rolled(tensor: T, layout: Layout, amounts: dict[int, int]) -> T:
     parts = [_swapped_parts(amounts.get(axis, 0)) for axis in range(tensor.ndim)]
     for block in itertools.product(*parts):
         target, source = zip(*block)
-        engine.copy("roll", sliced(result, target), sliced(tensor, source))
+        engine.copy(sliced(result, target), sliced(tensor, source))
     return result
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from ... import engine
 from ...arguments import Ints, as_ints
 from ...base import T, TensorBase, blank, layout_of
+from ...errors import refusal
 from ...layout import contiguous_format, dense, memory_format
 from ..rules.result_layout import suggested_format
 from ..rules.scalars import fill_value
@@ -31,15 +32,15 @@ def pad(input: T, pad: Ints, mode: str = "constant", value: Any = None) -> T:
     >>> restride.nn.functional.pad(restride.tensor([[1, 2, 3]]), (2, 1), mode="reflect").tolist()
     [[3, 2, 1, 2, 3, 2]]
     """
-    shape, given = layout_of("pad", input).shape, as_ints("pad", "pad", (pad,))
+    shape, given = layout_of(input).shape, as_ints("pad", (pad,))
     if len(given) % 2 or len(given) > 2 * len(shape):
-        raise RuntimeError(f"pad: expected two widths for each of the last axes of shape {shape}, got {given}")
+        raise refusal(RuntimeError, f"expected two widths for each of the last axes of shape {shape}, got {given}")
     widths = dict(zip(reversed(range(len(shape))), zip(given[::2], given[1::2])))
     format = suggested_format(input._layout)
     if mode == "constant":
         if max(given, default=0) <= 0:
             return clone(_cropped(input, widths))
-        return _grown(_cropped(input, widths), widths, format, fill_value("pad", 0 if value is None else value, input))
+        return _grown(_cropped(input, widths), widths, format, fill_value(0 if value is None else value, input))
     _check_mode(mode, shape, widths, value)
     if mode == "circular":
         core = _cropped(input, widths)
@@ -53,32 +54,33 @@ def pad(input: T, pad: Ints, mode: str = "constant", value: Any = None) -> T:
 
 def _check_mode(mode: str, shape: tuple[int, ...], widths: Widths, value: Any) -> None:
     if value:
-        raise RuntimeError(f"pad: only mode 'constant' takes a value, got mode {mode!r} and value {value!r}")
+        raise refusal(RuntimeError, f"only mode 'constant' takes a value, got mode {mode!r} and value {value!r}")
     if mode not in _BORDERS:
-        raise NotImplementedError(f"pad: mode must be one of {['constant', *_BORDERS]}, got {mode!r}")
+        raise refusal(NotImplementedError, f"mode must be one of {['constant', *_BORDERS]}, got {mode!r}")
     if not (1 <= len(widths) <= 3 and 1 <= len(shape) - len(widths) <= 2):
-        raise NotImplementedError(
-            f"pad: mode {mode!r} pads 1 to 3 axes that follow 1 or 2 others, got {len(widths)} of shape {shape}"
+        raise refusal(
+            NotImplementedError,
+            f"mode {mode!r} pads 1 to 3 axes that follow 1 or 2 others, got {len(widths)} of shape {shape}",
         )
     if mode != "circular":
         if 0 in shape[-len(widths) - 1 :]:
-            raise RuntimeError(f"pad: in mode {mode!r} only the batch axis can be empty, got shape {shape}")
+            raise refusal(RuntimeError, f"in mode {mode!r} only the batch axis can be empty, got shape {shape}")
         if all(shape[axis] + sum(pair) < 1 for axis, pair in widths.items()):
-            raise RuntimeError(f"pad: widths {list(widths.values())} leave nothing of shape {shape}")
+            raise refusal(RuntimeError, f"widths {list(widths.values())} leave nothing of shape {shape}")
 
 
 def _check_reach(mode: str, shape: tuple[int, ...], widths: Widths) -> None:
     for axis, pair in widths.items():
         limit = shape[axis] - 1 if mode == "reflect" else shape[axis]
         if mode != "replicate" and max(pair) > limit:
-            raise RuntimeError(f"pad: mode {mode!r} adds at most {limit} on each side of dim {axis}, got {pair}")
+            raise refusal(RuntimeError, f"mode {mode!r} adds at most {limit} on each side of dim {axis}, got {pair}")
 
 
 def _cropped(tensor: T, widths: Widths) -> T:
     for axis, pair in widths.items():
         size, (before, after) = tensor._layout.shape[axis], (max(-width, 0) for width in pair)
         if before + after > size:
-            raise RuntimeError(f"pad: widths {pair} remove more than the {size} positions of dim {axis}")
+            raise refusal(RuntimeError, f"widths {pair} remove more than the {size} positions of dim {axis}")
         tensor = narrow(tensor, axis, before, size - before - after)
     return tensor
 
@@ -88,16 +90,16 @@ def _grown(tensor: T, widths: Widths, format: memory_format, border: TensorBase 
     added = {axis: (max(before, 0), max(after, 0)) for axis, (before, after) in widths.items()}
     shape = tuple(size + sum(added.get(axis, ())) for axis, size in enumerate(tensor._layout.shape))
     # Each frame lacks the borders of one more axis, so that the last is the place of the input.
-    frames = [blank(type(tensor), dense("pad", shape, format), tensor._dtype)]
+    frames = [blank(type(tensor), dense(shape, format), tensor._dtype)]
     for axis, (before, _) in added.items():
         frames.append(narrow(frames[-1], axis, before, tensor._layout.shape[axis]))
-    engine.copy("pad", frames[-1], tensor)
+    engine.copy(frames[-1], tensor)
     for axis, (before, after) in reversed(added.items()):
         inner = frames.pop()
         for side, (start, width) in enumerate([(0, before), (shape[axis] - after, after)]):
             if width:
                 source = _edge(inner, axis, _BORDERS[border][side](width)) if isinstance(border, str) else border
-                engine.copy("pad", narrow(frames[-1], axis, start, width), source)
+                engine.copy(narrow(frames[-1], axis, start, width), source)
     return frames[0]
 
 

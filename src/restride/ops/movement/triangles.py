@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ... import engine
 from ...arguments import as_int
 from ...base import T, expect_tensor
+from ...errors import refusal
 from ...layout import contiguous_format
 from ...numpy_views import as_bits
 from ..rules.out import deliver_exactly
@@ -20,31 +21,31 @@ def tril(input: T, diagonal: SupportsIndex = 0, *, out: T | None = None) -> T:
     >>> restride.tensor([[1, 2], [3, 4]]).tril().tolist()
     [[1, 0], [3, 4]]
     """
-    copy = clone(expect_tensor("tril", input), memory_format=contiguous_format)
-    return deliver_exactly("tril", _clear("tril", copy, np.greater, diagonal), out)
+    copy = clone(expect_tensor(input), memory_format=contiguous_format)
+    return deliver_exactly(_clear(copy, np.greater, diagonal), out)
 
 
 def triu(input: T, diagonal: SupportsIndex = 0, *, out: T | None = None) -> T:
     """A copy with zeros below a diagonal of the last two axes. A positive `diagonal` lies above the main one."""
-    copy = clone(expect_tensor("triu", input), memory_format=contiguous_format)
-    return deliver_exactly("triu", _clear("triu", copy, np.less, diagonal), out)
+    copy = clone(expect_tensor(input), memory_format=contiguous_format)
+    return deliver_exactly(_clear(copy, np.less, diagonal), out)
 
 
 def tril_(self: T, diagonal: SupportsIndex = 0) -> T:
     """Write zeros above a diagonal of the last two axes."""
-    return _clear("tril_", self, np.greater, diagonal)
+    return _clear(self, np.greater, diagonal)
 
 
 def triu_(self: T, diagonal: SupportsIndex = 0) -> T:
     """Write zeros below a diagonal of the last two axes."""
-    return _clear("triu_", self, np.less, diagonal)
+    return _clear(self, np.less, diagonal)
 
 
-def _clear(operation: str, target: T, is_beyond: np.ufunc, diagonal: SupportsIndex) -> T:
-    shape, last_kept = target._layout.shape, as_int(operation, "diagonal", diagonal)
+def _clear(target: T, is_beyond: np.ufunc, diagonal: SupportsIndex) -> T:
+    shape, last_kept = target._layout.shape, as_int("diagonal", diagonal)
     if len(shape) < 2:
-        raise RuntimeError(f"{operation}: expected a matrix or a batch of them, got shape {shape}")
-    engine.check_writable(operation, target)
+        raise refusal(RuntimeError, f"expected a matrix or a batch of them, got shape {shape}")
+    engine.check_writable(target)
     if target._layout.numel:
         height, width = shape[-2:]
         # One flag for each diagonal is the whole mask: each row sees them one further to the right.

@@ -6,6 +6,7 @@ import numpy as np
 
 from ... import dtypes
 from ...base import T, TensorBase, expect_tensor
+from ...errors import refusal
 from ..numpy_arithmetic import NARROW_FLOATS
 from ..python_values import item
 from ..rules.promotion import BOOL, COMPLEX, INTEGER, category, operand_dtype
@@ -21,7 +22,7 @@ def add(input: T, other: Operand, *, alpha: Number | TensorBase = 1, out: T | No
     >>> (pixels + 10).tolist(), (pixels + 0.5).dtype
     ([4, 15], restride.float32)
     """
-    return _sum(Operands("add", input, other), np.add, alpha, out)
+    return _sum(Operands(input, other), np.add, alpha, out)
 
 
 def add_(self: T, other: Operand, *, alpha: Number | TensorBase = 1) -> T:
@@ -31,9 +32,11 @@ def add_(self: T, other: Operand, *, alpha: Number | TensorBase = 1) -> T:
 
 def sub(input: T, other: Operand, *, alpha: Number | TensorBase = 1, out: T | None = None) -> T:
     """`input - alpha * other`."""
-    operands = Operands("sub", input, other)
+    operands = Operands(input, other)
     if dtypes.bool in map(operand_dtype, operands.values):
-        raise RuntimeError("sub: a bool cannot take part in a subtraction; use ~ to invert a mask, or ^ to compare two")
+        raise refusal(
+            RuntimeError, "a bool cannot take part in a subtraction; use ~ to invert a mask, or ^ to compare two"
+        )
     return _sum(operands, np.subtract, alpha, out)
 
 
@@ -45,20 +48,20 @@ def sub_(self: T, other: Operand, *, alpha: Number | TensorBase = 1) -> T:
 def _sum(operands: Operands[T], ufunc: np.ufunc, alpha: Any, out: T | None) -> T:
     if type(alpha) is int and alpha == 1:
         return operands.run(ufunc, out)
-    operation, dtype = operands.operation, operands.dtype
-    alpha = as_number(operation, item(alpha) if isinstance(alpha, TensorBase) else alpha)
+    dtype = operands.dtype
+    alpha = as_number(item(alpha) if isinstance(alpha, TensorBase) else alpha)
     kind = category(default_dtype(alpha))
     if kind > max(category(dtype), INTEGER) or (kind is BOOL and dtype is not dtypes.bool):
-        raise RuntimeError(f"{operation}: a result of {dtype} takes no {kind.name.lower()} alpha, got {alpha}")
+        raise refusal(RuntimeError, f"a result of {dtype} takes no {kind.name.lower()} alpha, got {alpha}")
     scale = -alpha if ufunc is np.subtract else alpha
-    check_fits(operation, scale, dtype)
+    check_fits(scale, dtype)
     operands.values.append(scale)
     return operands.run(formulas.add_scaled, out)
 
 
 def mul(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input * other`."""
-    return _scaling("mul", input, other).run(np.multiply, out)
+    return _scaling(input, other).run(np.multiply, out)
 
 
 def mul_(self: T, other: Operand) -> T:
@@ -72,14 +75,14 @@ def div(input: T, other: Operand, *, rounding_mode: str | None = None, out: T | 
     >>> [restride.tensor(-7).div(2, rounding_mode=mode).item() for mode in (None, "trunc", "floor")]
     [-3.5, -3, -4]
     """
-    operands = _scaling("div", input, other)
+    operands = _scaling(input, other)
     if rounding_mode is None:
         return operands.as_floats().run(np.true_divide, out)
     if rounding_mode not in ("trunc", "floor"):
         error = RuntimeError if isinstance(rounding_mode, str) else TypeError
-        raise error(f"div: rounding_mode must be None, 'trunc' or 'floor', got {rounding_mode!r}")
+        raise refusal(error, f"rounding_mode must be None, 'trunc' or 'floor', got {rounding_mode!r}")
     if rounding_mode == "trunc" and operands.dtype in NARROW_FLOATS and not _is_single(operands.values[1]):
-        return Operands("div", operands.run(np.true_divide, None)).run(np.trunc, out)  # PyTorch rounds the quotient
+        return Operands(operands.run(np.true_divide, None)).run(np.trunc, out)  # PyTorch rounds the quotient
     return _dividing(operands).run(np.floor_divide if rounding_mode == "floor" else formulas.trunc_divide, out)
 
 
@@ -100,7 +103,7 @@ def true_divide_(self: T, other: Operand) -> T:
 
 def floor_divide(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input // other`."""
-    return _dividing(_scaling("floor_divide", input, other)).run(np.floor_divide, out)
+    return _dividing(_scaling(input, other)).run(np.floor_divide, out)
 
 
 def floor_divide_(self: T, other: Operand) -> T:
@@ -110,7 +113,7 @@ def floor_divide_(self: T, other: Operand) -> T:
 
 def remainder(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input % other`, which has the sign of `other`."""
-    operands = _dividing(Operands("remainder", input, other))
+    operands = _dividing(Operands(input, other))
     return operands.run(formulas.float_remainder if operands.dtype.is_floating_point else np.remainder, out)
 
 
@@ -121,7 +124,7 @@ def remainder_(self: T, other: Operand) -> T:
 
 def fmod(input: T, other: Operand, *, out: T | None = None) -> T:
     """The remainder that has the sign of `input`."""
-    return _dividing(Operands("fmod", input, other)).run(np.fmod, out)
+    return _dividing(Operands(input, other)).run(np.fmod, out)
 
 
 def fmod_(self: T, other: Operand) -> T:
@@ -129,9 +132,9 @@ def fmod_(self: T, other: Operand) -> T:
     return fmod(self, other, out=self)
 
 
-def _scaling(operation: str, input: T, other: Operand) -> Operands[T]:
+def _scaling(input: T, other: Operand) -> Operands[T]:
     """PyTorch does not round a single factor or divisor to a narrow float, though it rounds a single addend."""
-    operands = Operands(operation, input, other)
+    operands = Operands(input, other)
     return operands.leaving_unrounded(1) if _is_single(operands.values[1]) else operands
 
 
@@ -145,22 +148,22 @@ def _dividing(operands: Operands[T]) -> Operands[T]:
     if category(dtype) is INTEGER and operands.result_layout().numel:
         divisor = operands.array(1).astype(dtypes.numpy_dtype(dtype), copy=False)
         if not divisor.all():
-            raise RuntimeError(f"{operands.operation}: ZeroDivisionError: a divisor is 0 as {dtype}")
+            raise refusal(RuntimeError, f"ZeroDivisionError: a divisor is 0 as {dtype}")
     return operands
 
 
 def lerp(input: T, end: TensorBase, weight: Operand, *, out: T | None = None) -> T:
     """`input + weight * (end - input)`."""
-    dtype = expect_tensor("lerp", input)._dtype
-    operands = Operands("lerp", input, expect_tensor("lerp", end), weight, dtype=dtype).refusing(BOOL, INTEGER)
+    dtype = expect_tensor(input)._dtype
+    operands = Operands(input, expect_tensor(end), weight, dtype=dtype).refusing(BOOL, INTEGER)
     fraction = operands.values[2]
     if end._dtype is not dtype:
-        raise RuntimeError(f"lerp: end must have the dtype of input, {dtype}; got {end._dtype}")
+        raise refusal(RuntimeError, f"end must have the dtype of input, {dtype}; got {end._dtype}")
     if not isinstance(fraction, TensorBase):
-        check_fits("lerp", fraction, dtype, may_overflow=True)
+        check_fits(fraction, dtype, may_overflow=True)
         operands.leaving_unrounded(2)
     elif fraction._dtype is not dtype and (fraction.ndim or category(fraction._dtype) > category(dtype)):
-        raise RuntimeError(f"lerp: weight must have the dtype of input, {dtype}; got {fraction._dtype}")
+        raise refusal(RuntimeError, f"weight must have the dtype of input, {dtype}; got {fraction._dtype}")
     return operands.run(formulas.lerp, out)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from ... import dtypes
 from ...base import T, TensorBase, expect_tensor, layout_of
+from ...errors import refusal
 from ...numpy_views import as_array
 from ..movement.copies import cast
 from ..rules.promotion import COMPLEX
@@ -15,7 +16,7 @@ from .operands import Operand, Operands
 
 def eq(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input == other`."""
-    return Operands("eq", input, other).run(np.equal, out, dtypes.bool)
+    return Operands(input, other).run(np.equal, out, dtypes.bool)
 
 
 def eq_(self: T, other: Operand) -> T:
@@ -25,7 +26,7 @@ def eq_(self: T, other: Operand) -> T:
 
 def ne(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input != other`."""
-    return Operands("ne", input, other).run(np.not_equal, out, dtypes.bool)
+    return Operands(input, other).run(np.not_equal, out, dtypes.bool)
 
 
 def ne_(self: T, other: Operand) -> T:
@@ -35,7 +36,7 @@ def ne_(self: T, other: Operand) -> T:
 
 def lt(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input < other`."""
-    return Operands("lt", input, other).refusing(COMPLEX).run(np.less, out, dtypes.bool)
+    return Operands(input, other).refusing(COMPLEX).run(np.less, out, dtypes.bool)
 
 
 def lt_(self: T, other: Operand) -> T:
@@ -45,7 +46,7 @@ def lt_(self: T, other: Operand) -> T:
 
 def le(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input <= other`."""
-    return Operands("le", input, other).refusing(COMPLEX).run(np.less_equal, out, dtypes.bool)
+    return Operands(input, other).refusing(COMPLEX).run(np.less_equal, out, dtypes.bool)
 
 
 def le_(self: T, other: Operand) -> T:
@@ -55,7 +56,7 @@ def le_(self: T, other: Operand) -> T:
 
 def gt(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input > other`."""
-    return Operands("gt", input, other).refusing(COMPLEX).run(np.greater, out, dtypes.bool)
+    return Operands(input, other).refusing(COMPLEX).run(np.greater, out, dtypes.bool)
 
 
 def gt_(self: T, other: Operand) -> T:
@@ -65,7 +66,7 @@ def gt_(self: T, other: Operand) -> T:
 
 def ge(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input >= other`."""
-    return Operands("ge", input, other).refusing(COMPLEX).run(np.greater_equal, out, dtypes.bool)
+    return Operands(input, other).refusing(COMPLEX).run(np.greater_equal, out, dtypes.bool)
 
 
 def ge_(self: T, other: Operand) -> T:
@@ -75,26 +76,26 @@ def ge_(self: T, other: Operand) -> T:
 
 def isnan(input: T) -> T:
     """Where `input` is NaN."""
-    return Operands("isnan", input).run(np.isnan, None, dtypes.bool)
+    return Operands(input).run(np.isnan, None, dtypes.bool)
 
 
 def isinf(input: T) -> T:
     """Where `input` is infinite."""
-    return Operands("isinf", input).run(np.isinf, None, dtypes.bool)
+    return Operands(input).run(np.isinf, None, dtypes.bool)
 
 
 def isfinite(input: T) -> T:
     """Where `input` is neither infinite nor NaN."""
-    return Operands("isfinite", input).run(np.isfinite, None, dtypes.bool)
+    return Operands(input).run(np.isfinite, None, dtypes.bool)
 
 
 def isclose(input: T, other: T, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False) -> T:
     """Where the two are equal, or `abs(input - other) <= atol + rtol * abs(other)` with a finite difference."""
-    if expect_tensor("isclose", input)._dtype is not expect_tensor("isclose", other)._dtype:
-        raise RuntimeError(f"isclose: both tensors must have one dtype, got {input._dtype} and {other._dtype}")
+    if expect_tensor(input)._dtype is not expect_tensor(other)._dtype:
+        raise refusal(RuntimeError, f"both tensors must have one dtype, got {input._dtype} and {other._dtype}")
     if not (rtol >= 0 and atol >= 0):
-        raise RuntimeError(f"isclose: rtol and atol must be at least 0, got {rtol} and {atol}")
-    operands = Operands("isclose", input, other)
+        raise refusal(RuntimeError, f"rtol and atol must be at least 0, got {rtol} and {atol}")
+    operands = Operands(input, other)
     close = operands.run(np.equal, None, dtypes.bool)
     if equal_nan:
         logical_or_(close, logical_and(isnan(input), isnan(other)))
@@ -113,7 +114,7 @@ def allclose(input: T, other: T, rtol: float = 1e-05, atol: float = 1e-08, equal
 
 def equal(input: TensorBase, other: TensorBase) -> bool:
     """Whether two tensors have the same shape and equal elements."""
-    return layout_of("equal", input).shape == layout_of("equal", other).shape and bool(as_array(eq(input, other)).all())
+    return layout_of(input).shape == layout_of(other).shape and bool(as_array(eq(input, other)).all())
 
 
 not_equal, not_equal_ = ne, ne_

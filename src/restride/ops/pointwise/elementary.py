@@ -7,6 +7,7 @@ import numpy as np
 from ... import dtypes
 from ...arguments import as_int
 from ...base import T, TensorBase, expect_tensor
+from ...errors import refusal
 from ..rules.promotion import BOOL, COMPLEX, INTEGER
 from . import formulas
 from .operands import Operands
@@ -14,13 +15,13 @@ from .operands import Operands
 
 def positive(input: T) -> T:
     """`+input`, which is `input` itself."""
-    Operands("positive", input).refusing(BOOL, error=RuntimeError)
+    Operands(input).refusing(BOOL, error=RuntimeError)
     return input
 
 
 def neg(input: T, *, out: T | None = None) -> T:
     """`-input`."""
-    return Operands("neg", input).refusing(BOOL, error=RuntimeError).run(np.negative, out, casts=False)
+    return Operands(input).refusing(BOOL, error=RuntimeError).run(np.negative, out, casts=False)
 
 
 def neg_(input: T) -> T:
@@ -30,7 +31,7 @@ def neg_(input: T) -> T:
 
 def abs(input: T, *, out: T | None = None) -> T:
     """The absolute values, which are real for a complex tensor."""
-    operands = Operands("abs", input).refusing(BOOL)
+    operands = Operands(input).refusing(BOOL)
     return operands.run(np.absolute, out, dtypes.REAL_OF.get(operands.dtype), casts=False)
 
 
@@ -41,7 +42,7 @@ def abs_(input: T) -> T:
 
 def sign(input: T, *, out: T | None = None) -> T:
     """-1, 0 or 1 for each element. The sign of NaN is 0."""
-    return Operands("sign", input).refusing(COMPLEX).run(formulas.sign, out, casts=False)
+    return Operands(input).refusing(COMPLEX).run(formulas.sign, out, casts=False)
 
 
 def sign_(input: T) -> T:
@@ -51,7 +52,7 @@ def sign_(input: T) -> T:
 
 def floor(input: T, *, out: T | None = None) -> T:
     """Round down."""
-    return Operands("floor", input).refusing(BOOL, COMPLEX).run(np.floor, out, casts=False)
+    return Operands(input).refusing(BOOL, COMPLEX).run(np.floor, out, casts=False)
 
 
 def floor_(input: T) -> T:
@@ -61,7 +62,7 @@ def floor_(input: T) -> T:
 
 def ceil(input: T, *, out: T | None = None) -> T:
     """Round up."""
-    return Operands("ceil", input).refusing(BOOL, COMPLEX).run(np.ceil, out, casts=False)
+    return Operands(input).refusing(BOOL, COMPLEX).run(np.ceil, out, casts=False)
 
 
 def ceil_(input: T) -> T:
@@ -71,8 +72,8 @@ def ceil_(input: T) -> T:
 
 def round(input: T, *, decimals: int = 0, out: T | None = None) -> T:
     """Round to `decimals` places, and halves to even."""
-    operands = Operands("round", input).refusing(BOOL, COMPLEX)
-    if decimals := as_int("round", "decimals", decimals):
+    operands = Operands(input).refusing(BOOL, COMPLEX)
+    if decimals := as_int("decimals", decimals):
         return operands.refusing(INTEGER).run(partial(np.round, decimals=decimals), out, casts=False)
     return operands.run(np.rint if operands.dtype.is_floating_point else np.positive, out, casts=False)
 
@@ -84,7 +85,7 @@ def round_(input: T, *, decimals: int = 0) -> T:
 
 def sqrt(input: T, *, out: T | None = None) -> T:
     """The square roots."""
-    return Operands("sqrt", input).as_floats().run(np.sqrt, out)
+    return Operands(input).as_floats().run(np.sqrt, out)
 
 
 def sqrt_(input: T) -> T:
@@ -94,7 +95,7 @@ def sqrt_(input: T) -> T:
 
 def rsqrt(input: T, *, out: T | None = None) -> T:
     """`1 / sqrt(input)`."""
-    return Operands("rsqrt", input).as_floats().run(formulas.rsqrt, out)
+    return Operands(input).as_floats().run(formulas.rsqrt, out)
 
 
 def rsqrt_(input: T) -> T:
@@ -104,7 +105,7 @@ def rsqrt_(input: T) -> T:
 
 def exp(input: T, *, out: T | None = None) -> T:
     """`e ** input`."""
-    return Operands("exp", input).as_floats().run(np.exp, out)
+    return Operands(input).as_floats().run(np.exp, out)
 
 
 def exp_(input: T) -> T:
@@ -114,7 +115,7 @@ def exp_(input: T) -> T:
 
 def log(input: T, *, out: T | None = None) -> T:
     """The natural logarithms."""
-    return Operands("log", input).as_floats().run(np.log, out)
+    return Operands(input).as_floats().run(np.log, out)
 
 
 def log_(input: T) -> T:
@@ -124,7 +125,7 @@ def log_(input: T) -> T:
 
 def log2(input: T, *, out: T | None = None) -> T:
     """The logarithms to base 2."""
-    return Operands("log2", input).as_floats().run(np.log2, out)
+    return Operands(input).as_floats().run(np.log2, out)
 
 
 def log2_(input: T) -> T:
@@ -134,7 +135,7 @@ def log2_(input: T) -> T:
 
 def log10(input: T, *, out: T | None = None) -> T:
     """The logarithms to base 10."""
-    return Operands("log10", input).as_floats().run(np.log10, out)
+    return Operands(input).as_floats().run(np.log10, out)
 
 
 def log10_(input: T) -> T:
@@ -144,7 +145,7 @@ def log10_(input: T) -> T:
 
 def sin(input: T, *, out: T | None = None) -> T:
     """The sines of angles in radians."""
-    return Operands("sin", input).as_floats().run(np.sin, out)
+    return Operands(input).as_floats().run(np.sin, out)
 
 
 def sin_(input: T) -> T:
@@ -154,7 +155,7 @@ def sin_(input: T) -> T:
 
 def cos(input: T, *, out: T | None = None) -> T:
     """The cosines of angles in radians."""
-    return Operands("cos", input).as_floats().run(np.cos, out)
+    return Operands(input).as_floats().run(np.cos, out)
 
 
 def cos_(input: T) -> T:
@@ -164,7 +165,7 @@ def cos_(input: T) -> T:
 
 def tanh(input: T, *, out: T | None = None) -> T:
     """The hyperbolic tangents."""
-    return Operands("tanh", input).as_floats().run(np.tanh, out)
+    return Operands(input).as_floats().run(np.tanh, out)
 
 
 def tanh_(input: T) -> T:
@@ -174,7 +175,7 @@ def tanh_(input: T) -> T:
 
 def sigmoid(input: T, *, out: T | None = None) -> T:
     """`1 / (1 + exp(-input))`."""
-    return Operands("sigmoid", input).as_floats().run(formulas.sigmoid, out)
+    return Operands(input).as_floats().run(formulas.sigmoid, out)
 
 
 def sigmoid_(input: T) -> T:
@@ -184,11 +185,11 @@ def sigmoid_(input: T) -> T:
 
 def polar(abs: T, angle: TensorBase, *, out: T | None = None) -> T:
     """The complex numbers with these absolute values and angles."""
-    real = expect_tensor("polar", abs)._dtype
-    if expect_tensor("polar", angle)._dtype is not real or real not in dtypes.COMPLEX_OF:
+    real = expect_tensor(abs)._dtype
+    if expect_tensor(angle)._dtype is not real or real not in dtypes.COMPLEX_OF:
         error = NotImplementedError if real is angle._dtype is dtypes.float16 else RuntimeError
-        raise error(f"polar: abs and angle must both be float32 or both float64, got {real} and {angle._dtype}")
-    return Operands("polar", abs, angle).run(formulas.polar, out, dtypes.COMPLEX_OF[real], casts=False)
+        raise refusal(error, f"abs and angle must both be float32 or both float64, got {real} and {angle._dtype}")
+    return Operands(abs, angle).run(formulas.polar, out, dtypes.COMPLEX_OF[real], casts=False)
 
 
 negative, negative_ = neg, neg_

@@ -10,7 +10,7 @@ from .operands import Operand, Operands
 
 def bitwise_not(input: T, *, out: T | None = None) -> T:
     """`~input`."""
-    return Operands("bitwise_not", input).refusing(FLOAT, COMPLEX).run(np.invert, out, casts=False)
+    return Operands(input).refusing(FLOAT, COMPLEX).run(np.invert, out, casts=False)
 
 
 def bitwise_not_(self: T) -> T:
@@ -20,7 +20,7 @@ def bitwise_not_(self: T) -> T:
 
 def bitwise_and(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input & other`."""
-    return Operands("bitwise_and", input, other).refusing(FLOAT, COMPLEX).run(np.bitwise_and, out)
+    return Operands(input, other).refusing(FLOAT, COMPLEX).run(np.bitwise_and, out)
 
 
 def bitwise_and_(self: T, other: Operand) -> T:
@@ -30,7 +30,7 @@ def bitwise_and_(self: T, other: Operand) -> T:
 
 def bitwise_or(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input | other`."""
-    return Operands("bitwise_or", input, other).refusing(FLOAT, COMPLEX).run(np.bitwise_or, out)
+    return Operands(input, other).refusing(FLOAT, COMPLEX).run(np.bitwise_or, out)
 
 
 def bitwise_or_(self: T, other: Operand) -> T:
@@ -40,7 +40,7 @@ def bitwise_or_(self: T, other: Operand) -> T:
 
 def bitwise_xor(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input ^ other`."""
-    return Operands("bitwise_xor", input, other).refusing(FLOAT, COMPLEX).run(np.bitwise_xor, out)
+    return Operands(input, other).refusing(FLOAT, COMPLEX).run(np.bitwise_xor, out)
 
 
 def bitwise_xor_(self: T, other: Operand) -> T:
@@ -50,7 +50,7 @@ def bitwise_xor_(self: T, other: Operand) -> T:
 
 def bitwise_left_shift(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input << other`. A count that is negative or too large shifts every bit out."""
-    return Operands("bitwise_left_shift", input, other).refusing(BOOL, FLOAT, COMPLEX).run(np.left_shift, out)
+    return Operands(input, other).refusing(BOOL, FLOAT, COMPLEX).run(np.left_shift, out)
 
 
 def bitwise_left_shift_(self: T, other: Operand) -> T:
@@ -60,7 +60,7 @@ def bitwise_left_shift_(self: T, other: Operand) -> T:
 
 def bitwise_right_shift(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input >> other`, which keeps the sign. A count that is negative or too large shifts every bit out."""
-    return Operands("bitwise_right_shift", input, other).refusing(BOOL, FLOAT, COMPLEX).run(np.right_shift, out)
+    return Operands(input, other).refusing(BOOL, FLOAT, COMPLEX).run(np.right_shift, out)
 
 
 def bitwise_right_shift_(self: T, other: Operand) -> T:
@@ -70,7 +70,7 @@ def bitwise_right_shift_(self: T, other: Operand) -> T:
 
 def logical_not(input: T, *, out: T | None = None) -> T:
     """Where `input` is zero."""
-    return Operands("logical_not", input).run(np.logical_not, out, dtypes.bool)
+    return Operands(input).run(np.logical_not, out, dtypes.bool)
 
 
 def logical_not_(self: T) -> T:
@@ -80,7 +80,7 @@ def logical_not_(self: T) -> T:
 
 def logical_and(input: T, other: Operand, *, out: T | None = None) -> T:
     """Where both are nonzero."""
-    return Operands("logical_and", input, other).run(np.logical_and, out, dtypes.bool)
+    return Operands(input, other).run(np.logical_and, out, dtypes.bool)
 
 
 def logical_and_(self: T, other: Operand) -> T:
@@ -90,7 +90,7 @@ def logical_and_(self: T, other: Operand) -> T:
 
 def logical_or(input: T, other: Operand, *, out: T | None = None) -> T:
     """Where either is nonzero."""
-    return Operands("logical_or", input, other).run(np.logical_or, out, dtypes.bool)
+    return Operands(input, other).run(np.logical_or, out, dtypes.bool)
 
 
 def logical_or_(self: T, other: Operand) -> T:
@@ -100,7 +100,7 @@ def logical_or_(self: T, other: Operand) -> T:
 
 def logical_xor(input: T, other: Operand, *, out: T | None = None) -> T:
     """Where exactly one is nonzero."""
-    return Operands("logical_xor", input, other).run(np.logical_xor, out, dtypes.bool)
+    return Operands(input, other).run(np.logical_xor, out, dtypes.bool)
 
 
 def logical_xor_(self: T, other: Operand) -> T:

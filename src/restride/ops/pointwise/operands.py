@@ -1,12 +1,13 @@
 """What all pointwise operations share: promotion, broadcasting, the result's layout, and `out=`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, Generic, Self
 
 import numpy as np
 
 from ... import dtypes, engine
-from ...base import T, TensorBase, blank
+from ...base import T, TensorBase, blank, expect_tensor
+from ...errors import refusal
 from ...layout import Layout, common_shape, dense, dense_like, memoised
 from ...numpy_views import Array, as_array
 from ..building.construct import construct
@@ -14,6 +15,7 @@ from ..movement.copies import cast
 from ..numpy_arithmetic import NARROW_FLOATS, computable, compute_dtype, quietly
 from ..rules.out import check_out, check_out_dtype
 from ..rules.promotion import Category, category, common_dtype
+from ..rules.result_class import result_class
 from ..rules.result_layout import dense_following
 from ..rules.scalars import Number, as_number, scalar
 
@@ -27,23 +29,22 @@ _BLOCK = 1 << 16  # elements; a formula's temporaries of this size stay in the c
 class Operands(Generic[T]):
     """The inputs of one pointwise call, and the `dtype` in which they meet.
 
-    An operation narrows down what it accepts, then runs: `Operands("sqrt", input).as_floats().run(np.sqrt, out)`.
+    An operation narrows down what it accepts, then runs: `Operands(input).as_floats().run(np.sqrt, out)`.
     """
 
-    __slots__ = ("_unrounded", "dtype", "operation", "result_class", "values")
+    __slots__ = ("_unrounded", "dtype", "result_class", "values")
 
-    def __init__(self, operation: str, input: T, *others: object, dtype: dtypes.dtype | None = None) -> None:
-        self.operation = operation
-        self.result_class: type[T] = _result_class(operation, input, others)
+    def __init__(self, input: T, *others: object, dtype: dtypes.dtype | None = None) -> None:
+        self.result_class: type[T] = result_class(input if others else expect_tensor(input), *others)
         self._unrounded: int | None = None
-        self.values = [_as_operand(operation, value) for value in (input, *others)]
-        self.dtype = dtype or common_dtype(operation, *self.values)
+        self.values = [_as_operand(value) for value in (input, *others)]
+        self.dtype = dtype or common_dtype(*self.values)
 
     def refusing(self, *categories: Category, error: type[Exception] = NotImplementedError) -> Self:
         """Raise `error` if the operands meet in a dtype of these categories."""
         if category(self.dtype) in categories:
             given = " and ".join(str(getattr(value, "dtype", value)) for value in self.values)
-            raise error(f"{self.operation}: not defined for {category(self.dtype).name.lower()} values, got {given}")
+            raise refusal(error, f"not defined for {category(self.dtype).name.lower()} values, got {given}")
         return self
 
     def as_floats(self) -> Self:
@@ -71,22 +72,22 @@ class Operands(Generic[T]):
         """The broadcast shape, dense in the order of the operands' strides."""
         layouts = [
             # PyTorch orders the result by the casts that it makes of the operands.
-            value._layout if value._dtype is self.dtype else dense_like(self.operation, value._layout, None)
+            value._layout if value._dtype is self.dtype else dense_like(value._layout, None)
             for value in self.values
             if isinstance(value, TensorBase)
         ]
-        return _result_layout(self.operation, *layouts)
+        return _result_layout(*layouts)
 
     def run(self, formula: Formula, out: T | None, gives: dtypes.dtype | None = None, *, casts: bool = True) -> T:
         """Compute a result of dtype `gives`, by default `self.dtype`. Unless `casts`, `out` must have that dtype."""
-        operation, gives, layout = self.operation, gives or self.dtype, self.result_layout()
+        gives, layout = gives or self.dtype, self.result_layout()
         if out is None:
             out = blank(self.result_class, layout, gives)
         elif out is self.values[0] and out._layout.shape != layout.shape:
-            raise RuntimeError(f"{operation}: in place, shape {out._layout.shape} cannot grow to {layout.shape}")
+            raise refusal(RuntimeError, f"in place, shape {out._layout.shape} cannot grow to {layout.shape}")
         else:
-            check_out(operation, out, layout.shape)
-            check_out_dtype(operation, out, gives, casts=casts)
+            check_out(out, layout.shape)
+            check_out_dtype(out, gives, casts=casts)
         if not layout.numel:
             return out
         is_direct = gives not in NARROW_FLOATS and out._dtype not in NARROW_FLOATS
@@ -95,35 +96,26 @@ class Operands(Generic[T]):
         loop = [dtypes.numpy_dtype(compute_dtype(of)) for of in [self.dtype] * len(arrays) + [gives]]
         _evaluate(formula, arrays, as_array(target), loop)
         if not is_direct:
-            engine.copy(operation, out, target if out._dtype is gives else cast(target, gives))
+            engine.copy(out, target if out._dtype is gives else cast(target, gives))
         return out
 
 
-def _result_class(operation: str, input: object, others: Sequence[object]) -> type[Any]:
-    for value in (input, *others):
-        if isinstance(value, TensorBase):
-            return type(value)
-    if not others:
-        raise TypeError(f"{operation}: expected a tensor, got {type(input).__name__}")
-    return TensorBase.__subclasses__()[0]  # `div(7, 2)` gives a `Tensor`, which this layer cannot import
-
-
-def _as_operand(operation: str, value: object) -> TensorBase | Number:
+def _as_operand(value: object) -> TensorBase | Number:
     if isinstance(value, TensorBase):
         return value
     if isinstance(value, np.ndarray) and value.ndim:
-        return construct(operation, TensorBase, value)
+        return construct(TensorBase, value)
     if not isinstance(value, Number | np.generic | np.ndarray):
-        raise TypeError(f"{operation}: expected a tensor or a number, got {type(value).__name__} {value!r:.60}")
-    return as_number(operation, value)
+        raise refusal(TypeError, f"expected a tensor or a number, got {type(value).__name__} {value!r:.60}")
+    return as_number(value)
 
 
 @memoised
-def _result_layout(operation: str, *layouts: Layout) -> Layout:
-    shape = common_shape(operation, *(layout.shape for layout in layouts))
+def _result_layout(*layouts: Layout) -> Layout:
+    shape = common_shape(*(layout.shape for layout in layouts))
     if all(layout.is_contiguous and layout.shape == shape for layout in layouts):
-        return dense(operation, shape)
-    return dense_following(operation, shape, *layouts)
+        return dense(shape)
+    return dense_following(shape, *layouts)
 
 
 @quietly()

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...base import T, TensorBase
+from ...errors import refusal
 from ...numpy_views import as_array
 from ..building.construct import construct
 from ..rules.scalars import Number
@@ -26,8 +27,8 @@ def _reflected(function: Callable[[Any, T], T], self: T, other: object) -> T:
 def _times_reciprocal(dividend: Operand, divisor: T) -> T:
     """PyTorch's `number / tensor`, which rounds twice."""
     if isinstance(dividend, np.ndarray) and dividend.ndim:
-        return arithmetic.div(construct("div", type(divisor), dividend), divisor)
-    return arithmetic.mul(Operands("div", divisor).as_floats().run(np.reciprocal, None), dividend)
+        return arithmetic.div(construct(type(divisor), dividend), divisor)
+    return arithmetic.mul(Operands(divisor).as_floats().run(np.reciprocal, None), dividend)
 
 
 def add(self: T, other: Operand) -> T:
@@ -180,5 +181,5 @@ def ge(self: T, other: Operand) -> T:
 
 def contains(self: TensorBase, element: object) -> bool:
     if not isinstance(element, _OPERAND_TYPES):
-        raise RuntimeError(f"in: expected a tensor or a number, got {type(element).__name__} {element!r:.60}")
+        raise refusal(RuntimeError, f"expected a tensor or a number, got {type(element).__name__} {element!r:.60}")
     return bool(as_array(comparisons.eq(self, element)).any())

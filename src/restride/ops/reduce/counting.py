@@ -8,9 +8,11 @@ import numpy as np
 from ... import dtypes
 from ...arguments import as_int, dim_or_axis
 from ...base import T, TensorBase, blank, existing_dim, expect_tensor, layout_of
+from ...errors import refusal
 from ...layout import MAX_INDEX, dense
 from ...numpy_views import Array, as_array
 from ..numpy_arithmetic import as_result, computable, quietly
+from ..rules.result_class import result_class
 from ..views.shapes import movedim
 from .reduction import check_ordered
 
@@ -31,21 +33,21 @@ def unique(
     >>> [part.tolist() for part in restride.tensor([7, 3, 7]).unique(return_inverse=True, return_counts=True)]
     [[3, 7], [1, 0, 1], [1, 2]]
     """
-    check_ordered("unique", input, NotImplementedError)
+    check_ordered(input, NotImplementedError)
     cls, values, wanted = type(input), computable(input), (bool(return_inverse), bool(return_counts))
-    if (dim := dim_or_axis("unique", dim, axis)) is None:
+    if (dim := dim_or_axis(dim, axis)) is None:
         distinct, *extras = _distinct(values.reshape(-1), None, *wanted)
-        result = as_result("unique", cls, distinct, input._dtype)
+        result = as_result(cls, distinct, input._dtype)
         if return_inverse:
             extras[0] = extras[0].reshape(values.shape)
     else:
-        along = existing_dim("unique", input, dim)
+        along = existing_dim(input, dim)
         slices = np.moveaxis(values, along, 0)
         if not (width := math.prod(slices.shape[1:])):
-            raise RuntimeError(f"unique: the slices along dim {along} of shape {values.shape} are empty")
+            raise refusal(RuntimeError, f"the slices along dim {along} of shape {values.shape} are empty")
         distinct, *extras = _distinct(slices.reshape(-1, width), 0, *wanted)
-        result = movedim(as_result("unique", cls, distinct.reshape(-1, *slices.shape[1:]), input._dtype), 0, along)
-    return (result, *(as_result("unique", cls, extra, dtypes.int64) for extra in extras)) if extras else result
+        result = movedim(as_result(cls, distinct.reshape(-1, *slices.shape[1:]), input._dtype), 0, along)
+    return (result, *(as_result(cls, extra, dtypes.int64) for extra in extras)) if extras else result
 
 
 def _distinct(values: Array, axis: int | None, inverse: bool, counts: bool) -> tuple[Array, ...]:
@@ -56,20 +58,21 @@ def _distinct(values: Array, axis: int | None, inverse: bool, counts: bool) -> t
 
 def bincount(input: T, weights: TensorBase | None = None, minlength: SupportsIndex = 0) -> T:
     """How often each of 0, 1, 2, ... occurs in a vector of integers, or the sum of its `weights`."""
-    shape, least = layout_of("bincount", input).shape, as_int("bincount", "minlength", minlength)
+    shape, least = layout_of(input).shape, as_int("minlength", minlength)
     if input._dtype._format.kind not in ("int", "uint"):
-        raise NotImplementedError(f"bincount: expected integers, got {input._dtype}")
+        raise refusal(NotImplementedError, f"expected integers, got {input._dtype}")
     if len(shape) != 1 or least < 0:
-        raise RuntimeError(f"bincount: expected a vector and minlength >= 0, got shape {shape} and minlength {least}")
-    if weights is not None and expect_tensor("bincount", weights)._layout.shape != shape:
-        raise RuntimeError(f"bincount: weights must have the input's shape {shape}, got {weights._layout.shape}")
+        raise refusal(RuntimeError, f"expected a vector and minlength >= 0, got shape {shape} and minlength {least}")
+    if weights is not None and expect_tensor(weights)._layout.shape != shape:
+        raise refusal(RuntimeError, f"weights must have the input's shape {shape}, got {weights._layout.shape}")
+    cls: type[T] = result_class(input, weights)
     if not len(bins := computable(input)):
-        return blank(type(input), dense("bincount", (least,)), dtypes.int64, zeroed=True)
+        return blank(cls, dense((least,)), dtypes.int64, zeroed=True)
     lowest, highest = int(bins.min()), int(bins.max())
     if lowest < 0 or highest >= MAX_INDEX:
-        raise RuntimeError(f"bincount: values must lie in [0, 2**63 - 2], got values from {lowest} to {highest}")
+        raise refusal(RuntimeError, f"values must lie in [0, 2**63 - 2], got values from {lowest} to {highest}")
     dtype = dtypes.int64 if weights is None else dtypes.float32 if weights._dtype is dtypes.float32 else dtypes.float64
-    totals = blank(type(input), dense("bincount", (max(highest + 1, least),)), dtype, zeroed=True)
+    totals = blank(cls, dense((max(highest + 1, least),)), dtype, zeroed=True)
     with quietly():  # not `np.bincount`, which adds float32 weights in float64 and so rounds unlike PyTorch
         np.add.at(as_array(totals), bins, 1 if weights is None else computable(weights, dtype))
     return totals

@@ -8,6 +8,7 @@ import numpy as np
 from ... import dtypes
 from ...arguments import as_dim, as_dims, dim_or_axis
 from ...base import T, TensorBase, expect_tensor, layout_of
+from ...errors import refusal
 from ...layout import MAX_RANK
 from ...numpy_views import Array
 from ..numpy_arithmetic import as_result
@@ -30,14 +31,12 @@ class Reduction(Generic[T]):
     No dim means every axis, and so does an empty sequence of dims unless `empty_is_all` is false.
     """
 
-    def __init__(
-        self, operation: str, input: T, dim: Any, keepdim: Any, axis: Any, keepdims: Any, empty_is_all: bool = True
-    ) -> None:
-        shape = layout_of(operation, input).shape
-        dim = dim_or_axis(operation, dim, axis)
-        keep = as_flag(operation, "keepdim", keepdim) | as_flag(operation, "keepdims", keepdims)
-        named = () if dim is None else as_dims(operation, dim, len(shape))
-        self.operation, self.input = operation, input
+    def __init__(self, input: T, dim: Any, keepdim: Any, axis: Any, keepdims: Any, empty_is_all: bool = True) -> None:
+        shape = layout_of(input).shape
+        dim = dim_or_axis(dim, axis)
+        keep = as_flag("keepdim", keepdim) | as_flag("keepdims", keepdims)
+        named = () if dim is None else as_dims(dim, len(shape))
+        self.input = input
         self.is_total = dim is None or (empty_is_all and not named)
         self.axes = tuple(index for index in range(len(shape)) if self.is_total or index in named)
         self.count = math.prod(shape[index] for index in self.axes)
@@ -48,32 +47,33 @@ class Reduction(Generic[T]):
     def check_not_empty(self, error: type[Exception]) -> None:
         """For reductions that have no value for zero elements."""
         if not self.count:
-            raise error(
-                f"{self.operation}: needs at least one element to choose from, "
-                f"but dims {self.axes} of shape {self.input._layout.shape} hold none"
+            raise refusal(
+                error,
+                "needs at least one element to choose from, "
+                f"but dims {self.axes} of shape {self.input._layout.shape} hold none",
             )
 
     def result(self, values: Any, dtype: dtypes.dtype, out: T | None = None) -> T:
         """NumPy's new `values` as a tensor of the result's shape, or in `out`."""
-        result = as_result(self.operation, type(self.input), np.reshape(values, self.shape), dtype)
-        return deliver_exactly(self.operation, result, out)
+        result = as_result(type(self.input), np.reshape(values, self.shape), dtype)
+        return deliver_exactly(result, out)
 
 
-def as_flag(operation: str, name: str, value: object) -> bool:
+def as_flag(name: str, value: object) -> bool:
     """Only a true bool, so that `x.sum(0, 1)` is not taken for `x.sum(0, keepdim=True)`."""
     if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"{operation}: {name} must be a bool, got {type(value).__name__} {value!r:.60}")
+        raise refusal(TypeError, f"{name} must be a bool, got {type(value).__name__} {value!r:.60}")
     return bool(value)
 
 
-def one_axis(operation: str, input: TensorBase, dim: Any, axis: Any, default: int | None = None) -> int:
+def one_axis(input: TensorBase, dim: Any, axis: Any, default: int | None = None) -> int:
     """The single axis that `dim` or `axis` names."""
-    return as_dim(operation, dim_or_axis(operation, dim, axis, default), len(layout_of(operation, input).shape))
+    return as_dim(dim_or_axis(dim, axis, default), len(layout_of(input).shape))
 
 
-def check_ordered(operation: str, input: TensorBase, error: type[Exception] = RuntimeError) -> None:
-    if expect_tensor(operation, input)._dtype.is_complex:
-        raise error(f"{operation}: complex numbers have no order, got {input._dtype}")
+def check_ordered(input: TensorBase, error: type[Exception] = RuntimeError) -> None:
+    if expect_tensor(input)._dtype.is_complex:
+        raise refusal(error, f"complex numbers have no order, got {input._dtype}")
 
 
 def accumulator(of: dtypes.dtype) -> np.dtype[Any]:
@@ -107,12 +107,12 @@ def from_rows(rows: Array, shape: tuple[int, ...], axis: int) -> Array:
     return np.moveaxis(rows.reshape(*shape[:axis], *shape[axis + 1 :], rows.shape[1]), -1, axis)
 
 
-def deliver_both(operation: str, values: T, indices: T, out: tuple[T, T] | None) -> ValuesAndIndices[T]:
+def deliver_both(values: T, indices: T, out: tuple[T, T] | None) -> ValuesAndIndices[T]:
     """`deliver_exactly` for a pair. It writes neither unless it can write both."""
     if out is None:
         return ValuesAndIndices(values, indices)
-    if not isinstance(out, tuple | list) or len(out) != 2:
-        raise TypeError(f"{operation}: out must be a pair of tensors (values, indices), got {type(out).__name__}")
-    check_exact_out(operation, out[0], values)
-    check_exact_out(operation, out[1], indices)
-    return ValuesAndIndices(deliver(operation, values, out[0]), deliver(operation, indices, out[1]))
+    if not isinstance(out, tuple | list) or len(pair := tuple(out)) != 2:
+        raise refusal(TypeError, f"out must be a pair of tensors (values, indices), got {type(out).__name__}")
+    check_exact_out(pair[0], values)
+    check_exact_out(pair[1], indices)
+    return ValuesAndIndices(deliver(values, pair[0]), deliver(indices, pair[1]))

@@ -7,6 +7,7 @@ import numpy as np
 from ... import dtypes
 from ...arguments import as_int
 from ...base import T
+from ...errors import refusal
 from ...layout import Layout, dense_like
 from ...numpy_views import Array
 from ..numpy_arithmetic import as_result, computable
@@ -28,9 +29,9 @@ def sort(
     >>> restride.tensor([2, 9, 2]).sort(descending=True).indices.tolist()
     [1, 0, 2]
     """
-    along, rows = _lines("sort", input, dim, axis)
-    order = _stable_order(rows, as_flag("sort", "descending", descending))
-    return _chosen("sort", input, along, rows, order, dense_like("sort", input._layout, None), out)
+    along, rows = _lines(input, dim, axis)
+    order = _stable_order(rows, as_flag("descending", descending))
+    return _chosen(input, along, rows, order, dense_like(input._layout, None), out)
 
 
 def argsort(
@@ -43,10 +44,10 @@ def argsort(
     axis: SupportsIndex | None = None,
 ) -> T:
     """The `indices` of `sort`."""
-    along, rows = _lines("argsort", input, dim, axis)
-    order = from_rows(_stable_order(rows, as_flag("argsort", "descending", descending)), input._layout.shape, along)
-    indices = as_result("argsort", type(input), order, dtypes.int64, dense_like("argsort", input._layout, None))
-    return deliver_exactly("argsort", indices, out)
+    along, rows = _lines(input, dim, axis)
+    order = from_rows(_stable_order(rows, as_flag("descending", descending)), input._layout.shape, along)
+    indices = as_result(type(input), order, dtypes.int64, dense_like(input._layout, None))
+    return deliver_exactly(indices, out)
 
 
 def topk(
@@ -63,10 +64,12 @@ def topk(
 
     As in PyTorch, which of several equal values make the cut is unspecified.
     """
-    along, rows = _lines("topk", input, dim, axis)
-    count, length, largest = as_int("topk", "k", k), rows.shape[1], as_flag("topk", "largest", largest)
+    along, rows = _lines(input, dim, axis)
+    count, length, largest = as_int("k", k), rows.shape[1], as_flag("largest", largest)
     if not 0 <= count <= length:
-        raise RuntimeError(f"topk: k must lie in [0, {length}] for dim {along} of shape {input._layout.shape}, got {k}")
+        raise refusal(
+            RuntimeError, f"k must lie in [0, {length}] for dim {along} of shape {input._layout.shape}, got {k}"
+        )
     if not input._layout.shape:
         count = 1  # a 0-d result cannot be empty
     if 0 < count < length:
@@ -75,12 +78,12 @@ def topk(
         order = np.take_along_axis(best, _stable_order(np.take_along_axis(rows, best, 1), largest), 1)
     else:
         order = _stable_order(rows[:, :count], largest)
-    return _chosen("topk", input, along, rows, order, None, out)
+    return _chosen(input, along, rows, order, None, out)
 
 
-def _lines(operation: str, input: T, dim: SupportsIndex, axis: SupportsIndex | None) -> tuple[int, Array]:
-    along = one_axis(operation, input, dim, axis, default=-1)
-    check_ordered(operation, input)
+def _lines(input: T, dim: SupportsIndex, axis: SupportsIndex | None) -> tuple[int, Array]:
+    along = one_axis(input, dim, axis, default=-1)
+    check_ordered(input)
     return along, as_rows(computable(input), along)
 
 
@@ -93,11 +96,9 @@ def _stable_order(rows: Array, descending: bool) -> Array:
 
 
 def _chosen(
-    operation: str, input: T, along: int, rows: Array, order: Array, layout: Layout | None, out: tuple[T, T] | None
+    input: T, along: int, rows: Array, order: Array, layout: Layout | None, out: tuple[T, T] | None
 ) -> ValuesAndIndices[T]:
     cls, shape = type(input), input._layout.shape
-    values = as_result(
-        operation, cls, from_rows(np.take_along_axis(rows, order, 1), shape, along), input._dtype, layout
-    )
-    indices = as_result(operation, cls, from_rows(order, shape, along), dtypes.int64, layout)
-    return deliver_both(operation, values, indices, out)
+    values = as_result(cls, from_rows(np.take_along_axis(rows, order, 1), shape, along), input._dtype, layout)
+    indices = as_result(cls, from_rows(order, shape, along), dtypes.int64, layout)
+    return deliver_both(values, indices, out)

@@ -28,8 +28,8 @@ def sum(
     >>> restride.tensor([[200, 100], [1, 2]], dtype=restride.uint8).sum(1).tolist()
     [300, 3]
     """
-    over = Reduction("sum", input, dim, keepdim, axis, keepdims)
-    terms, dtype = _terms("sum", input, dtype, out)
+    over = Reduction(input, dim, keepdim, axis, keepdims)
+    terms, dtype = _terms(input, dtype, out)
     with quietly():
         return over.result(total(terms, over.axes, dtype), dtype, out)
 
@@ -45,8 +45,8 @@ def prod(
     keepdims: bool = False,
 ) -> T:
     """The product over some axes, or over all. Integers and bools multiply to int64."""
-    over = Reduction("prod", input, dim, keepdim, axis, keepdims)
-    factors, dtype = _terms("prod", input, dtype, out)
+    over = Reduction(input, dim, keepdim, axis, keepdims)
+    factors, dtype = _terms(input, dtype, out)
     with quietly():
         return over.result(np.multiply.reduce(factors, over.axes, dtypes.numpy_dtype(compute_dtype(dtype))), dtype, out)
 
@@ -60,11 +60,11 @@ def cumsum(
     axis: SupportsIndex | None = None,
 ) -> T:
     """The running sums along an axis. Integers and bools sum to int64."""
-    along = one_axis("cumsum", input, dim, axis)
-    terms, dtype = _terms("cumsum", input, dtype, out)
+    along = one_axis(input, dim, axis)
+    terms, dtype = _terms(input, dtype, out)
     with quietly():
         sums = np.add.accumulate(np.atleast_1d(terms), along, accumulator(dtype))
-    return deliver_exactly("cumsum", as_result("cumsum", type(input), sums.reshape(terms.shape), dtype), out)
+    return deliver_exactly(as_result(type(input), sums.reshape(terms.shape), dtype), out)
 
 
 def cumsum_(self: T, dim: SupportsIndex | None = None, *, dtype: Any = None, axis: SupportsIndex | None = None) -> T:
@@ -72,13 +72,13 @@ def cumsum_(self: T, dim: SupportsIndex | None = None, *, dtype: Any = None, axi
     return cumsum(self, dim, dtype=dtype, out=self, axis=axis)
 
 
-def _terms(operation: str, input: TensorBase, requested: Any, out: TensorBase | None) -> tuple[Array, dtypes.dtype]:
+def _terms(input: TensorBase, requested: Any, out: TensorBase | None) -> tuple[Array, dtypes.dtype]:
     """The values to combine, and the result's dtype. As in PyTorch, they are cast to it before they combine."""
     is_integral = not (input._dtype.is_floating_point or input._dtype.is_complex)
     if requested is not None:
-        dtype = dtypes.as_dtype(operation, requested)
+        dtype = dtypes.as_dtype(requested)
     elif out is not None:
-        dtype = expect_tensor(operation, out)._dtype
+        dtype = expect_tensor(out)._dtype
     else:
         dtype = dtypes.int64 if is_integral else input._dtype
     # NumPy widens integers as it goes, which spares a copy of up to eight times the input.
@@ -95,7 +95,7 @@ def any(
     keepdims: bool = False,
 ) -> T:
     """Whether any element is non-zero, over some axes or over all. The result is bool, but uint8 for uint8."""
-    return _logical(np.logical_or, Reduction("any", input, dim, keepdim, axis, keepdims, empty_is_all=False), out)
+    return _logical(np.logical_or, Reduction(input, dim, keepdim, axis, keepdims, empty_is_all=False), out)
 
 
 def all(
@@ -108,11 +108,11 @@ def all(
     keepdims: bool = False,
 ) -> T:
     """Whether every element is non-zero, over some axes or over all. The result is bool, but uint8 for uint8."""
-    return _logical(np.logical_and, Reduction("all", input, dim, keepdim, axis, keepdims, empty_is_all=False), out)
+    return _logical(np.logical_and, Reduction(input, dim, keepdim, axis, keepdims, empty_is_all=False), out)
 
 
 def _logical(connective: np.ufunc, over: Reduction[T], out: T | None) -> T:
-    model = over.input if out is None else expect_tensor(over.operation, out)
+    model = over.input if out is None else expect_tensor(out)
     dtype = dtypes.uint8 if model._dtype is dtypes.uint8 else dtypes.bool
     with quietly():
         return over.result(connective.reduce(computable(over.input), over.axes, bool), dtype, out)

@@ -6,6 +6,7 @@ from typing import Any
 from ... import dtypes
 from ...base import TensorBase
 from ...dtypes import dtype
+from ...errors import refusal
 from ...layout import memoised
 from .scalars import Number, as_number, default_dtype
 
@@ -43,33 +44,33 @@ def operand_dtype(operand: TensorBase | Number) -> dtype:
 
 def promote_types(type1: Any, type2: Any) -> dtype:
     """The dtype in which tensors of these two dtypes combine."""
-    return _promote("promote_types", dtypes.as_dtype("promote_types", type1), dtypes.as_dtype("promote_types", type2))
+    return _promote(dtypes.as_dtype(type1), dtypes.as_dtype(type2))
 
 
-def _promote(operation: str, a: dtype, b: dtype) -> dtype:
+def _promote(a: dtype, b: dtype) -> dtype:
     pair = frozenset({a, b})
     larger = max(pair, key=lambda of: (category(of), of.itemsize))
     if len(pair) > 1 and (pair & _FLOAT8 or (pair & _WIDE_UNSIGNED and not larger.is_floating_point)):
-        raise RuntimeError(f"{operation}: {a} and {b} have no common dtype; cast one of them first")
+        raise refusal(RuntimeError, f"{a} and {b} have no common dtype; cast one of them first")
     return _COMMON_WIDER.get(pair, larger)
 
 
-def common_dtype(operation: str, *operands: Any) -> dtype:
+def common_dtype(*operands: Any) -> dtype:
     """Tensors with axes outrank 0-d tensors, which outrank numbers. A lower rank counts only by its category."""
     ranked = [
         (2 if operand._layout.shape else 1, operand._dtype)
         if isinstance(operand, TensorBase)
-        else (0, default_dtype(as_number(operation, operand)))
+        else (0, default_dtype(as_number(operand)))
         for operand in operands
     ]
-    return _combine_ranks(operation, *ranked)
+    return _combine_ranks(*ranked)
 
 
 @memoised
-def _combine_ranks(operation: str, *ranked: tuple[int, dtype]) -> dtype:
+def _combine_ranks(*ranked: tuple[int, dtype]) -> dtype:
     ranks: dict[int, dtype] = {}
     for rank, of in ranked:
-        ranks[rank] = _promote(operation, ranks.get(rank, of), of)
+        ranks[rank] = _promote(ranks.get(rank, of), of)
     result, *higher_ranks = (ranks[rank] for rank in sorted(ranks))
     for higher in higher_ranks:
         if category(result) <= category(higher):
@@ -77,10 +78,10 @@ def _combine_ranks(operation: str, *ranked: tuple[int, dtype]) -> dtype:
         elif result.is_complex and higher.is_floating_point:
             result = dtypes.COMPLEX_OF.get(higher, dtypes.complex64)
         elif result.is_floating_point or higher is dtypes.bool:
-            result = _promote(operation, higher, result)
+            result = _promote(higher, result)
     return result
 
 
 def result_type(tensor: Any, other: Any) -> dtype:
     """The dtype of arithmetic on two tensors or numbers."""
-    return common_dtype("result_type", tensor, other)
+    return common_dtype(tensor, other)

@@ -30,10 +30,10 @@ def suggested_format(layout: Layout) -> memory_format:
 
 
 @memoised
-def dense_following(operation: str, shape: tuple[int, ...], *operands: Layout) -> Layout:
+def dense_following(shape: tuple[int, ...], *operands: Layout) -> Layout:
     """The dense layout whose axes lie in the order of the operands', which broadcast to `shape`."""
     strides = [_broadcast_strides(layout, shape) for layout in operands]
-    return dense_in_order(operation, shape, memory_order(shape, *strides))
+    return dense_in_order(shape, memory_order(shape, *strides))
 
 
 def _broadcast_strides(layout: Layout, shape: tuple[int, ...]) -> list[int]:

@@ -7,20 +7,21 @@ import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, TensorBase, blank
+from ...errors import refusal
 from ...layout import dense
 from ...numpy_views import as_array
 
 Number = bool | int | float | complex
 
 
-def as_number(operation: str, value: Any) -> Number:
+def as_number(value: Any) -> Number:
     """A Python number, from one or from a NumPy scalar."""
     if isinstance(value, np.generic | np.ndarray) and not value.ndim and dtypes.from_numpy_dtype(value.dtype):
         value = value.item()
     if not isinstance(value, Number):
-        raise TypeError(f"{operation}: expected a number, got {type(value).__name__} {value!r:.60}")
+        raise refusal(TypeError, f"expected a number, got {type(value).__name__} {value!r:.60}")
     if isinstance(value, int) and not -(2**63) <= value < 2**64:
-        raise OverflowError(f"{operation}: an integer must fit 64 bits, got one of {value.bit_length()} bits")
+        raise refusal(OverflowError, f"an integer must fit 64 bits, got one of {value.bit_length()} bits")
     return value
 
 
@@ -31,7 +32,7 @@ def default_dtype(number: Number) -> dtypes.dtype:
     return dtypes.float32 if isinstance(number, float) else dtypes.complex64
 
 
-def check_fits(operation: str, number: Number, dtype: dtypes.dtype, *, may_overflow: bool = False) -> None:
+def check_fits(number: Number, dtype: dtypes.dtype, *, may_overflow: bool = False) -> None:
     """Refuse a number that `dtype` cannot hold. With `may_overflow`, a narrow float takes any real number."""
     format = dtype._format
     if dtype is dtypes.bool:
@@ -43,7 +44,7 @@ def check_fits(operation: str, number: Number, dtype: dtypes.dtype, *, may_overf
         wraps = format.kind == "uint" and isinstance(number, int)  # -1 is a usual way to write all ones
         fits = (-format.largest if wraps else format.lowest) <= number.real <= format.largest
     if not fits or (number.imag and not dtype.is_complex):
-        raise RuntimeError(f"{operation}: {number!r} cannot be converted to {dtype} without overflow")
+        raise refusal(RuntimeError, f"{number!r} cannot be converted to {dtype} without overflow")
 
 
 def scalar(cls: type[T], number: Number, dtype: dtypes.dtype) -> T:
@@ -52,21 +53,21 @@ def scalar(cls: type[T], number: Number, dtype: dtypes.dtype) -> T:
         exact = dtypes.int64 if number < 2**63 else dtypes.uint64
     else:
         exact = dtypes.float64 if isinstance(number, float) else dtypes.complex128
-    tensor = blank(cls, dense("scalar", ()), exact)
+    tensor = blank(cls, dense(()), exact)
     as_array(tensor)[()] = number
     return tensor if dtype is exact else engine.materialise(tensor, tensor._layout, dtype)
 
 
-def check_zero_dimensional(operation: str, value: TensorBase) -> None:
+def check_zero_dimensional(value: TensorBase) -> None:
     if value._layout.shape:
-        raise RuntimeError(f"{operation}: expected a number or a 0-d tensor, got shape {value._layout.shape}")
+        raise refusal(RuntimeError, f"expected a number or a 0-d tensor, got shape {value._layout.shape}")
 
 
-def fill_value(operation: str, value: Any, target: T, *, may_overflow: bool = False) -> T:
+def fill_value(value: Any, target: T, *, may_overflow: bool = False) -> T:
     """What to broadcast into `target` for a number or a 0-d tensor."""
     if isinstance(value, TensorBase):
-        check_zero_dimensional(operation, value)
+        check_zero_dimensional(value)
         return value  # type: ignore[return-value]
-    number = as_number(operation, value)
-    check_fits(operation, number, target._dtype, may_overflow=may_overflow or target._layout.numel == 1)
+    number = as_number(value)
+    check_fits(number, target._dtype, may_overflow=may_overflow or target._layout.numel == 1)
     return scalar(type(target), number, target._dtype)

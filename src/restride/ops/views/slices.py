@@ -6,6 +6,7 @@ from typing import Any, SupportsIndex
 
 from ...arguments import as_dim, as_int, dim_or_axis
 from ...base import T, derive, existing_dim, layout_of
+from ...errors import refusal
 from ...layout import MAX_INDEX, Layout, memoised, strided
 
 WHOLE = slice(None)
@@ -37,7 +38,7 @@ def _as_bound(bound: Any) -> int | None:
     try:
         return None if bound is None else int(operator.index(bound))
     except TypeError:
-        raise TypeError(f"index: a slice's bounds must be integers or None, got {bound!r:.60}") from None
+        raise refusal(TypeError, f"a slice's bounds must be integers or None, got {bound!r:.60}") from None
 
 
 @memoised
@@ -46,7 +47,7 @@ def _indexed(layout: Layout, *key: Any) -> tuple[Layout, int]:
     shape, strides = list(layout.shape), list(layout.strides)
     unnamed = len(shape) - sum(entry is not None and entry is not ... for entry in key)
     if unnamed < 0:
-        raise IndexError(f"index: too many indices for shape {layout.shape}, got {len(shape) - unnamed}")
+        raise refusal(IndexError, f"too many indices for shape {layout.shape}, got {len(shape) - unnamed}")
     axis = dropped = shift = 0
     for entry in key:
         if entry is ...:
@@ -56,21 +57,21 @@ def _indexed(layout: Layout, *key: Any) -> tuple[Layout, int]:
             shape.insert(axis, 1)
             axis, dropped = axis + 1, dropped - 1
         elif type(entry) is int:
-            shift += _position("index", entry, shape.pop(axis), axis + dropped) * strides.pop(axis)
+            shift += _position(entry, shape.pop(axis), axis + dropped) * strides.pop(axis)
             dropped += 1
         else:
             if entry[2] == 0:
-                raise ValueError(f"index: a slice's step cannot be zero, at dim {axis + dropped}")
+                raise refusal(ValueError, f"a slice's step cannot be zero, at dim {axis + dropped}")
             chosen = range(shape[axis])[slice(*entry)]
             shift += chosen.start * strides[axis] if chosen or min(chosen.step, strides[axis]) > 0 else 0
             shape[axis], strides[axis] = len(chosen), _stepped(strides[axis], chosen.step, len(chosen))
             axis += 1
-    return strided("index", shape, strides), shift
+    return strided(shape, strides), shift
 
 
-def _position(operation: str, index: int, size: int, dim: int) -> int:
+def _position(index: int, size: int, dim: int) -> int:
     if not -size <= index < size:
-        raise IndexError(f"{operation}: index {index} is out of range for dim {dim}, which has size {size}")
+        raise refusal(IndexError, f"index {index} is out of range for dim {dim}, which has size {size}")
     return index % size
 
 
@@ -90,54 +91,53 @@ def row(tensor: T, index: int) -> T:
 def rows(self: T) -> Iterator[T]:
     """The views along the first axis."""
     if not self._layout.shape:
-        raise TypeError("iter: a 0-d tensor has no axis to iterate over")
+        raise refusal(TypeError, "a 0-d tensor has no axis to iterate over")
     return (row(self, index) for index in range(self._layout.shape[0]))
 
 
 @memoised
 def _without_axis(layout: Layout, axis: int) -> Layout:
     shape, strides = layout.shape, layout.strides
-    return strided("select", shape[:axis] + shape[axis + 1 :], strides[:axis] + strides[axis + 1 :])
+    return strided(shape[:axis] + shape[axis + 1 :], strides[:axis] + strides[axis + 1 :])
 
 
 @memoised
 def _with_size(layout: Layout, axis: int, size: int) -> Layout:
-    return strided("narrow", (*layout.shape[:axis], size, *layout.shape[axis + 1 :]), layout.strides)
+    return strided((*layout.shape[:axis], size, *layout.shape[axis + 1 :]), layout.strides)
 
 
 def select(input: T, dim: Any = None, index: Any = None, *, axis: Any = None) -> T:
     """The view at one position of an axis, without that axis."""
-    at = existing_dim("select", input, dim_or_axis("select", dim, axis))
+    at = existing_dim(input, dim_or_axis(dim, axis))
     layout = input._layout
-    position = _position("select", as_int("select", "index", index), layout.shape[at], at)
+    position = _position(as_int("index", index), layout.shape[at], at)
     return derive(input, _without_axis(layout, at), position * layout.strides[at])
 
 
 def narrow(input: T, dim: Any = None, start: Any = None, length: Any = None, *, axis: Any = None) -> T:
     """The view of `length` positions of an axis, from `start` on."""
-    at = existing_dim("narrow", input, dim_or_axis("narrow", dim, axis), RuntimeError)
-    layout, start, length = input._layout, as_int("narrow", "start", start), as_int("narrow", "length", length)
+    at = existing_dim(input, dim_or_axis(dim, axis), RuntimeError)
+    layout, start, length = input._layout, as_int("start", start), as_int("length", length)
     size = layout.shape[at]
     if length >= 0 and not -size <= start <= size:
-        raise IndexError(f"narrow: start must lie in [{-size}, {size}] for dim {at}, got {start}")
+        raise refusal(IndexError, f"start must lie in [{-size}, {size}] for dim {at}, got {start}")
     first = start + size if start < 0 else start
     if not 0 <= length <= size - first:
-        raise RuntimeError(f"narrow: start {start} and length {length} do not fit dim {at}, which has size {size}")
+        raise refusal(RuntimeError, f"start {start} and length {length} do not fit dim {at}, which has size {size}")
     return derive(input, _with_size(layout, at, length), first * layout.strides[at])
 
 
 def diagonal(input: T, offset: SupportsIndex = 0, dim1: SupportsIndex = 0, dim2: SupportsIndex = 1) -> T:
     """The view of a diagonal of two axes, as a new last axis. A positive `offset` lies above the main one."""
-    layout, above = layout_of("diagonal", input), as_int("diagonal", "offset", offset)
+    layout, above = layout_of(input), as_int("offset", offset)
     shape, strides = layout.shape, layout.strides
-    down, across = as_dim("diagonal", dim1, len(shape)), as_dim("diagonal", dim2, len(shape))
+    down, across = as_dim(dim1, len(shape)), as_dim(dim2, len(shape))
     if down == across:
-        raise RuntimeError(f"diagonal: dim1 and dim2 must differ, got {dim1} and {dim2}")
+        raise refusal(RuntimeError, f"dim1 and dim2 must differ, got {dim1} and {dim2}")
     top, left = max(-above, 0), max(above, 0)
     length = max(min(shape[down] - top, shape[across] - left), 0)
     others = [axis for axis in range(len(shape)) if axis not in (down, across)]
     result = strided(
-        "diagonal",
         [*(shape[axis] for axis in others), length],
         [*(strides[axis] for axis in others), strides[down] + strides[across]],
     )
@@ -147,15 +147,15 @@ def diagonal(input: T, offset: SupportsIndex = 0, dim1: SupportsIndex = 0, dim2:
 def unfold(self: T, dimension: SupportsIndex, size: SupportsIndex, step: SupportsIndex) -> T:
     """The view of every window of `size` positions, `step` apart, along an axis. A new last axis runs over a window."""
     shape, strides = list(self._layout.shape), list(self._layout.strides)
-    axis = as_dim("unfold", dimension, len(shape))
-    size, step = as_int("unfold", "size", size), as_int("unfold", "step", step)
+    axis = as_dim(dimension, len(shape))
+    size, step = as_int("size", size), as_int("step", step)
     length, stride = (shape[axis], strides[axis]) if shape else (1, 1)
     if not 0 <= size <= length or step < 1:
-        raise RuntimeError(f"unfold: size must lie in [0, {length}] and step be positive, got {size} and {step}")
+        raise refusal(RuntimeError, f"size must lie in [0, {length}] and step be positive, got {size} and {step}")
     if shape:
         shape[axis] = (length - size) // step + 1
         strides[axis] = _stepped(stride, step, shape[axis])
-    return derive(self, strided("unfold", (*shape, size), (*strides, stride)))
+    return derive(self, strided((*shape, size), (*strides, stride)))
 
 
 def sliced(tensor: T, key: tuple[Any, ...]) -> T:

@@ -7,12 +7,13 @@ from typing import Any, SupportsIndex
 from ... import dtypes
 from ...arguments import Ints, as_int, as_ints, dim_or_axis
 from ...base import T, TensorBase, existing_dim
+from ...errors import refusal
 from .slices import narrow, select
 
 
-def _axis(operation: str, tensor: TensorBase, dim: Any, axis: Any) -> tuple[int, int]:
+def _axis(tensor: TensorBase, dim: Any, axis: Any) -> tuple[int, int]:
     """The axis to cut, and its size."""
-    index = existing_dim(operation, tensor, dim_or_axis(operation, dim, axis, 0), RuntimeError)
+    index = existing_dim(tensor, dim_or_axis(dim, axis, 0), RuntimeError)
     return index, tensor._layout.shape[index]
 
 
@@ -27,15 +28,15 @@ def _is_sequence(value: object) -> bool:
 
 def split(tensor: T, split_size_or_sections: Ints, dim: SupportsIndex = 0, *, axis: Any = None) -> tuple[T, ...]:
     """Views of one length, of which the last may be shorter, or of the listed lengths."""
-    index, size = _axis("split", tensor, dim, axis)
+    index, size = _axis(tensor, dim, axis)
     if _is_sequence(split_size_or_sections):
-        lengths = as_ints("split", "the sections", (split_size_or_sections,))
+        lengths = as_ints("the sections", (split_size_or_sections,))
         if sum(lengths) != size or min(lengths, default=0) < 0:
-            raise RuntimeError(f"split: lengths must be non-negative and sum to {size} at dim {index}, got {lengths}")
+            raise refusal(RuntimeError, f"lengths must be non-negative and sum to {size} at dim {index}, got {lengths}")
         return _pieces(tensor, index, lengths)
-    length = as_int("split", "the size", split_size_or_sections)
+    length = as_int("the size", split_size_or_sections)
     if length < 0 or (size and not length):
-        raise RuntimeError(f"split: the length must be positive for dim {index} of size {size}, got {length}")
+        raise refusal(RuntimeError, f"the length must be positive for dim {index} of size {size}, got {length}")
     return _pieces(tensor, index, [min(length, size - start) for start in range(0, size, length)] if size else [0])
 
 
@@ -46,9 +47,9 @@ def split_method(self: T, split_size: Ints, dim: SupportsIndex = 0, *, axis: Any
 
 def chunk(input: T, chunks: SupportsIndex, dim: SupportsIndex = 0, *, axis: Any = None) -> tuple[T, ...]:
     """At most `chunks` views of one length, of which the last may be shorter."""
-    index, size = _axis("chunk", input, dim, axis)
-    if (count := as_int("chunk", "chunks", chunks)) < 1:
-        raise RuntimeError(f"chunk: the number of chunks must be positive, got {count}")
+    index, size = _axis(input, dim, axis)
+    if (count := as_int("chunks", chunks)) < 1:
+        raise refusal(RuntimeError, f"the number of chunks must be positive, got {count}")
     return split(input, -(-size // count) if size else [0] * count, index)
 
 
@@ -62,24 +63,24 @@ def tensor_split(
     axis: Any = None,
 ) -> tuple[T, ...]:
     """Exactly `sections` views whose lengths differ by at most 1, or the views between the listed `indices`."""
-    index, size = _axis("tensor_split", input, dim, axis)
+    index, size = _axis(input, dim, axis)
     given = [value for value in (tensor_indices_or_sections, sections, indices) if value is not None]
     if len(given) != 1:
-        raise TypeError(f"tensor_split: expected either sections or indices, got {given}")
+        raise refusal(TypeError, f"expected either sections or indices, got {given}")
     (cuts,) = given
     if isinstance(cuts, TensorBase) and (cuts._dtype is not dtypes.int64 or cuts.ndim > 1):
-        raise RuntimeError(f"tensor_split: expected 0-d or 1-d int64 cuts, got {cuts._dtype} of {cuts._layout.shape}")
+        raise refusal(RuntimeError, f"expected 0-d or 1-d int64 cuts, got {cuts._dtype} of {cuts._layout.shape}")
     if _is_sequence(cuts):
-        bounds = itertools.pairwise([0, *as_ints("tensor_split", "indices", (cuts,)), size])
+        bounds = itertools.pairwise([0, *as_ints("indices", (cuts,)), size])
         spans = [range(size)[start:end] for start, end in bounds]
         return tuple(narrow(input, index, span.start, len(span)) for span in spans)
-    if (count := as_int("tensor_split", "sections", cuts)) < 1:
-        raise RuntimeError(f"tensor_split: the number of sections must be positive, got {count}")
+    if (count := as_int("sections", cuts)) < 1:
+        raise refusal(RuntimeError, f"the number of sections must be positive, got {count}")
     length, longer = divmod(size, count)
     return _pieces(input, index, [length + 1] * longer + [length] * (count - longer))
 
 
 def unbind(input: T, dim: SupportsIndex = 0, *, axis: Any = None) -> tuple[T, ...]:
     """The view at each position of an axis, without that axis."""
-    index = existing_dim("unbind", input, dim_or_axis("unbind", dim, axis, 0))
+    index = existing_dim(input, dim_or_axis(dim, axis, 0))
     return tuple(select(input, index, position) for position in range(input._layout.shape[index]))

@@ -1,0 +1,42 @@
+"""Public functions go by their public names: in errors, tracebacks, `help` and pickles.
+
+`Tensor.half` is defined as `to_float16`, and `clip` is `clamp`. A wrapper would cost a call, so each such binding
+gets a copy of the function under its own name.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+from types import FunctionType
+from typing import Any, TypeVar
+
+from .errors import PACKAGE
+
+Class = TypeVar("Class", bound=type)
+
+
+def name_methods(cls: Class) -> Class:
+    """A class decorator for methods that are defined elsewhere."""
+    for name, member in list(vars(cls).items()):
+        if isinstance(member, FunctionType):
+            method = _renamed(member, name)
+            method.__module__, method.__qualname__ = PACKAGE, f"{cls.__name__}.{name}"
+            setattr(cls, name, method)
+    return cls
+
+
+def name_functions(namespace: dict[str, Any], names: Iterable[str]) -> None:
+    """Make a module the home of the functions that it exports."""
+    for name in names:
+        if isinstance(namespace[name], FunctionType):
+            function = namespace[name] = _renamed(namespace[name], name)
+            function.__module__, function.__qualname__ = namespace["__name__"], name
+
+
+@cache  # so that `Tensor.clip` and `restride.clip` stay one function
+def _renamed(function: FunctionType, name: str) -> FunctionType:
+    code = function.__code__.replace(co_name=name, co_qualname=name)
+    twin = FunctionType(code, function.__globals__, name, function.__defaults__, function.__closure__)
+    twin.__kwdefaults__, twin.__annotations__ = function.__kwdefaults__, function.__annotations__
+    twin.__doc__ = function.__doc__
+    vars(twin).update(vars(function))
+    return twin
