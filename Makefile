@@ -24,10 +24,10 @@ test-oldest:
 test-numpy-only:
 	$(PYTHON) -m venv --clear .venv-numpy-only
 	.venv-numpy-only/bin/pip install -q -e . hypothesis pytest pytest-xdist
-	.venv-numpy-only/bin/pytest -n auto $$(grep -rLE "torch|parity|jax|dask|einops|safetensors|examples|docs" tests --include="test_*.py")
+	.venv-numpy-only/bin/pytest -n auto -m numpy_only
 
 soak: $(VENV)/.has-test
-	RESTRIDE_SOAK=1 $(BIN)/pytest -n auto $$(grep -rl RESTRIDE_SOAK tests --include="test_*.py")
+	RESTRIDE_SOAK=1 $(BIN)/pytest -n auto -m soak
 
 lint: $(VENV)/.has-lint $(VENV)/.has-test
 	$(BIN)/ruff check .

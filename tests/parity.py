@@ -1,4 +1,7 @@
-"""Run the same lambda on PyTorch and on restride, and compare all that a program could observe."""
+"""Run the same lambda on PyTorch and on restride, and compare all that a program could observe.
+
+A refusal passes only where the test says that it expects one: `check_refusal`, `check_unless` or a `Sweep`.
+"""
 
 import warnings
 
@@ -16,6 +19,8 @@ LAYOUTS = {
     "permuted": lambda x: x.permute([*range(x.ndim)][::-1]).contiguous().permute([*range(x.ndim)][::-1]),
     "expanded": lambda x: x[:1].expand(x.shape) if x.ndim else x,
 }
+# Both libraries raise these alike when the test itself is at fault, so they never count as a refusal.
+MISTAKES = NameError, AttributeError, SyntaxError, ImportError, AssertionError
 
 
 def name_of(dtype):
@@ -88,26 +93,95 @@ def _aliasing(result, inputs):
     ]
 
 
+def _copies(inputs):
+    return zip(*map(twins, inputs)) if inputs else ((), ())
+
+
+def _run_pytorch(function, inputs):
+    with warnings.catch_warnings(action="ignore"):
+        return function(torch, *inputs)
+
+
+def _refusal_by_pytorch(function, inputs):
+    """The exception with which PyTorch refuses copies of `inputs`, or None."""
+    their_inputs, _ = _copies(inputs)
+    try:
+        _run_pytorch(function, their_inputs)
+    except MISTAKES:
+        raise
+    except Exception as refusal:
+        return refusal
+    return None
+
+
+def _assert_refused_alike(function, inputs, expected):
+    _, our_inputs = _copies(inputs)
+    try:
+        ours = function(restride, *our_inputs)
+    except type(expected):
+        assert_same(our_inputs, inputs)
+    else:
+        raise AssertionError(f"PyTorch raised {expected!r}, but restride returned {ours!r}")
+
+
 def check(function, *inputs, tolerance=0.0, memory_order=True):
     """Run `function(module, *inputs)` on both libraries, each with its own copies of the PyTorch `inputs`.
 
-    The results, their aliasing and the inputs afterwards must agree, or else the class of the exception, in which
-    case restride must have written nothing. Returns PyTorch's exception, if there was one.
+    Neither may raise. The results, their aliasing and the inputs afterwards must agree.
     """
-    their_inputs, our_inputs = zip(*map(twins, inputs)) if inputs else ((), ())
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            theirs = function(torch, *their_inputs)
-    except Exception as expected:
-        try:
-            ours = function(restride, *our_inputs)
-        except type(expected):
-            assert_same(our_inputs, inputs)
-            return expected
-        raise AssertionError(f"PyTorch raised {expected!r}, but restride returned {ours!r}") from None
+    their_inputs, our_inputs = _copies(inputs)
+    theirs = _run_pytorch(function, their_inputs)
     with warnings.catch_warnings(action="error"):
         ours = function(restride, *our_inputs)
     assert_same(ours, theirs, tolerance=tolerance, memory_order=memory_order)
     assert_same(our_inputs, their_inputs, tolerance=tolerance)
     assert _aliasing(ours, our_inputs) == _aliasing(theirs, their_inputs)
-    return None
+
+
+def check_refusal(function, *inputs, raises=Exception):
+    """PyTorch must refuse the call with `raises`, and restride with PyTorch's class, having written nothing."""
+    expected = _refusal_by_pytorch(function, inputs)
+    assert expected is not None, "expected a refusal, but PyTorch accepts this"
+    assert isinstance(expected, raises), f"expected {raises.__name__}, but PyTorch raised {expected!r}"
+    _assert_refused_alike(function, inputs, expected)
+
+
+def check_unless(is_refused, function, *inputs, **options):
+    """`check`, or `check_refusal` for the combinations that the test's own rule says are refused."""
+    if is_refused:
+        check_refusal(function, *inputs)
+    else:
+        check(function, *inputs, **options)
+
+
+class Sweep:
+    """A block of checks in which PyTorch decides what is refused, for where a rule would restate the operation.
+
+    The block fails unless at least `least_share` of its checks compared results.
+    """
+
+    def __init__(self, *, least_share):
+        assert least_share > 0, "a sweep that may compare nothing cannot fail"
+        self.least_share, self.compared, self.total = least_share, 0, 0
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failure, *_):
+        if failure is None:
+            is_enough = self.compared and self.compared / self.total >= self.least_share
+            assert is_enough, f"only {self.compared} of {self.total} checks compared results"
+
+    def record(self, *, is_compared):
+        self.compared += is_compared
+        self.total += 1
+
+    def check(self, function, *inputs, **options):
+        """`check` or `check_refusal`, whichever PyTorch calls for. Returns whether results were compared."""
+        expected = _refusal_by_pytorch(function, inputs)
+        if expected is None:
+            check(function, *inputs, **options)
+        else:
+            _assert_refused_alike(function, inputs, expected)
+        self.record(is_compared=expected is None)
+        return expected is None

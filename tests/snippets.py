@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from parity import check
+from parity import check, check_refusal
 
 
 def cases(table):
@@ -11,8 +11,8 @@ def cases(table):
     return pytest.mark.parametrize("snippet", [snippet for snippet in snippets if snippet])
 
 
-def compare(snippet, **tensors):
-    """`parity.check` for an expression or a statement over the named tensors. Returns PyTorch's exception, if any."""
+def _program(snippet, tensors):
+    """An expression or a statement as a function for `parity`, followed by the tensors that it names."""
     try:
         code = compile(snippet, snippet, "eval")
     except SyntaxError:
@@ -22,4 +22,14 @@ def compare(snippet, **tensors):
     def run(module, *copies):
         return eval(code, {"torch": module, "np": np, **dict(zip(used, copies))})
 
-    return check(run, *used.values())
+    return run, *used.values()
+
+
+def compare(snippet, **tensors):
+    """`parity.check` for a snippet over the named tensors."""
+    check(*_program(snippet, tensors))
+
+
+def compare_refusal(snippet, **tensors):
+    """`parity.check_refusal` for a snippet over the named tensors."""
+    check_refusal(*_program(snippet, tensors))

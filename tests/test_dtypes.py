@@ -8,8 +8,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 import torch
-from parity import DTYPES, check, name_of, sample
-from snippets import cases, compare
+from parity import DTYPES, Sweep, name_of, sample
+from snippets import cases, compare, compare_refusal
 
 import restride
 
@@ -25,9 +25,12 @@ def test_a_dtype_describes_itself_as_in_pytorch(name):
 
 @pytest.mark.parametrize("name", DTYPES)
 def test_limits_and_legacy_names_match(name):
-    for field in "bits", "min", "max", "eps", "tiny", "smallest_normal", "resolution", "dtype":
-        compare(f"torch.finfo(torch.{name}).{field}")
-        compare(f"torch.iinfo(torch.{name}).{field}")
+    for info, applies, fields in [
+        ("finfo", "float" in name or "complex" in name, ["eps", "tiny", "smallest_normal", "resolution"]),
+        ("iinfo", "int" in name, []),
+    ]:
+        for field in "bits", "min", "max", "dtype", *fields:
+            (compare if applies else compare_refusal)(f"torch.{info}(torch.{name}).{field}")
     assert compare("x.type().partition('.')[2]", x=sample((), name)) is None
 
 
@@ -70,7 +73,7 @@ def test_small_objects_match(snippet):
 
 @cases("torch.Size([1.5]) ; torch.Size(3) ; torch.Size([2]) + [3] ; [3] + torch.Size([2]) ; torch.Size([2])[1]")
 def test_errors_of_size_match(snippet):
-    assert compare(snippet) is not None
+    compare_refusal(snippet)
 
 
 def test_a_size_survives_pickling():
@@ -91,10 +94,11 @@ FLOATS = [0.1, -0.5, -1.5, 127.5, 255.5, 500.0, 65504.0, 65510.0, 7e4, 1e39, mat
 @pytest.mark.parametrize("name", ["bool", "uint8", "int8", "int64", "uint64", "float16", "float32", "complex64"])
 @pytest.mark.parametrize("shape", [(3,), (1,)], ids=["several", "one"])
 def test_a_number_is_written_or_refused_as_in_pytorch(name, shape):
-    for number in *INTEGERS, *FLOATS, 2 + 0j, 1 + 2j, "1":
-        check(lambda _, x, number=number: x.__setitem__(..., number), sample(shape, name))
-    for number in *INTEGERS, *FLOATS, 2 + 0j, 1 + 2j, "1", 2**64 - 1, 2**64, np.float32(1.5), np.True_, None:
-        check(lambda _, x, number=number: x.fill_(number), sample(shape, name))
+    with Sweep(least_share=0.25 if name.endswith("int8") else 0.7) as sweep:
+        for number in *INTEGERS, *FLOATS, 2 + 0j, 1 + 2j, "1":
+            sweep.check(lambda _, x, number=number: x.__setitem__(..., number), sample(shape, name))
+        for number in *INTEGERS, *FLOATS, 2 + 0j, 1 + 2j, "1", 2**64 - 1, 2**64, np.float32(1.5), np.True_, None:
+            sweep.check(lambda _, x, number=number: x.fill_(number), sample(shape, name))
 
 
 @cases("x.fill_(point) ; x.fill_(value=2) ; x.fill_(x[1, 1]) ; x[:0].fill_(1) ; x[1][2] = 7 ; x[:, ::2] = point")
@@ -104,7 +108,7 @@ def test_forms_of_filling_match(snippet):
 
 @cases("x.fill_(x[0]) ; x.fill_(x[0, :1]) ; x.fill_([1]) ; x.fill_()")
 def test_errors_of_filling_match(snippet):
-    assert compare(snippet, x=sample((2, 3))) is not None
+    compare_refusal(snippet, x=sample((2, 3)))
 
 
 @cases("""

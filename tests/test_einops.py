@@ -4,7 +4,7 @@ import einops
 import numpy as np
 import pytest
 from einops import einsum, pack, rearrange, reduce, repeat, unpack
-from parity import LAYOUTS, check, sample
+from parity import LAYOUTS, check, check_refusal, sample
 
 import restride.einops
 
@@ -28,19 +28,19 @@ PROGRAMS = {
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_layout_operations(name, layout, dtype):
     x = LAYOUTS[layout](sample((2, 3, 4, 6), dtype))
-    assert check(lambda _, x: PROGRAMS[name](x), x, memory_order=name != "pack") is None
+    check(lambda _, x: PROGRAMS[name](x), x, memory_order=name != "pack")
 
 
 @pytest.mark.parametrize("pattern", ["b c (h 2) w -> c h b", "... ->"])
 @pytest.mark.parametrize("operation", ["min", "max", "sum", "mean", "prod", "any", "all"])
 def test_reduce(operation, pattern):
     x = sample((2, 3, 4, 2), low=0.5, high=1.5) if operation not in ("any", "all") else sample((2, 3, 4, 2), "bool")
-    assert check(lambda _, x: reduce(x, pattern, operation), x, tolerance=1e-5) is None
+    check(lambda _, x: reduce(x, pattern, operation), x, tolerance=1e-5)
 
 
 def test_einsum():
     a, b = sample((2, 3)), sample((4, 3), seed=1)
-    assert check(lambda _, a, b: einsum(a, b, "row k, column k -> row column"), a, b, tolerance=1e-5) is None
+    check(lambda _, a, b: einsum(a, b, "row k, column k -> row column"), a, b, tolerance=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_einsum():
     ],
 )
 def test_errors(program, error):
-    assert isinstance(check(program, sample((2, 3), "int64")), error)
+    check_refusal(program, sample((2, 3), "int64"), raises=error)
 
 
 def test_asnumpy():

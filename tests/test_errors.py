@@ -6,6 +6,8 @@ import restride
 from restride import tf
 from restride.nn import functional
 
+pytestmark = pytest.mark.numpy_only
+
 X = restride.ones(2, 3)
 CALLS = {
     "half": lambda: X.half(memory_format=restride.channels_last),

@@ -3,6 +3,8 @@
 import processes
 import pytest
 
+pytestmark = pytest.mark.numpy_only
+
 
 @pytest.mark.parametrize(
     "call",

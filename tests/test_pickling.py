@@ -145,7 +145,7 @@ def test_copies_match_pytorch(view, copier):
         twin = copier(tensor := view(x))
         return twin, twin is tensor, twin.storage_offset(), twin.untyped_storage().nbytes()
 
-    assert check(program, sample((2, 3, 4))) is None
+    check(program, sample((2, 3, 4)))
 
 
 def test_views_that_are_deep_copied_together_still_share():
@@ -154,7 +154,7 @@ def test_views_that_are_deep_copied_together_still_share():
         row.fill_(7)
         return whole, again is whole
 
-    assert check(program, sample((2, 3))) is None
+    check(program, sample((2, 3)))
 
 
 @pytest.mark.parametrize("copier", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])

@@ -15,6 +15,8 @@ import pytest
 
 import restride
 
+pytestmark = [pytest.mark.numpy_only, pytest.mark.soak]
+
 BATCHES, STEPS = 10, 50
 PROGRAMS_PER_BATCH = 2000 if os.environ.get("RESTRIDE_SOAK") == "1" else 12
 DTYPES = "uint8", "int16", "float32", "int64"  # one of each item size keeps the kernels to compile few

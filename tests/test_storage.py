@@ -9,6 +9,8 @@ import pytest
 
 import restride
 
+pytestmark = pytest.mark.numpy_only
+
 
 @pytest.fixture
 def x():

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = [pytest.mark.numpy_only, pytest.mark.soak]
+
 COUNT = 100_000 if os.environ.get("RESTRIDE_SOAK") == "1" else 2000
 
 

@@ -12,7 +12,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 import torch
-from parity import DTYPES, assert_same, check, sample
+from parity import DTYPES, assert_same, check, check_refusal, check_unless, sample
 
 import restride
 
@@ -32,29 +32,69 @@ class Squares:
 
 
 DATA = [
-    True, 3, 2.5, 1j, [], [[]], [[], []], (1, 2), range(4), [range(2), (3, 4)], [True, 2], [1, 2.5], [1.5, 2j],
-    [True, False], [[1, 2], [3, 4]], [[[1.0]]], [math.nan, math.inf, -0.0], [1e39], [-1], [255], [256], [-256],
-    [300.0], [-1.5], [2**63 - 1], [-(2**63)], [2**63], [2**64], [2**60 + 1, 1.5], [Level.HIGH], Squares(),
-    collections.deque([1, 2]), array.array("h", [1, 2]), bytearray(b"ab"), memoryview(b"ab"),
-    np.float64(2.5), np.int16(300), np.array(2.5), [np.float64(1), 2],
+    True, 3, 2.5, [], [[]], [[], []], (1, 2), range(4), [range(2), (3, 4)], [True, 2], [1, 2.5], [True, False],
+    [[1, 2], [3, 4]], [[[1.0]]], [-1], [255], [Level.HIGH], Squares(), collections.deque([1, 2]),
+    array.array("h", [1, 2]), bytearray(b"ab"), memoryview(b"ab"), np.float64(2.5), np.array(2.5), [np.float64(1), 2],
     [np.int8(1), np.uint8(2)], [np.int32(1), True], [np.arange(2), np.arange(2)], [np.arange(2.0), [3, 4]],
     [[3, 4], np.arange(2, dtype=np.int16)], [np.ones((2, 3), np.int8), np.ones((3, 2)).T], [np.ones(1)] * 2,
     [np.arange(2, dtype=">i4")] * 2, [np.zeros(0, np.int16)], [np.zeros((0, 3))], [[np.arange(2)] * 3] * 2,
-    [np.arange(9000, dtype=np.int16)[::-1]] * 2, np.array([1, None]), np.array(["a"]), np.zeros(2, "M8[s]"),
-    np.zeros(2, "i2,i4"), [[1, 2], [3]], [[1], [2, 3]], [[1], 2], [1, [2]], [np.ones(2), np.ones(3)],
-    None, [None], "ab", ["ab"], [1, "a"], b"ab", {1: 2}, {1}, [np.array([1, 300])], [np.array([math.nan])],
 ]  # fmt: skip
+DATA_AND_DTYPES_TOO_NARROW = [
+    (1j, ["uint8", "int64", "float32"]),
+    ([1.5, 2j], ["uint8", "int64", "float32"]),
+    ([math.nan, math.inf, -0.0], ["uint8", "int64"]),
+    ([1e39], ["uint8", "int64"]),
+    ([np.array([math.nan])], ["uint8", "int64"]),
+    ([256], ["uint8"]),
+    ([-256], ["uint8"]),
+    ([300.0], ["uint8"]),
+    ([-1.5], ["uint8"]),
+    ([2**63 - 1], ["uint8"]),
+    ([-(2**63)], ["uint8"]),
+    ([2**60 + 1, 1.5], ["uint8"]),
+    (np.int16(300), ["uint8"]),
+    ([np.arange(9000, dtype=np.int16)[::-1]] * 2, ["uint8"]),
+    ([np.array([1, 300])], ["uint8"]),
+    ([2**63], [None, "uint8", "int64"]),
+    ([2**64], [None, "uint8", "int64"]),
+]
+BAD_DATA = [
+    np.array([1, None]), np.array(["a"]), np.zeros(2, "M8[s]"), np.zeros(2, "i2,i4"), [[1, 2], [3]], [[1], [2, 3]],
+    [[1], 2], [1, [2]], [np.ones(2), np.ones(3)], None, [None], "ab", ["ab"], [1, "a"], b"ab", {1: 2}, {1},
+]  # fmt: skip
+each_dtype = pytest.mark.parametrize("dtype", [None, "uint8", "int64", "float32"])
 
 
-@pytest.mark.parametrize("data", DATA, ids=lambda data: f"{data!r:.40}".partition(" at ")[0])
-@pytest.mark.parametrize("dtype", [None, "uint8", "int64", "float32"])
+def label(data):
+    return f"{data!r:.40}".partition(" at ")[0]
+
+
+def tensor_of(data, dtype):
+    return lambda m: m.tensor(data, dtype=dtype and getattr(m, dtype))
+
+
+@pytest.mark.parametrize("data", DATA, ids=label)
+@each_dtype
 def test_tensor_reads_data_as_pytorch_does(data, dtype):
-    check(lambda m: m.tensor(data, dtype=dtype and getattr(m, dtype)))
+    check(tensor_of(data, dtype))
+
+
+@pytest.mark.parametrize(("data", "too_narrow"), DATA_AND_DTYPES_TOO_NARROW, ids=label)
+@each_dtype
+def test_tensor_reads_data_only_into_a_dtype_that_holds_it(data, too_narrow, dtype):
+    check_unless(dtype in too_narrow, tensor_of(data, dtype))
+
+
+@pytest.mark.parametrize("data", BAD_DATA, ids=label)
+@each_dtype
+def test_tensor_refuses_data_as_pytorch_does(data, dtype):
+    check_refusal(tensor_of(data, dtype))
 
 
 @pytest.mark.parametrize("data", [np.True_, [np.float16(1), 2.5], [fractions.Fraction(3, 2)], [decimal.Decimal(2)]])
 def test_other_kinds_of_number(data):
-    check(lambda m: m.tensor(data))
+    has_no_dtype = isinstance(np.ravel(data)[0], fractions.Fraction | decimal.Decimal)
+    check_unless(has_no_dtype, lambda m: m.tensor(data))
     check(lambda m: m.tensor(data, dtype=m.float32))
     # PyTorch makes integers of Python's floats, but of none of these.
     assert_same(restride.tensor(data, dtype=restride.int64), torch.tensor(data, dtype=torch.float32).long())
@@ -67,7 +107,7 @@ def test_tensor_makes_every_dtype(dtype):
 
 def test_a_one_element_tensor_in_a_list_is_a_number():
     check(lambda m, a, b: m.tensor([[a, b], [b, 2]]), sample((), "int16"), sample((1, 1), "float64"))
-    check(lambda m, a, b: m.tensor([a, b]), sample(()), sample((2,)))
+    check_refusal(lambda m, a, b: m.tensor([a, b]), sample(()), sample((2,)), raises=ValueError)
 
 
 @pytest.mark.parametrize("shape", [(3,), (2, 1), (1, 2), (100, 100)])
@@ -137,8 +177,8 @@ def test_from_numpy_shares_reversed_and_narrow_arrays_and_keeps_them_alive():
 
 
 def test_from_numpy_takes_only_arrays():
-    assert isinstance(check(lambda m: m.from_numpy([1])), TypeError)
-    assert isinstance(check(lambda m: m.from_numpy(np.float32(1))), TypeError)
+    check_refusal(lambda m: m.from_numpy([1]), raises=TypeError)
+    check_refusal(lambda m: m.from_numpy(np.float32(1)), raises=TypeError)
     with pytest.raises(TypeError, match="dtype must be one of"):
         restride.from_numpy(np.array(["a"], np.dtypes.StringDType()))
 
@@ -174,18 +214,26 @@ def test_as_tensor_shares_and_tensor_copies_what_has_dlpack():
     assert_same(restride.as_tensor(theirs, restride.float32), theirs.float())
 
 
-@pytest.mark.parametrize(
-    "keywords",
-    [{}, {"count": 2}, {"offset": 4}, {"offset": 1, "count": 3}, {"count": -2}, {"count": 0}, {"count": 5},
-     {"offset": 1}, {"offset": 16}, {"offset": -4}, {"count": 1.0}],
-)  # fmt: skip
+@pytest.mark.parametrize("keywords", [{}, {"count": 2}, {"offset": 4}, {"offset": 1, "count": 3}, {"count": -2}])
 def test_frombuffer(keywords):
     check(lambda m: m.frombuffer(bytearray(range(16)), dtype=m.int32, **keywords))
 
 
-@pytest.mark.parametrize("buffer", [b"", [1], "ab", np.ones((2, 2), np.uint8), array.array("f", [1])])
+@pytest.mark.parametrize(
+    "keywords", [{"count": 0}, {"count": 5}, {"offset": 1}, {"offset": 16}, {"offset": -4}, {"count": 1.0}]
+)
+def test_frombuffer_refuses_bad_counts_and_offsets(keywords):
+    check_refusal(lambda m: m.frombuffer(bytearray(range(16)), dtype=m.int32, **keywords))
+
+
+@pytest.mark.parametrize("buffer", [np.ones((2, 2), np.uint8), array.array("f", [1])])
 def test_frombuffer_takes_what_pytorch_takes(buffer):
     check(lambda m: m.frombuffer(buffer, dtype=m.uint8))
+
+
+@pytest.mark.parametrize("buffer", [b"", [1], "ab"])
+def test_frombuffer_refuses_what_pytorch_refuses(buffer):
+    check_refusal(lambda m: m.frombuffer(buffer, dtype=m.uint8))
 
 
 @pytest.mark.parametrize("buffer", [memoryview(b"abcd")[::2], np.array([None]), np.zeros(1, "i8,O")])
@@ -221,7 +269,16 @@ def test_frombuffer_shares_and_pins_its_buffer():
         lambda m, new: new(np.array([2.5, 3])),
         lambda m, new: new(np.array(2.0)),
         lambda m, new: new(m.ones(2).untyped_storage()),
-        lambda m, new: new(m.ones(2).storage()),
+    ],
+)
+def test_legacy_constructors(name, call):
+    check(lambda m: call(m, getattr(m, name)))
+
+
+@pytest.mark.parametrize("name", ["Tensor", "FloatTensor", "LongTensor"])
+@pytest.mark.parametrize(
+    "call",
+    [
         lambda m, new: new(2.5),
         lambda m, new: new(True),
         lambda m, new: new(-1),
@@ -231,14 +288,20 @@ def test_frombuffer_shares_and_pins_its_buffer():
         lambda m, new: new([1], dtype=m.float32),
     ],
 )
-def test_legacy_constructors(name, call):
-    check(lambda m: call(m, getattr(m, name)))
+def test_bad_arguments_of_legacy_constructors(name, call):
+    check_refusal(lambda m: call(m, getattr(m, name)))
+
+
+@pytest.mark.parametrize("name", ["Tensor", "FloatTensor", "LongTensor"])
+def test_legacy_constructors_take_a_storage_of_their_own_dtype(name):
+    check_unless(name == "LongTensor", lambda m: getattr(m, name)(m.ones(2).storage()))
 
 
 @pytest.mark.parametrize("name", ["Tensor", "FloatTensor", "LongTensor"])
 @pytest.mark.parametrize("dtype", ["float32", "int64"])
 def test_legacy_constructors_alias_a_tensor(name, dtype):
-    check(lambda m, x: getattr(m, name)(x), sample((2, 3), dtype).T)
+    is_refused = (name, dtype) in [("FloatTensor", "int64"), ("LongTensor", "float32")]
+    check_unless(is_refused, lambda m, x: getattr(m, name)(x), sample((2, 3), dtype).T)
 
 
 @pytest.mark.parametrize("name", [f"{prefix}Tensor" for prefix in LEGACY_TYPES])

@@ -7,6 +7,8 @@ from guards import Guarded
 
 import restride as rs
 
+pytestmark = pytest.mark.numpy_only
+
 rng = np.random.default_rng
 
 

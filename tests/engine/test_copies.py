@@ -8,6 +8,8 @@ from guards import Guarded
 
 import restride as rs
 
+pytestmark = pytest.mark.numpy_only
+
 ITEMS = ["uint8", "int16", "float32", "int64", "complex128"]
 EDGES = [1, 2, 7, 15, 16, 17, 31, 33, 63, 64, 65, 129, 300, 1025]
 

@@ -14,6 +14,8 @@ from restride.kernels.number_formats import Format
 from restride.kernels.program import SOURCE, TARGET
 from restride.kernels.stages.convert import Conversion
 
+pytestmark = pytest.mark.numpy_only
+
 
 def permutation(shape, order, source_size=4, target_size=4):
     source = [source_size * math.prod(shape[axis + 1 :]) for axis in order]

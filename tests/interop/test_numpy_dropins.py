@@ -11,6 +11,8 @@ import pytest
 import restride
 from restride.engine.tracing import listeners
 
+pytestmark = pytest.mark.numpy_only
+
 SHAPE = 20, 150, 3
 PIXELS = np.random.default_rng(0).integers(0, 256, SHAPE, np.uint8)
 FLOATS = np.resize([0, -0.0, -1.5, 0.1, 300, 500, 2049 + 2**-30, 7e4, 3e9, 1e300, 1e-42, np.inf, np.nan], SHAPE)
@@ -98,13 +100,24 @@ def test_a_copy_is_made_exactly_when_numpy_makes_one(name, source):
         lambda copyto, a: copyto(a, a[3, :, :1]),
         lambda copyto, a: copyto(a, a[None, ::-1]),
         lambda copyto, a: copyto(a, 7),
-        lambda copyto, a: copyto(a, 300),
         lambda copyto, a: copyto(a, [1, 2, 3], "unsafe"),
         lambda copyto, a: copyto(dst=a, src=a[::-1], where=a > 99),
         lambda copyto, a: copyto(a, a[::-1], where=False),
         lambda copyto, a: copyto(a, restride.from_numpy(PIXELS)[::-1]),
         lambda copyto, a: copyto(np.lib.stride_tricks.as_strided(a, SHAPE, (1, 1, 1)), PIXELS),
         lambda copyto, a: copyto(np.lib.stride_tricks.as_strided(a, SHAPE, (0, 3, 1)), PIXELS),
+    ],
+)
+def test_copyto_writes_as_numpy_does(call):
+    ours, theirs = PIXELS.copy(), PIXELS.copy()
+    assert call(restride.copyto, ours) is call(np.copyto, theirs)
+    assert ours.tobytes() == theirs.tobytes()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda copyto, a: copyto(a, 300),
         lambda copyto, a: copyto(np.broadcast_to(a, SHAPE), PIXELS),
         lambda copyto, a: copyto(a, PIXELS.T),
         lambda copyto, a: copyto(a, INTEGERS),
@@ -112,13 +125,12 @@ def test_a_copy_is_made_exactly_when_numpy_makes_one(name, source):
         lambda copyto, a: copyto(a.tolist(), PIXELS),
     ],
 )
-def test_copyto_writes_or_raises_as_numpy_does(call):
+def test_copyto_raises_as_numpy_does(call):
     def outcome(copyto):
         target = PIXELS.copy()
-        try:
-            return call(copyto, target), target.tobytes()
-        except (TypeError, ValueError, OverflowError) as error:
-            return repr(error), target.tobytes()
+        with pytest.raises((TypeError, ValueError, OverflowError)) as refusal:
+            call(copyto, target)
+        return repr(refusal.value), target.tobytes()
 
     assert outcome(restride.copyto) == outcome(np.copyto)
 

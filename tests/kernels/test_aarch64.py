@@ -1,6 +1,9 @@
 """The kernels' IR compiles for AArch64. Nothing here runs on it."""
 
+import pytest
 from processes import run
+
+pytestmark = pytest.mark.numpy_only
 
 SCRIPT = """
     import re

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 import torch
-from parity import DTYPES, check, sample, twins
+from parity import DTYPES, check, check_unless, sample, twins
 
 import restride
 from restride.base import TensorBase
@@ -75,4 +75,5 @@ def test_the_base_class_prints():
 @pytest.mark.parametrize("spec", ["", ".2f", ">6", "d"])
 @pytest.mark.parametrize("tensor", [sample(()), sample((), "int64"), sample((), "bool"), sample((1,))])
 def test_format(tensor, spec):
-    check(lambda m, x: format(x, spec), tensor)
+    is_refused = (tensor.ndim and spec) or (tensor.is_floating_point() and spec == "d")
+    check_unless(is_refused, lambda m, x: format(x, spec), tensor)

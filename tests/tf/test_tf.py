@@ -9,6 +9,8 @@ import pytest
 import restride
 from restride import tf
 
+pytestmark = pytest.mark.numpy_only
+
 
 def test_the_three_framework_lesson_on_dtype_and_shape():
     rows = [[1, 2, 3], [4, 5, 6]]

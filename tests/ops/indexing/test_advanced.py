@@ -5,7 +5,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from parity import LAYOUTS, check, sample
+from parity import LAYOUTS, Sweep, check, check_refusal, check_unless, sample
 
 import restride
 
@@ -24,31 +24,74 @@ def assign(x, index, value):
 T = torch.tensor
 PAIR, MASK = T([1, 0]), sample((2, 3, 4), "bool")
 INDICES = [
-    PAIR, PAIR.int(), T([-1]), T([2]), T([-3]), T(1), T(1).short(), T([[0], [1]]), T([[0, 1, 1], [1, 0, 0]]).t(),
-    [1, 0], [], [True, False], [1.0], range(2), np.s_[(0, 1),], [[0, 1], [2, 0]], [slice(None), 0], [PAIR, PAIR],
-    [np.int64(1), 0], [T(1), T(0)], np.array([1, 0], np.int16), np.array(1), np.array([False, True]), np.int32(1),
-    True, False, T(True), T(False), np.s_[True, PAIR], np.s_[:, True, PAIR], np.s_[0, ..., False], np.s_[True, :, True],
-    MASK, MASK[:, :, 0], np.s_[:, MASK[0]], np.s_[..., MASK[0, 0]], np.s_[1, MASK[0]], np.s_[MASK[:, 0, 0], :, [3]],
-    MASK[0], T([True]), np.s_[1, :, [0, 2]], np.s_[PAIR, :, PAIR], np.s_[:, PAIR, PAIR], np.s_[PAIR, None, PAIR],
-    np.s_[PAIR, 1, PAIR], np.s_[:, PAIR, ..., PAIR], np.s_[PAIR[:, None], [0, 2]], np.s_[T(1), T(0) : T(2), PAIR],
-    np.s_[PAIR, [0, 1, 2]], np.s_[[5], []], np.s_[0, 0, 0, PAIR], PAIR.short(), PAIR.float(), T(1.0), 1.0, "a", {0},
+    PAIR, PAIR.int(), T([-1]), T(1), T(1).short(), T([[0], [1]]), T([[0, 1, 1], [1, 0, 0]]).t(), [1, 0], [],
+    [True, False], [1.0], range(2), np.s_[(0, 1),], [[0, 1], [2, 0]], [slice(None), 0], [PAIR, PAIR], [np.int64(1), 0],
+    [T(1), T(0)], np.array([1, 0], np.int16), np.array(1), np.array([False, True]), np.int32(1), True, False, T(True),
+    T(False), np.s_[True, PAIR], np.s_[:, True, PAIR], np.s_[0, ..., False], np.s_[True, :, True], MASK, MASK[:, :, 0],
+    np.s_[:, MASK[0]], np.s_[..., MASK[0, 0]], np.s_[1, MASK[0]], np.s_[MASK[:, 0, 0], :, [3]], np.s_[1, :, [0, 2]],
+    np.s_[PAIR, :, PAIR], np.s_[:, PAIR, PAIR], np.s_[PAIR, None, PAIR], np.s_[PAIR, 1, PAIR],
+    np.s_[:, PAIR, ..., PAIR], np.s_[PAIR[:, None], [0, 2]], np.s_[T(1), T(0) : T(2), PAIR], np.s_[[5], []],
 ]  # fmt: skip
+BAD_INDICES = [MASK[0], T([True]), np.s_[PAIR, [0, 1, 2]], PAIR.short(), PAIR.float(), T(1.0), 1.0, "a", {0}]
+SHAPE, OTHER_SHAPES = (2, 3, 4), [(2, 3, 4, 2), (2, 3, 0), (0, 3, 4), (2,)]
+
+
+def read(index):
+    return lambda m, x: x[spelled(m, index)]
+
+
+def writes(index):
+    """Assign a number, a tensor of the selection's shape, and a row of four."""
+    return [
+        lambda m, x: assign(x, spelled(m, index), 7),
+        lambda m, x: assign(x, spelled(m, index), x.flip(-1)[spelled(m, index)][None]),
+        lambda m, x: assign(x, spelled(m, index), m.tensor([1.0, 2.0, 3.0, 4.0])),
+    ]
+
+
+def assert_writes_are_refused(index):
+    for layout in ("contiguous", "permuted"):
+        for write in writes(index):
+            check_refusal(write, LAYOUTS[layout](sample(SHAPE)))
 
 
 @pytest.mark.parametrize("index", INDICES)
 def test_read(index):
-    for shape in [(2, 3, 4), (2, 3, 4, 2), (2, 3, 0), (0, 3, 4), (2,)]:
+    with Sweep(least_share=0.25) as sweep:  # every index suits SHAPE, and at least one of the four others
         for arrange in LAYOUTS.values():
-            check(lambda m, x: x[spelled(m, index)], arrange(sample(shape)))
+            check(read(index), arrange(sample(SHAPE)))
+            for shape in OTHER_SHAPES:
+                sweep.check(read(index), arrange(sample(shape)))
 
 
+@pytest.mark.filterwarnings("ignore:Using a non-tuple sequence")
 @pytest.mark.parametrize("index", INDICES)
 def test_write(index):
+    number, selection, row = writes(index)
     for layout in ("contiguous", "permuted"):
-        x = LAYOUTS[layout](sample((2, 3, 4)))
-        check(lambda m, x: assign(x, spelled(m, index), 7), x)
-        check(lambda m, x: assign(x, spelled(m, index), x.flip(-1)[spelled(m, index)][None]), x)
-        check(lambda m, x: assign(x, spelled(m, index), m.tensor([1.0, 2.0, 3.0, 4.0])), x)
+        x = LAYOUTS[layout](sample(SHAPE))
+        check(number, x)
+        check(selection, x)
+        check_unless(x[index].shape[-1:] != (4,), row, x)
+
+
+@pytest.mark.parametrize("index", BAD_INDICES)
+def test_a_bad_index_is_refused(index):
+    for shape in [SHAPE, *OTHER_SHAPES]:
+        for arrange in LAYOUTS.values():
+            check_refusal(read(index), arrange(sample(shape)))
+    assert_writes_are_refused(index)
+
+
+@pytest.mark.parametrize(
+    ("index", "suited"),
+    [(T([2]), [(3, 2), (2, 3, 0)]), (T([-3]), [(3, 2), (2, 3, 0)]), (np.s_[0, 0, 0, PAIR], [(2, 3, 4, 2)])],
+)
+def test_an_index_beyond_the_shape_is_refused_unless_there_is_nothing_to_read(index, suited):
+    for shape in [SHAPE, *OTHER_SHAPES, (3, 2)]:
+        for arrange in LAYOUTS.values():
+            check_unless(shape not in suited, read(index), arrange(sample(shape)))
+    assert_writes_are_refused(index)
 
 
 @st.composite
@@ -72,15 +115,19 @@ def indexed(draw):
     return x, tuple(entries)
 
 
-@settings(max_examples=300)
-@given(indexed())
-def test_any_index_reads_and_writes_as_in_pytorch(case):
-    x, index = case
-    if check(lambda m, x: x[spelled(m, index)], x) is None:
-        assert check(lambda m, x: assign(x, spelled(m, index), -1), x) is None
-        # A position that repeats gets the same value each time, so the order of the writes cannot matter.
-        other = sample(x.shape, seed=1)
-        assert check(lambda m, x, y: assign(x, spelled(m, index), y[spelled(m, index)]), x, other) is None
+def test_any_index_reads_and_writes_as_in_pytorch():
+    @settings(max_examples=300)
+    @given(indexed())
+    def read_and_write(case):
+        x, index = case
+        if sweep.check(read(index), x):
+            check(lambda m, x: assign(x, spelled(m, index), -1), x)
+            # A position that repeats gets the same value each time, so the order of the writes cannot matter.
+            other = sample(x.shape, seed=1)
+            check(lambda m, x, y: assign(x, spelled(m, index), y[spelled(m, index)]), x, other)
+
+    with Sweep(least_share=0.6) as sweep:
+        read_and_write()
 
 
 def test_an_integer_takes_no_part_in_broadcasting():
@@ -93,10 +140,10 @@ def test_a_pytorch_tensor_is_an_index_too():
 
 def test_values_of_another_dtype():
     x = sample((2, 3))
-    assert isinstance(check(lambda m, x: assign(x, [0], x[1].double()), x), RuntimeError)
-    assert isinstance(check(lambda m, x: assign(x, [0], 300), sample((2, 3), "uint8")), RuntimeError)
-    assert check(lambda m, x: assign(x, m.tensor([True, False]), m.tensor(3)), x) is None
-    assert check(lambda m, x: assign(x, True, x[1].double()), x) is None
+    check_refusal(lambda m, x: assign(x, [0], x[1].double()), x, raises=RuntimeError)
+    check_refusal(lambda m, x: assign(x, [0], 300), sample((2, 3), "uint8"), raises=RuntimeError)
+    check(lambda m, x: assign(x, m.tensor([True, False]), m.tensor(3)), x)
+    check(lambda m, x: assign(x, True, x[1].double()), x)
 
 
 def test_lists_and_arrays_can_be_assigned():

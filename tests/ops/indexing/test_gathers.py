@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from parity import LAYOUTS, check, sample
+from parity import LAYOUTS, Sweep, check, check_refusal, check_unless, sample
 
 import restride
 
@@ -27,7 +27,10 @@ MASKED = {
 @pytest.mark.parametrize("name", MASKED)
 def test_masks(name):
     masks = [LAYOUTS["permuted"](sample(shape, "bool", seed=1)) for shape in [*SHAPES, (2, 1)]]
-    assert None in [check(MASKED[name], x, mask) for x in INPUTS for mask in [*masks, torch.tensor(True)]]
+    with Sweep(least_share=0.3) as sweep:  # most pairs of shapes do not broadcast
+        for x in INPUTS:
+            for mask in [*masks, torch.tensor(True)]:
+                sweep.check(MASKED[name], x, mask)
 
 
 def slices(m, x, dim, index):
@@ -45,17 +48,35 @@ BY_SLICE = {
 }
 
 
+def each_axis():
+    """Each input that has elements, with each dim and its size, which is 0 for a dim out of range."""
+    for x in filter(torch.numel, INPUTS):
+        shape = x.shape or (1,)
+        for dim in range(-5, 5):
+            yield x, dim, shape[dim] if -len(shape) <= dim < len(shape) else 0
+
+
+def along(call, dim):
+    return lambda m, x, index: call(m, x, dim, index)
+
+
 @pytest.mark.parametrize("name", BY_SLICE)
-@pytest.mark.parametrize("positions", [[1, 0, 1], [0], 0, [7], [-1], [[0]]])
+@pytest.mark.parametrize("positions", [[1, 0, 1], [0], 0])
 def test_slices(name, positions):
-    for x in INPUTS:
-        for dim in range(-5, 5) if x.numel() else ():
-            check(lambda m, x, index, dim=dim: BY_SLICE[name](m, x, dim, index), x, torch.tensor(positions))
+    for x, dim, size in each_axis():
+        check_unless(np.max(positions) >= size, along(BY_SLICE[name], dim), x, torch.tensor(positions))
+
+
+@pytest.mark.parametrize("name", BY_SLICE)
+@pytest.mark.parametrize("positions", [[7], [-1], [[0]]])
+def test_bad_positions_of_slices(name, positions):
+    for x, dim, _ in each_axis():
+        check_refusal(along(BY_SLICE[name], dim), x, torch.tensor(positions))
 
 
 @pytest.mark.parametrize("name", BY_SLICE)
 def test_no_slices(name):
-    assert check(lambda m, x, index: BY_SLICE[name](m, x, 1, index), sample((3, 0)), sample((0,), "int64")) is None
+    check(lambda m, x, index: BY_SLICE[name](m, x, 1, index), sample((3, 0)), sample((0,), "int64"))
 
 
 BY_ELEMENT = {
@@ -72,21 +93,28 @@ BY_ELEMENT = {
 
 @pytest.mark.parametrize("name", BY_ELEMENT)
 def test_elements(name):
-    errors = []
-    for x in INPUTS:
-        smaller = [max(size - 1, 1) for size in x.shape]
-        indices = [sample(shape, "int64", 0, 2) for shape in (x.shape, smaller, (5,), (0,))]
-        indices += [LAYOUTS["expanded"](indices[0].int()), indices[0] - 1, indices[1].float()]
-        for dim in range(-x.ndim - 2, x.ndim + 2):
-            errors += [check(lambda m, x, at, dim=dim: BY_ELEMENT[name](m, x, dim, at), x, at) for at in indices]
-    assert None in errors
+    for x, dim, size in each_axis():
+        if size:
+            check(along(BY_ELEMENT[name], dim), x, sample(x.shape, "int64", 0, size))
+
+
+@pytest.mark.parametrize("name", BY_ELEMENT)
+def test_elements_by_any_index(name):
+    with Sweep(least_share=0.25) as sweep:
+        for x in INPUTS:
+            smaller = [max(size - 1, 1) for size in x.shape]
+            indices = [sample(shape, "int64", 0, 2) for shape in (x.shape, smaller, (5,), (0,))]
+            indices += [LAYOUTS["expanded"](indices[0].int()), indices[0] - 1, indices[1].float()]
+            for dim in range(-x.ndim - 2, x.ndim + 2):
+                for index in indices:
+                    sweep.check(along(BY_ELEMENT[name], dim), x, index)
 
 
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int64", "float16", "bfloat16", "complex64"])
 def test_sums_of_other_dtypes(dtype):
     x, source, index = sample((3, 2), dtype), sample((9, 2), dtype, seed=1), sample((9, 2), "int64", 0, 3)
-    assert check(lambda m, x, index, source: x.scatter_add_(0, index, source), x, index, source) is None
-    assert check(lambda m, x, index, source: x.index_add_(0, index[:, 0], source), x, index, source) is None
+    check(lambda m, x, index, source: x.scatter_add_(0, index, source), x, index, source)
+    check(lambda m, x, index, source: x.index_add_(0, index[:, 0], source), x, index, source)
 
 
 REFUSED = [
@@ -113,7 +141,7 @@ REFUSED = [
 
 @pytest.mark.parametrize("call", REFUSED)
 def test_bad_input_raises_what_pytorch_raises(call):
-    assert check(call, sample((2, 3)), torch.tensor([1, 0])) is not None
+    check_refusal(call, sample((2, 3)), torch.tensor([1, 0]))
 
 
 @pytest.mark.parametrize(
@@ -130,7 +158,7 @@ def test_bad_input_raises_what_pytorch_raises(call):
     ],
 )
 def test_out(call):
-    assert check(call, sample((3,)), torch.tensor([2, 0, 1]), sample((3,), seed=1)) is None
+    check(call, sample((3,)), torch.tensor([2, 0, 1]), sample((3,), seed=1))
 
 
 WRITES = {

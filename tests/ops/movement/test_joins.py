@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 import torch
-from parity import DTYPES, LAYOUTS, check, sample
+from parity import DTYPES, LAYOUTS, Sweep, check, check_refusal, check_unless, sample
 
 import restride
 
@@ -43,8 +43,12 @@ ALONG_A_DIM = {
 
 @pytest.mark.parametrize("name", ALONG_A_DIM)
 def test_along_every_dim(name):
-    errors = [check(lambda m, x, dim=dim: ALONG_A_DIM[name](m, x, dim), x) for x in inputs() for dim in DIMS]
-    assert None in errors
+    # Half of DIMS are out of range. These three also need a second axis, or an axis of size 3.
+    least_share = {"flip two": 0.25, "rot90": 0.25, "repeat_interleave by a tensor": 0.15}.get(name, 0.45)
+    with Sweep(least_share=least_share) as sweep:
+        for x in inputs():
+            for dim in DIMS:
+                sweep.check(lambda m, x, dim=dim: ALONG_A_DIM[name](m, x, dim), x)
 
 
 WHOLE = {
@@ -65,11 +69,16 @@ WHOLE = {
     "meshgrid xy": lambda m, x: m.meshgrid([m.tensor([1.0, 2.0]), x, x], indexing="xy"),
     "meshgrid of one": lambda m, x: m.meshgrid(x, indexing="xy"),
 }
+REFUSED_RANKS = {
+    "repeat": (4, 5), "repeat never": (5,), "roll every dim": (0,), "tril": (0, 1), "triu": (0, 1),
+    "meshgrid": (2, 3, 4, 5), "meshgrid xy": (2, 3, 4, 5), "meshgrid of one": (2, 3, 4, 5),
+}  # fmt: skip
 
 
 @pytest.mark.parametrize("name", WHOLE)
 def test_whole_tensors(name):
-    assert None in [check(WHOLE[name], x) for x in inputs()]
+    for x in inputs():
+        check_unless(x.ndim in REFUSED_RANKS.get(name, ()), WHOLE[name], x)
 
 
 REFUSED = [
@@ -103,7 +112,7 @@ REFUSED = [
 
 @pytest.mark.parametrize("call", REFUSED)
 def test_bad_input_raises_what_pytorch_raises(call):
-    assert check(call, sample((2, 3))) is not None
+    check_refusal(call, sample((2, 3)))
 
 
 def test_a_mismatch_names_shapes_and_positions():
@@ -115,7 +124,7 @@ def test_a_mismatch_names_shapes_and_positions():
 
 def test_counts_alone_repeat_their_positions():
     for dtype in ("int32", "int64"):
-        assert check(lambda m, counts: m.repeat_interleave(counts), sample((5,), dtype, 0, 4)) is None
+        check(lambda m, counts: m.repeat_interleave(counts), sample((5,), dtype, 0, 4))
 
 
 def test_counts_whose_sum_overflows_are_refused():
@@ -127,10 +136,10 @@ def test_counts_whose_sum_overflows_are_refused():
 @pytest.mark.parametrize("layout", ["contiguous", "permuted"])
 def test_out(dtype, layout):
     x, out = sample((2, 3)), LAYOUTS[layout](sample((2, 6), dtype))
-    assert check(lambda m, x, out: m.cat([x, x], 1, out=out), x, out) is None
-    assert check(lambda m, x, out: m.hstack([x, x], out=out), x, out) is None
-    assert check(lambda m, x, out: m.stack([x.view(-1), x.view(-1)], out=out), x, out) is None
-    assert check(lambda m, x, out: m.triu(x, out=out), sample((2, 6), dtype), out) is None
+    check(lambda m, x, out: m.cat([x, x], 1, out=out), x, out)
+    check(lambda m, x, out: m.hstack([x, x], out=out), x, out)
+    check(lambda m, x, out: m.stack([x.view(-1), x.view(-1)], out=out), x, out)
+    check(lambda m, x, out: m.triu(x, out=out), sample((2, 6), dtype), out)
 
 
 def test_inputs_that_lie_in_out_are_read_first():
@@ -150,7 +159,7 @@ def test_cat_casts_to_a_dtype():
 def test_many_large_or_narrow_pieces(shape, count):
     pieces = sample((count, *shape))
     for dim in (0, -1):
-        assert check(lambda m, x, dim=dim: (m.stack(x.unbind(), dim), m.cat(x.unbind(), dim)), pieces) is None
+        check(lambda m, x, dim=dim: (m.stack(x.unbind(), dim), m.cat(x.unbind(), dim)), pieces)
 
 
 @pytest.mark.parametrize(

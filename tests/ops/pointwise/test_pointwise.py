@@ -11,7 +11,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from parity import LAYOUTS, assert_same, check, sample, twins, values_of
+from parity import LAYOUTS, assert_same, check, check_refusal, check_unless, name_of, sample, twins, values_of
 
 import restride
 
@@ -40,6 +40,14 @@ BINARY_ALIASES = [
 OPERATORS = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift"]
 COMPARISONS = ["eq", "ne", "lt", "le", "gt", "ge"]
 SPECIAL = torch.tensor([0.0, -0.0, 0.5, -0.5, 1.0, -1.0, 2.5, -4.0, 2.0, 1e30, math.inf, -math.inf, math.nan])
+FLOATS = ["float16", "bfloat16", "float32", "float64"]
+REFUSED_DTYPES = {
+    **{name: [*FLOATS, "complex64"] for name in ["bitwise_not", *BINARY] if name.startswith("bitwise")},
+    **{name: ["bool", "complex64"] for name in ["floor", "ceil", "round"]},
+    "neg": ["bool"],
+    "abs": ["bool"],
+    "sign": ["complex64"],
+}
 
 
 def inputs(dtype, low=None, high=None, seed=0):
@@ -52,14 +60,23 @@ def tolerance_of(dtype):
     return {"bfloat16": 2e-2, "float16": 2e-3, "float64": 1e-14}.get(dtype, 2e-6)
 
 
+def refuses_dtype(name, x):
+    return name_of(x.dtype) in REFUSED_DTYPES.get(name, ())
+
+
 def check_forms(name, *tensors, **options):
     """The function and the method, and where the first can be written, the in-place form and `out=`."""
-    refusal = check(lambda m, *xs: getattr(m, name)(*xs), *tensors, **options)
-    check(lambda m, x, *xs: getattr(x, name)(*xs), *tensors, **options)
-    if hasattr(torch.Tensor, name + "_") and 0 not in tensors[0].stride():
-        check(lambda m, x, *xs: getattr(x, name + "_")(*xs), *tensors, **options)
-    if refusal is None and name not in PREDICATES:
-        out = torch.zeros_like(getattr(torch, name)(*tensors), memory_format=torch.contiguous_format)
+    first = tensors[0]
+    is_refused = refuses_dtype(name, first)
+    check_unless(is_refused, lambda m, *xs: getattr(m, name)(*xs), *tensors, **options)
+    check_unless(is_refused, lambda m, x, *xs: getattr(x, name)(*xs), *tensors, **options)
+    result = None if is_refused else getattr(torch, name)(*tensors)
+    if hasattr(torch.Tensor, name + "_") and 0 not in first.stride():
+        is_complex_abs = name == "abs" and first.is_complex()
+        fits = not is_refused and not is_complex_abs and torch.can_cast(result.dtype, first.dtype)
+        check_unless(not fits, lambda m, x, *xs: getattr(x, name + "_")(*xs), *tensors, **options)
+    if not is_refused and name not in PREDICATES:
+        out = torch.zeros_like(result, memory_format=torch.contiguous_format)
         check(lambda m, out, *xs: getattr(m, name)(*xs, out=out), out, *tensors, **options)
 
 
@@ -72,7 +89,7 @@ def assert_same_signs(function, *tensors):
 
 @pytest.mark.parametrize("name", EXACT_UNARY + INEXACT_UNARY + PREDICATES)
 def test_unary(name):
-    for dtype in ["bool", "uint8", "int64", "float16", "bfloat16", "float32", "float64", "complex64"]:
+    for dtype in ["bool", "uint8", "int64", *FLOATS, "complex64"]:
         is_inexact = name in INEXACT_UNARY or dtype == "complex64"
         for x in inputs(dtype):
             check_forms(name, x, tolerance=tolerance_of(dtype) if is_inexact else 0)
@@ -90,7 +107,8 @@ def test_binary(name):
 
 @pytest.mark.parametrize("name", BINARY)
 def test_binary_on_special_values(name):
-    check(lambda m, x: getattr(m, name)(x[:, None], x), SPECIAL, tolerance=2e-6 if name in ("pow", "ldexp") else 0)
+    x = SPECIAL.view(torch.int32) if refuses_dtype(name, SPECIAL) else SPECIAL
+    check(lambda m, x: getattr(m, name)(x[:, None], x), x, tolerance=2e-6 if name in ("pow", "ldexp") else 0)
 
 
 @pytest.mark.parametrize("name", BINARY)
@@ -122,14 +140,16 @@ def test_zeros_have_pytorchs_sign(function):
 
 @pytest.mark.parametrize("name", OPERATORS + COMPARISONS)
 def test_operators(name):
-    forward = getattr(operator, f"__{name}__")
+    forward, tolerance = getattr(operator, f"__{name}__"), 1e-6 if name == "pow" else 0
     for dtype in ["uint8", "int64", "float32"]:
         a, b = sample((3, 4), dtype, 1, 9).T, sample((3,), dtype, 1, 4, seed=1)
-        tolerance = 1e-6 if name == "pow" else 0
-        check(lambda m, a, b: (forward(a, b), forward(a, 3), forward(3, a)), a, b, tolerance=tolerance)
+        is_refused = dtype == "float32" and name in ("and", "or", "xor", "lshift", "rshift")
+        for form in lambda m, a, b: forward(a, b), lambda m, a, b: forward(a, 3), lambda m, a, b: forward(3, a):
+            check_unless(is_refused, form, a, b, tolerance=tolerance)
         if name in OPERATORS:
             in_place = getattr(operator, f"__i{name}__")
-            check(lambda m, a, b, in_place=in_place: in_place(in_place(a, b), 2), a, b, tolerance=tolerance)
+            is_refused |= name == "truediv" and dtype != "float32"
+            check_unless(is_refused, lambda m, a, b, op=in_place: op(op(a, b), 2), a, b, tolerance=tolerance)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32"])
@@ -153,7 +173,7 @@ def test_operators(name):
     ],
 )
 def test_rounding_is_pytorchs_bit_for_bit(function, dtype):
-    assert check(function, sample((1024,), dtype) * 4, sample((1024,), dtype, seed=1)) is None
+    check(function, sample((1024,), dtype) * 4, sample((1024,), dtype, seed=1))
 
 
 @st.composite
@@ -202,7 +222,7 @@ U, B, H = torch.tensor([0, 1, 200], dtype=torch.uint8), torch.tensor([True, Fals
     ],
 )
 def test_edge_cases(function, tensors):
-    assert check(function, *tensors) is None
+    check(function, *tensors)
 
 
 @pytest.mark.parametrize(
@@ -252,7 +272,7 @@ def test_edge_cases(function, tensors):
     ],
 )
 def test_refusals_have_pytorchs_class_and_write_nothing(function, tensors):
-    assert check(function, *tensors) is not None
+    check_refusal(function, *tensors)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 import torch
-from parity import LAYOUTS, check, sample
+from parity import LAYOUTS, check, check_refusal, check_unless, sample
 
 import restride
 
@@ -15,39 +15,56 @@ DIMS = [0, 1, -1, 3, -4]
 NANS = torch.tensor([[1.0, math.nan, 3.0, math.nan, 1.0], [2.0, -math.inf, 2.0, math.inf, 0.0]])
 OVER_MANY = ["sum", "mean", "var", "std", "norm", "amax", "amin", "any", "all"]
 OVER_ONE = ["prod", "max", "min", "argmax", "argmin"]
+EXTREMES = ["amax", "amin", "max", "min", "argmax", "argmin"]
+FLOATS_ONLY = ["mean", "var", "std", "norm"]
+REFUSERS = {
+    "bool": [*FLOATS_ONLY, "argmax", "argmin"],
+    "uint8": FLOATS_ONLY,
+    "int32": FLOATS_ONLY,
+    "complex64": [*EXTREMES, "sort", "argsort", "unique"],
+}
 each_input = pytest.mark.parametrize("x", INPUTS.values(), ids=INPUTS)
 
 
-def agree(name, x, *arguments, tolerance=1e-5, **keywords):
-    """Check the function and the method."""
-    check(lambda m, x: getattr(m, name)(x, *arguments, **keywords), x, tolerance=tolerance)
-    check(lambda m, x: getattr(x, name)(*arguments, **keywords), x, tolerance=tolerance)
+def agree(name, x, *arguments, unless=False, tolerance=1e-5, **keywords):
+    """Check the function and the method: their results, or their refusals where `unless` holds."""
+    check_unless(unless, lambda m, x: getattr(m, name)(x, *arguments, **keywords), x, tolerance=tolerance)
+    check_unless(unless, lambda m, x: getattr(x, name)(*arguments, **keywords), x, tolerance=tolerance)
+
+
+def sizes_along(x, dim):
+    """The sizes that `dim` names, or None if an axis is out of range or named twice. A 0-d tensor has one axis."""
+    shape, dims = x.shape or (1,), [dim] if isinstance(dim, int) else dim
+    axes = {dim % len(shape) for dim in dims if -len(shape) <= dim < len(shape)}
+    return [shape[axis] for axis in axes or range(len(shape))] if len(axes) == len(dims) else None
 
 
 @each_input
 @pytest.mark.parametrize("name", OVER_MANY + OVER_ONE)
 def test_axes(name, x):
-    agree(name, x)
+    agree(name, x, unless=name in EXTREMES and not x.numel())
     for dim in DIMS + ([(0, -1), [2, 1], (), (0, 0)] if name in OVER_MANY else []):
-        agree(name, x, dim=dim)
-        agree(name, x, dim=dim, keepdim=True)
+        sizes = sizes_along(x, dim)
+        is_refused = sizes is None or (name in EXTREMES and 0 in sizes)
+        agree(name, x, dim=dim, unless=is_refused)
+        agree(name, x, dim=dim, keepdim=True, unless=is_refused)
 
 
 @each_input
 @pytest.mark.parametrize("name", ["cumsum", "sort", "argsort"])
 def test_along_an_axis(name, x):
     for dim in DIMS:
-        agree(name, x, dim)
-        agree(name, x, axis=dim)
+        is_refused = sizes_along(x, dim) is None
+        agree(name, x, dim, unless=is_refused)
+        agree(name, x, axis=dim, unless=is_refused)
 
 
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int32", "float16", "bfloat16", "float64", "complex64"])
 @pytest.mark.parametrize("name", [*OVER_MANY, *OVER_ONE, "cumsum", "sort", "argsort", "unique"])
 def test_dtypes(name, dtype):
-    if (name, dtype) == ("unique", "complex64"):
-        agree(name, sample((3, 4), dtype))
-    else:
-        agree(name, sample((3, 4), dtype), dim=1, tolerance=2e-2 if dtype.endswith("float16") else 1e-5)
+    along = {} if (name, dtype) == ("unique", "complex64") else {"dim": 1}
+    tolerance = 2e-2 if dtype.endswith("float16") else 1e-5
+    agree(name, sample((3, 4), dtype), **along, unless=name in REFUSERS.get(dtype, ()), tolerance=tolerance)
 
 
 @pytest.mark.parametrize("name", [*OVER_MANY, *OVER_ONE, "cumsum", "sort", "argsort"])
@@ -62,43 +79,45 @@ def out_of(m, dtype, *shape):
 
 FORMS = [
     lambda m, x: x.sum(axis=1, keepdims=True),
-    lambda m, x: x.sum(0, 1),
-    lambda m, x: x.sum(0, axis=1),
-    lambda m, x: m.sum([1.0]),
     lambda m, x: (x * 9).sum(0, dtype=m.int32),
     lambda m, x: x.sum(dtype=m.bool),
     lambda m, x: m.sum(x * 9, (0, 1), out=out_of(m, "int64", 4)),
-    lambda m, x: m.sum(x, (0, 1), dtype=m.float64, out=out_of(m, "float32", 4)),
     lambda m, x: x.int().mean(dtype=m.float64),
     lambda m, x: m.mean(x, (0, 1), out=out_of(m, "float64", 4)),
-    lambda m, x: m.mean(x, (0, 1), out=out_of(m, "int64", 4)),
     lambda m, x: x.cumsum_(1),
-    lambda m, x: x.cumsum_(1, dtype=m.float64),
-    lambda m, x: x.cumsum(),
     lambda m, x: (x.var(False), x.std(1, False, True), x.var(unbiased=True), x.std(0, correction=0.5)),
     lambda m, x: x.var(0, correction=5),
-    lambda m, x: x.var(unbiased=False, correction=1),
     lambda m, x: [x.norm(p, 1) for p in (0, 1, 3, 0.5, -1, math.inf, -math.inf, None, "fro")],
     lambda m, x: (x.norm("nuc", (0, 2), True), x.norm(2, 0, False, m.float64)),
-    lambda m, x: x.norm("nuc"),
-    lambda m, x: x.norm("max"),
-    lambda m, x: x.norm(dtype=m.float16),
-    lambda m, x: x[:0].norm(math.inf),
     lambda m, x: (x.max(x[0]), m.min(x, other=x[1].double()), x.max(m.tensor(0))),
     lambda m, x: m.max(x[0], x[1], out=out_of(m, "float32", 3, 4)),
-    lambda m, x: x.max(0.5),
-    lambda m, x: x.max((0, 1)),
     lambda m, x: (x.max(axis=1).values, x.min(1, True).indices, x.argmax(keepdim=True)),
     lambda m, x: m.max(x, 0, out=(out_of(m, "float32", 3, 4), out_of(m, "int64", 3, 4))),
-    lambda m, x: m.min(x.clone(), 0, out=(x[0], x[1])),
-    lambda m, x: m.amax(x, 0, out=out_of(m, "float64", 3, 4)),
     lambda m, x: m.any(x > 1, 0, out=out_of(m, "uint8", 3, 4)),
-    lambda m, x: m.all(x, 0, out=out_of(m, "float32", 3, 4)),
     lambda m, x: x.round().sort(dim=1, descending=True, stable=True),
     lambda m, x: m.sort(x, out=(out_of(m, "float32", 2, 3, 4), out_of(m, "int64", 2, 3, 4))),
     lambda m, x: x.long().view(-1).abs().bincount(minlength=9),
     lambda m, x: [m.bincount(x.int().view(-1).abs(), weights.view(-1)) for weights in (x, x.half(), x.int())],
     lambda m, x: m.bincount(x.long().view(-1)[:0], minlength=2),
+]
+REFUSED = [
+    lambda m, x: x.sum(0, 1),
+    lambda m, x: x.sum(0, axis=1),
+    lambda m, x: m.sum([1.0]),
+    lambda m, x: m.sum(x, (0, 1), dtype=m.float64, out=out_of(m, "float32", 4)),
+    lambda m, x: m.mean(x, (0, 1), out=out_of(m, "int64", 4)),
+    lambda m, x: x.cumsum_(1, dtype=m.float64),
+    lambda m, x: x.cumsum(),
+    lambda m, x: x.var(unbiased=False, correction=1),
+    lambda m, x: x.norm("nuc"),
+    lambda m, x: x.norm("max"),
+    lambda m, x: x.norm(dtype=m.float16),
+    lambda m, x: x[:0].norm(math.inf),
+    lambda m, x: x.max(0.5),
+    lambda m, x: x.max((0, 1)),
+    lambda m, x: m.min(x.clone(), 0, out=(x[0], x[1])),
+    lambda m, x: m.amax(x, 0, out=out_of(m, "float64", 3, 4)),
+    lambda m, x: m.all(x, 0, out=out_of(m, "float32", 3, 4)),
     lambda m, x: m.bincount(x.long().view(-1) - 5),
     lambda m, x: m.bincount(x.view(-1)),
     lambda m, x: m.bincount(x.long().abs()),
@@ -109,16 +128,22 @@ FORMS = [
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_forms_and_refusals(form):
+def test_forms(form):
     check(form, BLOCK, tolerance=1e-5)
+
+
+@pytest.mark.parametrize("form", REFUSED)
+def test_bad_input_raises_what_pytorch_raises(form):
+    check_refusal(form, BLOCK)
 
 
 @pytest.mark.parametrize("x", [BLOCK, INPUTS["permuted"], INPUTS["0-d"], INPUTS["empty"]])
 @pytest.mark.parametrize("largest", [True, False])
 def test_topk(x, largest):
     for dim in DIMS:
+        sizes = sizes_along(x, dim)
         for k in (-1, 0, 1, 2, 4):
-            agree("topk", x, k, dim, largest)
+            agree("topk", x, k, dim, largest, unless=sizes is None or not 0 <= k <= sizes[0])
 
 
 def test_nan_is_the_largest_value():
@@ -129,8 +154,10 @@ def test_nan_is_the_largest_value():
 @each_input
 def test_unique(x):
     for dim in [None, *DIMS]:
-        agree("unique", x.round().abs(), dim=dim)
-        agree("unique", x.round().abs(), return_inverse=True, return_counts=True, dim=dim)
+        # An empty tensor has unique slices only along its empty axis.
+        is_refused = dim is not None and not (-x.ndim <= dim < x.ndim and (x.numel() or x.shape[dim] == 0))
+        agree("unique", x.round().abs(), dim=dim, unless=is_refused)
+        agree("unique", x.round().abs(), return_inverse=True, return_counts=True, dim=dim, unless=is_refused)
     agree("unique", x.round(), return_counts=True)
 
 
@@ -167,4 +194,4 @@ def test_any_nonzero_byte_is_one_true():
 
 @pytest.mark.parametrize("values", [[1e5, 0.0], [1000.25, -1000.0], [2049, -2048]])
 def test_a_mean_in_a_narrow_float_rounds_only_its_result(values):
-    assert check(lambda m, x: (x.mean(dtype=m.half), x.mean(0, dtype=m.bfloat16)), torch.tensor(values)) is None
+    check(lambda m, x: (x.mean(dtype=m.half), x.mean(0, dtype=m.bfloat16)), torch.tensor(values))

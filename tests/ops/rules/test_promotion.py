@@ -5,7 +5,7 @@ import operator
 
 import pytest
 import torch
-from parity import DTYPES, check, sample
+from parity import DTYPES, Sweep, check_unless, sample
 
 import restride
 
@@ -19,14 +19,14 @@ def operands(names, seed=0):
     return tensors + NUMBERS
 
 
-def check_pair(function, a, b, **options):
-    """`check`, where either operand may be a number."""
+def pair(function, a, b):
+    """`function(m, a, b)` and its tensors as the arguments of a check, where either operand may be a number."""
 
     def call(m, *tensors):
         tensors = iter(tensors)
         return function(m, *(next(tensors) if torch.is_tensor(operand) else operand for operand in (a, b)))
 
-    return check(call, *filter(torch.is_tensor, (a, b)), **options)
+    return call, *filter(torch.is_tensor, (a, b))
 
 
 def needs_narrow_complex(a, b):
@@ -40,13 +40,28 @@ def needs_narrow_complex(a, b):
 @pytest.mark.parametrize("first", DTYPES)
 def test_promote_types(first):
     for second in DTYPES:
-        check(lambda m, second=second: m.promote_types(getattr(m, first), getattr(m, second)))
+        # Float8 promotes with nothing, and the wide unsigned integers only with the other floats.
+        both, is_arithmetic = first + second, {first, second} <= set(ARITHMETIC_DTYPES)
+        is_refused = first != second and not is_arithmetic and ("float8" in both or "float" not in both)
+        check_unless(is_refused, lambda m, second=second: m.promote_types(getattr(m, first), getattr(m, second)))
 
 
 def test_result_type():
-    for a, b in itertools.product(operands(DTYPES), repeat=2):
-        if not needs_narrow_complex(a, b):
-            check_pair(lambda m, a, b: m.result_type(a, b), a, b)
+    with Sweep(least_share=0.8) as sweep:
+        for a, b in itertools.product(operands(DTYPES), repeat=2):
+            if not needs_narrow_complex(a, b):
+                sweep.check(*pair(lambda m, a, b: m.result_type(a, b), a, b))
+
+
+def is_undefined(name, a, b):
+    dtype = torch.result_type(a, b)
+    return {
+        "sub": torch.bool in (torch.as_tensor(a).dtype, torch.as_tensor(b).dtype),
+        "mod": dtype.is_complex or dtype == torch.bool,
+        "pow": dtype == torch.bool and torch.is_tensor(b),
+        "and_": dtype.is_complex or dtype.is_floating_point,
+        "lt": dtype.is_complex,
+    }.get(name, False)
 
 
 @pytest.mark.parametrize("name", ["sub", "mul", "truediv", "mod", "pow", "and_", "lt"])
@@ -59,7 +74,8 @@ def test_operators_promote(name):
             tolerance = (
                 2 * torch.finfo(dtype).eps if is_inexact and (dtype.is_floating_point or dtype.is_complex) else 0
             )
-            check_pair(lambda m, a, b: function(a, b), a, b, tolerance=tolerance * (8 if dtype.is_complex else 1))
+            tolerance *= 8 if dtype.is_complex else 1
+            check_unless(is_undefined(name, a, b), *pair(lambda m, a, b: function(a, b), a, b), tolerance=tolerance)
 
 
 @pytest.mark.parametrize("name", ["add", "div", "eq"])
@@ -67,8 +83,9 @@ def test_results_are_cast_only_within_or_above_their_category(name):
     for target, other in itertools.product(ARITHMETIC_DTYPES, ["bool", "int32", "float32", "complex64"]):
         a, b = sample((3,), target, 1, 5), sample((3,), other, 1, 5, seed=1)
         tolerance = 1e-6 if "complex" in target + other else 0
-        check(lambda m, a, b: getattr(a, name + "_")(b), a, b, tolerance=tolerance)
-        check(lambda m, a, b: getattr(m, name)(b, b, out=a), a, b, tolerance=tolerance)
+        fits_in_place, fits_out = (torch.can_cast(getattr(torch, name)(x, b).dtype, a.dtype) for x in (a, b))
+        check_unless(not fits_in_place, lambda m, a, b: getattr(a, name + "_")(b), a, b, tolerance=tolerance)
+        check_unless(not fits_out, lambda m, a, b: getattr(m, name)(b, b, out=a), a, b, tolerance=tolerance)
 
 
 @pytest.mark.parametrize("name", ["float16", "float8_e5m2"])

@@ -6,7 +6,7 @@ import pytest
 import torch
 from hypothesis import given, note, settings
 from hypothesis import strategies as st
-from parity import assert_same, twins
+from parity import Sweep, assert_same, twins
 
 import restride
 
@@ -85,7 +85,7 @@ def random_step(random, shape):
     return random.choice(steps)()
 
 
-def assert_step_matches(step, ours, theirs):
+def assert_step_matches(sweep, step, ours, theirs):
     """Take one step in both libraries, and return the results, or the inputs if both refuse."""
     note(f"{step} on shape {tuple(theirs.shape)} and strides {theirs.stride()}")
     try:
@@ -93,10 +93,12 @@ def assert_step_matches(step, ours, theirs):
     except (RuntimeError, IndexError) as error:
         with pytest.raises(type(error)):
             eval(step, {"torch": restride, "x": ours})
+        sweep.record(is_compared=False)
         return ours, theirs
     our_result = eval(step, {"torch": restride, "x": ours})
     assert describe(restride, our_result, ours) == describe(torch, their_result, theirs)
     assert_same(our_result, their_result)
+    sweep.record(is_compared=True)
     return our_result, their_result
 
 
@@ -109,24 +111,33 @@ def describe(module, tensor, parent):
     }
 
 
-def random_chain(random):
+def random_chain(sweep, random):
     shape = [random.choice(SIZES) for _ in range(random.randint(0, 5))]
     theirs, ours = twins(torch.arange(math.prod(shape), dtype=torch.float32).view(shape))
     for _ in range(random.randint(1, 8)):
-        ours, theirs = assert_step_matches(random_step(random, theirs.shape), ours, theirs)
+        ours, theirs = assert_step_matches(sweep, random_step(random, theirs.shape), ours, theirs)
     return ours, theirs
 
 
-@settings(max_examples=600)
-@given(st.randoms(use_true_random=True))
-def test_chains_of_views_match(random):
-    random_chain(random)
+def test_chains_of_views_match():
+    @settings(max_examples=600)
+    @given(st.randoms(use_true_random=True))
+    def follow(random):
+        random_chain(sweep, random)
+
+    with Sweep(least_share=0.5) as sweep:
+        follow()
 
 
-@settings(max_examples=200)
-@given(st.randoms(use_true_random=True))
-def test_copies_of_any_view_have_pytorchs_strides(random):
-    ours, theirs = random_chain(random)
-    for name in FORMATS:
-        for call in "clone(", "contiguous(", "to(torch.float64, ", "to(copy=True, ":
-            assert_step_matches(f"x.{call}memory_format=torch.{name})", ours, theirs)
+def test_copies_of_any_view_have_pytorchs_strides():
+    @settings(max_examples=200)
+    @given(st.randoms(use_true_random=True))
+    def copy(random):
+        ours, theirs = random_chain(chains, random)
+        for name in FORMATS:
+            for call in "clone(", "contiguous(", "to(torch.float64, ", "to(copy=True, ":
+                assert_step_matches(copies, f"x.{call}memory_format=torch.{name})", ours, theirs)
+
+    # Each of the two channels-last formats suits one rank only.
+    with Sweep(least_share=0.5) as chains, Sweep(least_share=0.45) as copies:
+        copy()

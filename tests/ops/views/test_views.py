@@ -3,7 +3,7 @@
 import pytest
 import torch
 from parity import sample
-from snippets import cases, compare
+from snippets import cases, compare, compare_refusal
 
 import restride
 
@@ -92,7 +92,7 @@ TENSORS = {
     x[..., 1, ...]
 """)
 def test_views_match(snippet):
-    assert compare(snippet, **TENSORS) is None
+    compare(snippet, **TENSORS)
 
 
 @cases("""
@@ -142,7 +142,7 @@ def test_views_match(snippet):
     x[2] ; x[-3] ; x[0, 3] ; x[0, 0, 0, 0] ; x[:, :, :, :] ; x[::0] ; x[1.0] ; x[1.0:] ; point[0] ; point[:] ; empty[0]
 """)
 def test_errors_match(snippet):
-    assert compare(snippet, **TENSORS) is not None
+    compare_refusal(snippet, **TENSORS)
 
 
 @cases("""
@@ -167,7 +167,7 @@ def test_errors_match(snippet):
     p.numpy().strides ; p.numpy(force=True).tolist() ; np.asarray(p).strides ; np.asarray(p, np.float64).tolist()
 """)
 def test_copies_and_values_match(snippet):
-    assert compare(snippet, **TENSORS) is None
+    compare(snippet, **TENSORS)
 
 
 @cases("""
@@ -180,7 +180,7 @@ def test_copies_and_values_match(snippet):
     range(point) ; range(cuts)
 """)
 def test_errors_of_copies_and_values_match(snippet):
-    assert compare(snippet, **TENSORS) is not None
+    compare_refusal(snippet, **TENSORS)
 
 
 def test_a_refused_view_says_why_and_what_to_do():
