@@ -136,10 +136,11 @@ class TensorBase:
 
     def data_ptr(self) -> int:
         """The address of the first element, or 0 if there is none."""
-        return address(self) if self._layout.numel else 0
+        return self._storage.data_ptr() + self._offset * self._dtype.itemsize if self._layout.numel else 0
 
     def untyped_storage(self) -> UntypedStorage:
         """The bytes that this tensor shares with its views."""
+        self._storage._expose()
         return self._storage
 
     def __len__(self) -> int:
@@ -196,7 +197,11 @@ def address(tensor: TensorBase) -> int:
 def is_alias(a: TensorBase, b: TensorBase) -> bool:
     """Whether two tensors are the same elements at the same addresses."""
     same_layout = a._layout.shape == b._layout.shape and a._layout.strides == b._layout.strides
-    return address(a) == address(b) and a._dtype is b._dtype and same_layout
+    if not same_layout or a._dtype is not b._dtype:
+        return False
+    if a._storage is b._storage:
+        return a._offset == b._offset
+    return type(a._storage) is type(b._storage) is UntypedStorage and address(a) == address(b)  # neither is deferred
 
 
 def assemble(cls: type[T], storage: UntypedStorage, layout: Layout, offset: int, dtype: dtypes.dtype) -> T:

@@ -185,6 +185,17 @@ def is_dense(layout: Layout) -> bool:
     return layout.is_contiguous or layout.first_gap(order) is None
 
 
+@memoised
+def may_overlap_itself(layout: Layout) -> bool:
+    """Whether some axis does not step over all the finer ones, so that two elements may be one item."""
+    reach = 0
+    for stride, size in sorted(zip(map(abs, layout.strides), layout.shape)):
+        if size > 1 and stride <= reach:
+            return True
+        reach += stride * (size - 1)
+    return False
+
+
 def memory_order(shape: Sequence[int], *operands: Sequence[int]) -> list[int]:
     """The axes, innermost first, by the strides of the first operand that tells them apart. PyTorch's rule."""
 

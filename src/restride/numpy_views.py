@@ -1,5 +1,6 @@
 """Tensors as NumPy arrays and back, over the same memory."""
 
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -8,25 +9,32 @@ from numpy.typing import NDArray
 from . import dtypes
 from .base import T, TensorBase, assemble, blank, checked_tensor
 from .errors import refusal
-from .layout import MAX_INDEX, dense_in_order, memory_order, strided
+from .layout import MAX_INDEX, Layout, dense_in_order, memoised, memory_order, strided
 from .storage import allocate, over_address
+from .tracing import report
 
 Array = NDArray[Any]
+_BITS: dict[int, np.dtype[Any]] = {bits.itemsize: bits for bits in map(np.dtype, ("u1", "u2", "u4", "u8", "c16"))}
 
 
 def as_array(tensor: TensorBase, dtype: np.dtype[Any] | None = None) -> Array:
     """The tensor's memory as an array of its own dtype, or of another with the same item size."""
     storage, layout, itemsize = tensor._storage, tensor._layout, tensor._dtype.itemsize
-    # Only a stride that is never followed can be too large for NumPy.
-    strides = [step if abs(step := stride * itemsize) <= MAX_INDEX else 0 for stride in layout.strides]
+    storage._expose()
     start = storage._start + tensor._offset * itemsize if layout.numel else 0
     dtype = dtypes.numpy_dtype(tensor._dtype) if dtype is None else dtype
-    return np.ndarray(layout.shape, dtype, storage._buffer, start, strides)
+    return np.ndarray(layout.shape, dtype, storage._buffer, start, _in_bytes(layout, itemsize))
+
+
+@memoised
+def _in_bytes(layout: Layout, itemsize: int) -> tuple[int, ...]:
+    """Only a stride that is never followed can be too large for NumPy."""
+    return tuple(step if abs(step := stride * itemsize) <= MAX_INDEX else 0 for stride in layout.strides)
 
 
 def as_bits(tensor: TensorBase) -> Array:
     """The tensor's memory as items that NumPy moves unchanged, without importing ml_dtypes."""
-    return as_array(tensor, np.dtype(f"u{tensor.itemsize}" if tensor.itemsize <= 8 else "c16"))
+    return as_array(tensor, _BITS[tensor._dtype.itemsize])
 
 
 def obstacle_to_sharing(array: Array) -> str | None:
@@ -59,5 +67,7 @@ def adopt(cls: type[T], array: Array) -> T:
     if not ((dtype := dtypes.from_numpy_dtype(array.dtype)) and obstacle_to_sharing(array)):
         return from_array(cls, array)
     copy = blank(cls, dense_in_order(array.shape, memory_order(array.shape, array.strides)), dtype)
+    start = perf_counter()
     as_array(copy)[...] = array
+    report(copy.nbytes, start)
     return copy

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import weakref
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import pool
 from .dtypes import dtype
 from .errors import refusal
 from .kernels.addresses import address_of
@@ -20,13 +22,14 @@ _BYTE = np.dtype(np.uint8)
 class UntypedStorage:
     """The bytes that a tensor and its views share. Equal `data_ptr()`s tell who shares."""
 
-    __slots__ = ("__weakref__", "_address", "_buffer", "_nbytes", "_start", "_writable")
+    __slots__ = ("__weakref__", "_address", "_buffer", "_nbytes", "_pending", "_start", "_writable")
 
     _buffer: NDArray[np.uint8]  # holds the bytes, from `_start` on
     _start: int
     _address: int
     _nbytes: int
     _writable: bool
+    _pending: Any  # set only under `compile`; see `engine.deferral`
 
     device = CPU
 
@@ -36,6 +39,7 @@ class UntypedStorage:
 
     def data_ptr(self) -> int:
         """The address of the first byte."""
+        self._expose()
         return self._address
 
     def nbytes(self) -> int:
@@ -51,7 +55,19 @@ class UntypedStorage:
     def __getitem__(self, index: int) -> int:
         return self._bytes().data[index]
 
+    def _expose(self) -> None:
+        """Call this before the memory goes to code that could write it unseen."""
+        if deferred:
+            make_way(
+                self._address, self._address + self._nbytes, "one of its inputs was handed to NumPy or another library"
+            )
+
+    def _make_way_for(self, start: int, end: int, cause: str) -> bool:
+        """Compute this storage if it is deferred and reads these addresses. Returns whether it did."""
+        return False
+
     def _bytes(self) -> NDArray[np.uint8]:
+        self._expose()
         return self._buffer[self._start : self._start + self._nbytes]
 
     def __reduce__(self) -> Any:
@@ -60,6 +76,18 @@ class UntypedStorage:
 
     def __repr__(self) -> str:
         return f"<restride.UntypedStorage of {self._nbytes} bytes at {self._address:#x}>"
+
+
+deferred: dict[int, weakref.ref[UntypedStorage]] = {}
+"""The storages that `compile` has not computed yet, oldest first. It is empty outside a compiled function."""
+
+
+def make_way(start: int, end: int, cause: str) -> None:
+    """Compute every deferred storage that reads these addresses. Meanwhile, other threads may derive more of them."""
+    while sum(
+        storage._make_way_for(start, end, cause) for ref in deferred.copy().values() if (storage := ref()) is not None
+    ):
+        pass
 
 
 class TypedStorage:
@@ -109,9 +137,12 @@ class TypedStorage:
 
 
 def allocate(nbytes: int, zeroed: bool = False) -> UntypedStorage:
-    """New memory that starts on a cache line. NumPy asks the system for huge pages."""
+    """Memory that nothing else uses, and that starts on a cache line."""
     try:
-        buffer = np.zeros(nbytes + LINE, _BYTE) if zeroed else np.empty(nbytes + LINE, _BYTE)
+        if nbytes >= pool.SMALLEST_BLOCK:
+            buffer = pool.borrow(nbytes + LINE, zeroed)
+        else:
+            buffer = np.zeros(nbytes + LINE, _BYTE) if zeroed else np.empty(nbytes + LINE, _BYTE)
     except (MemoryError, ValueError, OverflowError):
         raise refusal(RuntimeError, f"the system cannot provide {nbytes} bytes of memory") from None
     address = address_of.run(buffer)

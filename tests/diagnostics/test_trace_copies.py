@@ -8,8 +8,7 @@ import pytest
 
 import restride
 import restride.einops
-from restride import trace_copies
-from restride.engine import tracing
+from restride import trace_copies, tracing
 
 
 def run(statement):

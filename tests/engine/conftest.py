@@ -1,8 +1,8 @@
 import pytest
 
 import restride as rs
-from restride.engine import copying, threads
-from restride.engine.planning import plan
+from restride.engine import launching, threads
+from restride.engine.planning import folds, maps, plan
 
 
 @pytest.fixture(params=["cached, one thread", "streamed, three threads"])
@@ -11,11 +11,12 @@ def regime(request, monkeypatch):
     count = rs.get_num_threads()
     rs.set_num_threads(1)
     if request.param.startswith("streamed"):
-        monkeypatch.setattr(plan, "CACHED_BYTES", 0)
+        monkeypatch.setattr(maps, "CACHED_BYTES", 0)
         monkeypatch.setattr(plan, "PREFETCHED_BYTES", 0)
         monkeypatch.setattr(threads, "BYTES_PER_THREAD", 1)
+        monkeypatch.setattr(folds, "SMALLEST_PIECE", 1024)
         rs.set_num_threads(3)
-    copying._plan.cache_clear()
+    launching.plan_of.cache_clear()
     yield
-    copying._plan.cache_clear()
+    launching.plan_of.cache_clear()
     rs.set_num_threads(count)

@@ -151,7 +151,7 @@ def test_a_large_copy_needs_only_scratch(dtype):
     source = noise((4001, 3999)).T
     target = np.empty(source.shape, dtype)
     rs.from_numpy(target).copy_(rs.from_numpy(source))
-    rs.engine.copying._plan.cache_clear()
+    rs.engine.launching.plan_of.cache_clear()
     rs.engine.threads._scratch.memory = None
     tracemalloc.start()
     rs.from_numpy(target).copy_(rs.from_numpy(source))

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from restride.kernels.stages.convert import Conversion
 
 from restride.engine.planning.axes import Axis, face_forward, offsets, simplify
 from restride.engine.planning.plan import Plan
 from restride.engine.planning.tiles import LARGEST_TILE, tile_extents
 from restride.kernels.number_formats import Format
 from restride.kernels.program import SOURCE, TARGET
-from restride.kernels.stages.convert import Conversion
 
 pytestmark = pytest.mark.numpy_only
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from ..engine.tracing import listeners
 from ..errors import public_call
 from ..ops.building import construct
 from ..ops.rules import scalars
+from ..tracing import Event, listeners
 from . import tables
 
 _FROM_PYTHON_NUMBERS = {scalars.scalar.__code__, construct._from_nested.__code__}
@@ -60,12 +60,12 @@ def trace_copies() -> Iterator[CopyTrace]:
     """
     trace, is_open = CopyTrace(), True
 
-    def record(nbytes: int, seconds: float) -> None:
+    def record(event: Event) -> None:
         calls = (frame.f_code for frame, _line in traceback.walk_stack(sys._getframe(1)))
         # A task started in the block inherits the listener, and may outlive the block.
-        if is_open and _FROM_PYTHON_NUMBERS.isdisjoint(calls):
+        if is_open and event.is_copy and _FROM_PYTHON_NUMBERS.isdisjoint(calls):
             operation, caller = public_call(sys._getframe(1))
-            trace.append(Copy(operation, nbytes, seconds, caller.f_code.co_filename, caller.f_lineno))
+            trace.append(Copy(operation, event.nbytes, event.seconds, caller.f_code.co_filename, caller.f_lineno))
 
     listeners.set((*listeners.get(), record))
     try:

@@ -1,6 +1,15 @@
 """Everything that passes over a tensor's memory. Operations use the names below, and nothing behind them."""
 
-from .copying import apart_from, copy, duplicate, join, materialise
+from .deferral import Input, deferring, is_deferred
+from .folding import Reducer
+from .gathering import Gather
+from .joining import join
+from .mapping import Map, apart_from, copy, duplicate, leaf_for, map_for, materialise
+from .operands import Form
 from .overlap import check_writable, overlaps, unexpanded
+from .planning.folds import Fold, Totals
 
-__all__ = ["apart_from", "check_writable", "copy", "duplicate", "join", "materialise", "overlaps", "unexpanded"]
+__all__ = [
+    "Fold", "Form", "Gather", "Input", "Map", "Reducer", "Totals", "apart_from", "check_writable", "copy", "deferring",
+    "duplicate", "is_deferred", "join", "leaf_for", "map_for", "materialise", "overlaps", "unexpanded",
+]  # fmt: skip

@@ -6,12 +6,17 @@ from ..base import T, TensorBase, address, derive
 from ..errors import refusal
 from ..layout import strided
 from ..numpy_views import as_bits
+from ..storage import deferred, make_way
+from .deferral import is_deferred
 
 _CHEAP_TO_DUPLICATE = 64 * 1024  # bytes; copying so few costs less than proving that two ranges only interleave
 
 
 def check_writable(target: TensorBase, *, is_fill: bool = False) -> None:
-    """Refuse a read-only target, and an expanded one unless every element is to get the same value."""
+    """Refuse a read-only target, and an expanded one unless every element is to get the same value.
+
+    Every write passes here first, so this is also where deferred results that read the target are computed.
+    """
     if not target._storage._writable:
         raise refusal(RuntimeError, f"this tensor of shape {target._layout.shape} is read-only; clone() it first")
     if target._layout.is_expanded and not is_fill:
@@ -19,10 +24,18 @@ def check_writable(target: TensorBase, *, is_fill: bool = False) -> None:
             RuntimeError,
             f"cannot write to an expanded tensor, whose elements share memory ({target._layout}); clone() it first",
         )
+    if deferred and not is_deferred(target):
+        make_way(*byte_range(target), "one of its inputs was about to be written")
 
 
 def overlaps(a: TensorBase, b: TensorBase) -> bool:
     """Whether two tensors may have a byte in common, judged by address. It errs only towards yes."""
+    first, second = a._storage, b._storage
+    if first is not second:
+        if deferred and (is_deferred(a) or is_deferred(b)):  # it will get memory of its own
+            return False
+        if first._address + first._nbytes <= second._address or second._address + second._nbytes <= first._address:
+            return False
     (a_start, a_end), (b_start, b_end) = byte_range(a), byte_range(b)
     if a_end <= b_start or b_end <= a_start or not (a._layout.numel and b._layout.numel):
         return False

@@ -7,7 +7,6 @@ import contextlib
 import os
 import queue
 import threading
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -84,26 +83,26 @@ if hasattr(os, "register_at_fork"):
 
 
 def get_num_threads() -> int:
-    """How many threads a large copy uses. It starts as `OMP_NUM_THREADS`, or else the CPUs open to this process."""
+    """How many threads a large operation uses. It starts as `OMP_NUM_THREADS`, or else the CPUs open to this process."""
     return _pool.thread_count
 
 
 def set_num_threads(count: int, /) -> None:
-    """Set how many threads a large copy uses, the calling one included."""
+    """Set how many threads a large operation uses, the calling one included."""
     if (count := as_int("the count", count)) < 1:
         raise refusal(RuntimeError, f"the count must be positive, got {count}")
     _pool.thread_count = count
 
 
-def run(kernel: Kernel, operands: Sequence[int], total: int, nbytes: int, scratch_bytes: int) -> None:
-    """Cover `range(total)` with calls of `kernel(*operands, scratch, first, last)`, which move `nbytes` in all."""
+def run(kernel: Kernel, program: int, frame: int, total: int, nbytes: int, scratch_bytes: int) -> None:
+    """Cover `range(total)` with calls of `kernel(program, frame, scratch, first, last)`, worth `nbytes` in all."""
     scratch = _scratch.reserve(scratch_bytes) if scratch_bytes else None
     scratch_address = 0 if scratch is None else scratch._address
     if nbytes < 2 * BYTES_PER_THREAD or (count := min(_pool.thread_count, nbytes // BYTES_PER_THREAD, total)) == 1:
-        kernel.run(*operands, scratch_address, 0, total)
+        kernel.run(program, frame, scratch_address, 0, total)
         return
     batch = -(-total // (count * _BATCHES_PER_THREAD))
-    job = np.array(Job(0, 0, total, batch, kernel.address, *operands), np.int64).view(np.uint8)
+    job = np.array(Job(0, 0, total, batch, kernel.address, program, frame), np.int64).view(np.uint8)
     job_address = address_of.run(job)
     work = take_part.compiled()
     try:

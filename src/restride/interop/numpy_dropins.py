@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from .. import dtypes, engine
 from ..base import TensorBase
 from ..errors import refusal
+from ..layout import may_overlap_itself, strided
 from ..numpy_views import Array, as_array, as_bits, from_array, obstacle_to_sharing
 
 _WORTH_PLANNING = 8192  # elements; NumPy copies fewer before the engine has looked at their strides
@@ -71,23 +72,13 @@ def _can_write(target: Array, source: Array, casting: Any) -> bool:
     return (
         target.size >= _WORTH_PLANNING
         and target.flags.writeable
-        and _has_distinct_items(target)
+        and not may_overlap_itself(strided(target.shape, target.strides))
         and source.ndim <= target.ndim
         and all(size in (1, wanted) for size, wanted in zip(reversed(source.shape), reversed(target.shape)))
         and casting in _CASTING_RULES
         and np.can_cast(source.dtype, target.dtype, casting)
         and _casts_alike(target.dtype, source.dtype)
     )
-
-
-def _has_distinct_items(array: Array) -> bool:
-    """Whether each axis steps over all the finer ones. Where items coincide, the order of writing would show."""
-    reach = 0
-    for stride, size in sorted(zip(map(abs, array.strides), array.shape)):
-        if size > 1 and stride <= reach:
-            return False
-        reach += stride * (size - 1)
-    return True
 
 
 def _casts_alike(target_type: np.dtype[Any], source_type: np.dtype[Any]) -> bool:

@@ -1,5 +1,6 @@
 """Raw memory for kernels: tables, records, short copies, and calls through an address."""
 
+import sys
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -11,6 +12,9 @@ from numba.extending import intrinsic
 from .jit import helper, kernel
 from .simd import I64, LINE, Integer, emitter
 
+BYTES_HEADER = sys.getsizeof(b"") - 1
+"""The contents of a `bytes` lie this far past its `id`, in CPython, the only Python that Numba runs on."""
+
 
 @kernel("i8(u1[::1])")
 def address_of(array: Any) -> int:
@@ -21,7 +25,22 @@ def address_of(array: Any) -> int:
 @emitter
 def entry(table: Integer, index: Integer) -> Integer:
     """`table[index]`, for the address of a table of 64-bit integers."""
-    return Integer(table.builder, table.builder.load(table.builder.gep(table.pointer(I64), [index.value]), align=8))
+    return table.entry(index)
+
+
+@emitter
+def set_entry(table: Integer, index: Integer, value: Integer) -> None:
+    table.builder.store(value.value, (table + index * 8).pointer(I64), align=8)
+
+
+def reserver(entries: int) -> Callable[..., Any]:
+    """An intrinsic `reserve(0)` that gives the address of a table on the kernel's stack."""
+
+    @emitter
+    def reserve(anchor: Integer) -> Integer:
+        return anchor.reserve(8 * entries)
+
+    return reserve
 
 
 def reader(record: Any) -> Callable[..., Any]:

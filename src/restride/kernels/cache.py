@@ -37,33 +37,41 @@ def attach(dispatcher: Any, name: str) -> None:
 
             def save_overload(self, _signature: Any, compiled: Any) -> None:
                 with contextlib.suppress(Exception):
-                    _save(name, compiled)
+                    write(compiled.codegen, name, numba.core.serialize.dumps(compiled._reduce()))
 
         dispatcher._cache = KernelCache()
 
 
 def _load(name: str, context: Any) -> Any:
-    path = _generation(context.codegen()) / name
-    stored = path.read_bytes()
-    checksum, payload = stored[:_DIGEST_SIZE], stored[_DIGEST_SIZE:]
-    if checksum != _checksum(path, payload):
+    if (payload := read(context.codegen(), name)) is None:
         return None
     # Numba would load all its registries here, which doubles start-up. Compiled code needs only the runtime.
     numba.core.runtime.rtsys.initialize(context)
     return numba.core.compiler.CompileResult._rebuild(context, *pickle.loads(payload))
 
 
-def _save(name: str, compiled: Any) -> None:
-    folder = _generation(compiled.codegen)
-    if not folder.exists():
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        _prune(folder.parent)
-    payload = numba.core.serialize.dumps(compiled._reduce())
-    # A process that races with this one sees the whole file or none.
-    with tempfile.TemporaryDirectory(dir=folder) as drafts:
-        draft = Path(drafts, name)
-        draft.write_bytes(_checksum(folder / name, payload) + payload)
-        draft.replace(folder / name)
+def read(codegen: Any, name: str) -> bytes | None:
+    """What `write` stored under this name, if it is still there and whole."""
+    with contextlib.suppress(OSError):
+        path = _generation(codegen) / name
+        stored = path.read_bytes()
+        if stored[:_DIGEST_SIZE] == _checksum(path, stored[_DIGEST_SIZE:]):
+            return stored[_DIGEST_SIZE:]
+    return None
+
+
+def write(codegen: Any, name: str, payload: bytes) -> None:
+    """Store machine code, if the folder allows."""
+    with contextlib.suppress(OSError):
+        folder = _generation(codegen)
+        if not folder.exists():
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _prune(folder.parent)
+        # A process that races with this one sees the whole file or none.
+        with tempfile.TemporaryDirectory(dir=folder) as drafts:
+            draft = Path(drafts, name)
+            draft.write_bytes(_checksum(folder / name, payload) + payload)
+            draft.replace(folder / name)
 
 
 def _checksum(path: Path, payload: bytes) -> bytes:

@@ -10,6 +10,7 @@ from .simd import LINE
 class Rows(NamedTuple):
     """The target: `rows` dense rows of `pitch` bytes, written `rows_at_once` at a time so that they stay cached."""
 
+    address: int
     rows: int
     rows_at_once: int
     pitch: int
@@ -27,14 +28,12 @@ _read_rows, _read_piece = reader(Rows), reader(Piece)
 
 
 @kernel(nogil=True)
-def concatenate(
-    plan: int, target: int, pieces: int, _scale: int, _shift: int, _scratch: int, first: int, last: int
-) -> None:
-    joined = _read_rows(plan, 0)
+def concatenate(program: int, pieces: int, _scratch: int, first: int, last: int) -> None:
+    joined = _read_rows(program, 0)
     for block in range(first, last):
         top = block * joined.rows_at_once
         bottom = min(top + joined.rows_at_once, joined.rows)
-        left = target
+        left = joined.address
         for index in range(joined.piece_count):
             source, width = _read_piece(pieces, index)
             for row in range(top, bottom):

@@ -78,9 +78,15 @@ def helper(function: Function) -> Function:
 
 
 @cache
+def codegen() -> Any:
+    """Numba's code generator, which knows the CPU to compile for."""
+    return undisturbed(lambda: cpu_target.target_context.codegen())
+
+
+@cache
 def cpu_features() -> frozenset[str]:
     """What the code generator may use, which under `NUMBA_CPU_NAME` is less than the CPU has."""
-    triple, _name, features = undisturbed(lambda: cpu_target.target_context.codegen().magic_tuple())
+    triple, _name, features = codegen().magic_tuple()
     architecture = triple.split("-")[0]
     return frozenset([architecture, *(feature[1:] for feature in features.split(",") if feature.startswith("+"))])
 

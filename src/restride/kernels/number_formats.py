@@ -40,3 +40,12 @@ FLOAT16 = Format("float", 16, 10)
 BFLOAT16 = Format("float", 16, 7)
 FLOAT8_E5M2 = Format("float", 8, 2)
 FLOAT8_E4M3FN = Format("float", 8, 3, has_infinity=False)
+
+
+BOOL, UINT8, INT32, INT64, UINT64 = (
+    Format("bool", 8),
+    Format("uint", 8),
+    Format("int", 32),
+    Format("int", 64),
+    Format("uint", 64),
+)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from llvmlite import ir
@@ -46,17 +46,42 @@ class Integer:
     builder: Any
     value: Any
 
+    def like(self, other: Integer | int) -> Integer:
+        return Integer(self.builder, I64(other)) if isinstance(other, int) else other
+
     def __add__(self, other: Integer | int) -> Integer:
-        return Integer(
-            self.builder, self.builder.add(self.value, I64(other) if isinstance(other, int) else other.value)
-        )
+        return Integer(self.builder, self.builder.add(self.value, self.like(other).value))
+
+    def __sub__(self, other: Integer | int) -> Integer:
+        return Integer(self.builder, self.builder.sub(self.value, self.like(other).value))
+
+    def __mul__(self, other: Integer | int) -> Integer:
+        return Integer(self.builder, self.builder.mul(self.value, self.like(other).value))
+
+    def at_most(self, limit: Integer) -> Integer:
+        is_less = self.builder.icmp_signed("<", self.value, limit.value)
+        return Integer(self.builder, self.builder.select(is_less, self.value, limit.value))
+
+    def as_lane(self) -> Lanes:
+        return Lanes(self.builder, self.builder.bitcast(self.value, _vector_type("i64", 1)), "i64")
+
+    def constants(self, scalar: str, numbers: Sequence[float]) -> Lanes:
+        """A vector of `numbers`, in the function that this value belongs to."""
+        typed = [float(number) if scalar in _FLOATS else int(number) for number in numbers]
+        return Lanes(self.builder, ir.Constant(_vector_type(scalar, len(typed)), typed), scalar)
+
+    def reserve(self, nbytes: int) -> Integer:
+        """The address of new memory on the stack, which lasts until the kernel returns."""
+        with self.builder.goto_entry_block():
+            memory = self.builder.alloca(ir.ArrayType(I64, -(-nbytes // 8)))
+        return Integer(self.builder, self.builder.ptrtoint(memory, I64))
 
     def pointer(self, pointee: Any) -> Any:
         return self.builder.inttoptr(self.value, pointee.as_pointer())
 
-    def entry(self, index: int) -> Integer:
+    def entry(self, index: Integer | int) -> Integer:
         """An entry of the table of integers at this address."""
-        return Integer(self.builder, self.builder.load((self + 8 * index).pointer(I64), align=8))
+        return Integer(self.builder, self.builder.load((self + self.like(index) * 8).pointer(I64), align=8))
 
     def load(self, scalar: str, count: int) -> Lanes:
         return Lanes(self.builder, self.builder.load(self.pointer(_vector_type(scalar, count)), align=1), scalar)
@@ -133,11 +158,31 @@ class Lanes:
         raised = self.replace(self < low, low)
         return raised.replace(raised > high, high)
 
+    def repeated(self, count: int) -> Lanes:
+        """So many lanes, made by repeating these."""
+        return self if count == len(self) else self.pick(lane % len(self) for lane in range(count))
+
+    def call(self, intrinsic: str, *others: Lanes | float) -> Lanes:
+        """One of LLVM's intrinsics, such as "sqrt", whose operands and result have the type of these lanes."""
+        operands = [self.value, *(self.like(other).value for other in others)]
+        name = f"llvm.{intrinsic}.v{len(self)}{self.scalar.replace('u', 'i')}"
+        signature = ir.FunctionType(self.value.type, [self.value.type] * len(operands))
+        return self._made(self.builder.call(self.builder.module.declare_intrinsic(name, fnty=signature), operands))
+
     def isnan(self) -> Lanes:
         return self.differs(self)
 
     def differs(self, other: Lanes | float) -> Lanes:
         return self._compare("!=", other, self.builder.fcmp_unordered)
+
+    def equals(self, other: Lanes | float) -> Lanes:
+        return self._compare("==", other, self.builder.fcmp_ordered)
+
+    def __le__(self, other: Lanes | float) -> Lanes:
+        return self._compare("<=", other, self.builder.fcmp_ordered)
+
+    def __ge__(self, other: Lanes | float) -> Lanes:
+        return self._compare(">=", other, self.builder.fcmp_ordered)
 
     def __lt__(self, other: Lanes | float) -> Lanes:
         return self._compare("<", other, self.builder.fcmp_ordered)
@@ -154,17 +199,34 @@ class Lanes:
     def __mul__(self, other: Lanes | float) -> Lanes:
         return self._apply("fmul" if self.scalar in _FLOATS else "mul", other)
 
+    def __truediv__(self, other: Lanes | float) -> Lanes:
+        """Integers round towards zero, and trap on a divisor of zero or a quotient that does not fit."""
+        return self._apply({"f": "fdiv", "i": "sdiv", "u": "udiv"}[self.scalar[0]], other)
+
+    def __neg__(self) -> Lanes:
+        return self._made(self.builder.fneg(self.value)) if self.scalar in _FLOATS else self.like(0) - self
+
+    def __invert__(self) -> Lanes:
+        return self ^ -1
+
+    def __xor__(self, other: Lanes | int) -> Lanes:
+        return self._apply("xor", other)
+
     def __and__(self, other: Lanes | int) -> Lanes:
         return self._apply("and_", other)
 
     def __or__(self, other: Lanes | int) -> Lanes:
         return self._apply("or_", other)
 
-    def __lshift__(self, count: int) -> Lanes:
+    def __lshift__(self, count: Lanes | int) -> Lanes:
         return self._apply("shl", count)
 
-    def __rshift__(self, count: int) -> Lanes:
+    def __rshift__(self, count: Lanes | int) -> Lanes:
         return self._apply("lshr", count)
+
+    def signed_shift(self, count: Lanes | int) -> Lanes:
+        """`>>` that repeats the sign bit."""
+        return self._apply("ashr", count)
 
     def _apply(self, instruction: str, other: Lanes | float) -> Lanes:
         return self._made(getattr(self.builder, instruction)(self.value, self.like(other).value))
@@ -183,3 +245,23 @@ def concatenate(vectors: Sequence[Lanes]) -> Lanes:
         pairs = zip(vectors[::2], [*vectors[1::2], vectors[-1]])
         vectors = [left.pick(range(2 * len(left)), right) for left, right in pairs]
     return vectors[0]
+
+
+def repeat(stop: Integer, step: int, body: Callable[..., Sequence[Any]], *carried: Any) -> Sequence[Any]:
+    """Emit `for index in range(0, stop, step): carried = body(index, *carried)`, which runs at least once.
+
+    It carries `Integer`s and `Lanes`, and returns their last values.
+    """
+    builder = stop.builder
+    before, top, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
+    builder.branch(top)
+    builder.position_at_end(top)
+    first = stop.like(0), *carried
+    index, *current = variables = [replace(value, value=builder.phi(value.value.type)) for value in first]
+    following = (*body(index, *current), index + step)
+    for variable, start, updated in zip(variables, first, (following[-1], *following[:-1])):
+        variable.value.add_incoming(start.value, before)
+        variable.value.add_incoming(updated.value, builder.block)
+    builder.cbranch(builder.icmp_signed("<", following[-1].value, stop.value), top, after)
+    builder.position_at_end(after)
+    return following[:-1]

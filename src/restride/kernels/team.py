@@ -15,18 +15,15 @@ from .simd import I64, Integer, emitter
 
 
 class Job(NamedTuple):
-    """Calls of `kernel(plan, target, source, scale, shift, scratch, first, last)` that cover `range(total)`."""
+    """Calls of `kernel(program, frame, scratch, first, last)` that cover `range(total)`."""
 
     claimed: int
     done: int
     total: int
     batch: int
     kernel: int
-    plan: int
-    target: int
-    source: int
-    scale: int
-    shift: int
+    program: int
+    frame: int
 
 
 _CLAIMED, _DONE = (8 * Job._fields.index(name) for name in ("claimed", "done"))
@@ -50,7 +47,7 @@ def take_part(address: int, scratch: int, waits: int) -> None:
     first = _fetch_and_add(address + _CLAIMED, job.batch)
     while first < job.total:
         last = min(first + job.batch, job.total)
-        call(job.kernel, (job.plan, job.target, job.source, job.scale, job.shift, scratch, first, last))
+        call(job.kernel, (job.program, job.frame, scratch, first, last))
         _fetch_and_add(address + _DONE, last - first)
         first = _fetch_and_add(address + _CLAIMED, job.batch)
     while waits and _load_atomically(address + _DONE) < job.total:

@@ -1,11 +1,24 @@
-"""The stride-walking copy: visit a range of tiles and run the program's stages on each."""
+"""The stride walk: visit a range of tiles and run the program's stages on each."""
 
 from llvmlite import ir
 
-from .addresses import call
-from .jit import cpu_features, helper, kernel
-from .program import SCALE, SHIFT, SOURCE, STAGE_BYTES, TARGET, read_header, read_loop, read_stage
+from .addresses import call, entry, reserver, set_entry
+from .jit import cpu_features, kernel
+from .program import (
+    ALWAYS,
+    LAST_WATCHED_SLOT,
+    SCRATCH,
+    SLOTS,
+    STAGE_BYTES,
+    read_box,
+    read_header,
+    read_loop,
+    read_rounds,
+    read_stage,
+)
 from .simd import Integer, emitter
+
+_reserve_slots, _reserve_words = reserver(2 * SLOTS), reserver(SLOTS)
 
 
 @emitter
@@ -16,47 +29,49 @@ def fence(anchor: Integer) -> None:
         anchor.builder.call(anchor.builder.module.declare_intrinsic("llvm.x86.sse.sfence", fnty=signature), [])
 
 
-@helper
-def locate(program: int, tile: int, target: int, source: int, scale: int, shift: int) -> tuple[int, int, int, int]:
-    """Where a tile starts in each operand."""
+@kernel(nogil=True)
+def walk(program: int, frame: int, scratch: int, first: int, last: int) -> None:
+    """It looks one tile ahead: each turn finds `tile` in every operand, and then works on the tile before it."""
     header = read_header(program, 0)
-    for index in range(header.loop_count):
-        loop = read_loop(header.loops, index)
-        start = min(tile % loop.steps * loop.extent, loop.last_start)
-        tile //= loop.steps
-        target += start * loop.target_stride
-        source += start * loop.source_stride
-        scale += start * loop.scale_stride
-        shift += start * loop.shift_stride
-    return target, source, scale, shift
+    slots, following = _reserve_slots(0), _reserve_words(0)
+    set_entry(slots, SCRATCH, scratch)
+    set_entry(slots, SLOTS + SCRATCH, 0)
+    moved = -1
+    for tile in range(first, last + 1):
+        for slot in range(header.operand_count):
+            set_entry(following, slot, entry(frame, slot))
+        rest = tile
+        for index in range(header.loop_count):
+            loop = read_loop(header.loops, index)
+            start = min(rest % loop.steps * loop.extent, loop.last_start)
+            rest //= loop.steps
+            for slot in range(header.operand_count):
+                set_entry(following, slot, entry(following, slot) + start * entry(loop.strides, slot))
+        if tile > first:
+            will_move = ALWAYS
+            for slot in range(header.operand_count):
+                distance = entry(following, slot) - entry(slots, slot)
+                set_entry(slots, SLOTS + slot, distance * header.prefetches)
+                will_move |= (distance != 0) << min(slot, LAST_WATCHED_SLOT)
+            for index in range(header.stage_count):
+                stage = read_stage(header.stages, index)
+                if stage.depends_on & moved:
+                    call(stage.kernel, (header.stages + index * STAGE_BYTES, slots))
+            moved = will_move
+        for slot in range(header.operand_count):
+            set_entry(slots, slot, entry(following, slot))
+    fence(frame)
 
 
 @kernel(nogil=True)
-def walk(program: int, target: int, source: int, scale: int, shift: int, scratch: int, first: int, last: int) -> None:
-    header = read_header(program, 0)
-    here = locate(program, first, target, source, scale, shift)
-    moved = -1
-    for tile in range(first, last):
-        following = locate(program, tile + 1, target, source, scale, shift)
-        ahead = (following[SOURCE] - here[SOURCE]) * header.prefetches
-        slots = (here[TARGET], here[SOURCE], here[SCALE], here[SHIFT], scratch)
-        for index in range(header.stage_count):
-            stage = read_stage(header.stages, index)
-            if stage.depends_on & moved:
-                arguments = (
-                    header.stages + index * STAGE_BYTES,
-                    slots[stage.target_slot],
-                    slots[stage.source_slot],
-                    slots[stage.scale_slot],
-                    slots[stage.shift_slot],
-                    ahead * (stage.source_slot == SOURCE),
-                )
-                call(stage.kernel, arguments)
-        moved = (
-            1 << TARGET
-            | (following[SOURCE] != here[SOURCE]) << SOURCE
-            | (following[SCALE] != here[SCALE]) << SCALE
-            | (following[SHIFT] != here[SHIFT]) << SHIFT
-        )
-        here = following
-    fence(target)
+def walk_in_rounds(program: int, frame: int, scratch: int, first: int, last: int) -> None:
+    """A reduction. What a unit adds, and in what order, does not depend on which thread takes it."""
+    rounds = read_rounds(program, 0)
+    for unit in range(first, last):
+        kept, piece = unit // rounds.pieces, unit % rounds.pieces
+        call(rounds.walk, (rounds.start, frame, scratch, 0, 1))
+        for index in range(rounds.box_count):
+            box = read_box(rounds.boxes, index)
+            start, end = box.tiles * piece // rounds.pieces, box.tiles * (piece + 1) // rounds.pieces
+            call(rounds.walk, (box.program, frame, scratch, kept * box.tiles + start, kept * box.tiles + end))
+        call(rounds.walk, (rounds.finish, frame, scratch, unit, unit + 1))

@@ -1,5 +1,7 @@
 """The way to NumPy's arithmetic and back: tensors as arrays that it can compute on, and its results as tensors."""
 
+import itertools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,8 +11,14 @@ from ..base import T, TensorBase, assemble, broadcast, derive
 from ..layout import Layout, dense
 from ..numpy_views import Array, as_array, as_bits, from_array
 from .movement.copies import cast
+from .views.slices import sliced
 
-NARROW_FLOATS = frozenset({dtypes.float8_e4m3fn, dtypes.float8_e5m2, dtypes.float16, dtypes.bfloat16})
+NARROW_FLOATS = frozenset(
+    dtype
+    for dtype in dtypes.BY_NAME.values()
+    if dtype.is_floating_point and dtype._format.kind == "float" and dtype.itemsize < 4
+)
+BLOCK = 1 << 18  # elements; what stays on NumPy widens only about so many at a time
 
 
 def compute_dtype(of: dtypes.dtype) -> dtypes.dtype:
@@ -48,6 +56,21 @@ def as_result(cls: type[T], values: Any, dtype: dtypes.dtype, layout: Layout | N
     if result._dtype is dtype and result._storage._writable and _lies_as(result._layout, layout):
         return derive(result, layout)
     return engine.materialise(result, layout, dtype)
+
+
+def blocks_of_lines(shape: tuple[int, ...], axis: int | None, length: int) -> Iterator[tuple[slice, ...]]:
+    """Keys that cover `shape` in blocks of about `BLOCK` elements. `axis` stays whole, and counts as `length` long."""
+    room, cuts = max(BLOCK // max(length, 1), 1), []
+    for index, size in reversed(list(enumerate(shape))):
+        cuts.append([slice(None)] if index == axis else [slice(start, start + room) for start in range(0, size, room)])
+        room = room if index == axis else max(room // max(size, 1), 1)
+    return itertools.product(*reversed(cuts))
+
+
+def write_block(target: TensorBase, key: tuple[slice, ...], values: Array) -> None:
+    """`target[key] = values`, cast by our rules. It is part of an arithmetic operation, and no copy to a trace."""
+    part, source = sliced(target, key), from_array(TensorBase, np.asarray(values))
+    engine.map_for(engine.leaf_for(0, source._dtype), part._layout, part._dtype, [source]).write(part, [source])
 
 
 def _lies_as(a: Layout, b: Layout) -> bool:

@@ -29,10 +29,13 @@ def tolist(self: TensorBase) -> Any:
 def _only_value(tensor: TensorBase, error: type[Exception]) -> Any:
     if tensor._layout.numel != 1:
         raise refusal(error, f"expected a tensor with one element, got shape {tensor._layout.shape}")
-    value = tolist(tensor)
-    for _ in tensor._layout.shape:
-        (value,) = value
-    return value
+    if tensor._dtype in dtypes.BITS_OF:
+        tensor = cast(tensor, dtypes.float32)
+    storage, dtype = tensor._storage, tensor._dtype
+    # Not through `as_array`: this array is only read, so whatever `compile` has put off can stay so.
+    return np.ndarray(
+        (), dtypes.numpy_dtype(dtype), storage._buffer, storage._start + tensor._offset * dtype.itemsize
+    ).item()
 
 
 def _only_real_value(tensor: TensorBase) -> Any:

@@ -1,1 +1,1 @@
-"""Decides how to copy, from sizes and strides alone: `axes`, then `tiles`, then `route`, joined by `plan`."""
+"""Decides how to make a pass, from sizes and strides alone: `axes`, then `tiles`, then `route`, joined by a `Task`."""

@@ -1,8 +1,7 @@
-"""A copy as a list of axes, innermost first, and the simplest list that means the same."""
+"""A pass as a list of axes, innermost first, and the simplest list that means the same."""
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +10,25 @@ Table = NDArray[np.int64]
 _ORIGIN: Table = np.zeros(1, np.int64)
 
 
-class Axis(NamedTuple):
-    """A size, and each operand's stride in bytes."""
+class Axis(tuple[int, ...]):
+    """`Axis(size, *strides)`: a size, and each operand's stride in bytes. The first operand is the target."""
 
-    size: int
-    target: int
-    source: int
-    scale: int = 0
-    shift: int = 0
+    __slots__ = ()
+
+    def __new__(cls, *size_and_strides: int) -> "Axis":
+        return tuple.__new__(cls, size_and_strides)
+
+    @property
+    def size(self) -> int:
+        return self[0]
+
+    @property
+    def target(self) -> int:
+        return self[1]
+
+    @property
+    def source(self) -> int:
+        return self[2]
 
     @property
     def strides(self) -> tuple[int, ...]:
@@ -26,34 +36,42 @@ class Axis(NamedTuple):
         return self[1:]
 
     def resized(self, size: int) -> "Axis":
-        return Axis(size, *self.strides)
+        return Axis(size, *self[1:])
 
 
 def volume(axes: Iterable[Axis]) -> int:
     return math.prod([axis.size for axis in axes])
 
 
-def face_forward(axes: Iterable[Axis]) -> tuple[list[Axis], list[int]]:
+def face_forward(axes: Iterable[Axis], operand_count: int = 2) -> tuple[list[Axis], list[int]]:
     """Reverse the axes on which the target runs backward. Also returns how far that moves each operand's start."""
-    forward, starts = [], [0, 0, 0, 0]
+    forward, starts = [], [0] * operand_count
     for axis in axes:
         if axis.target < 0 and axis.size > 1:
-            starts = [start + (axis.size - 1) * stride for start, stride in zip(starts, axis.strides)]
+            starts = advanced(starts, axis, axis.size - 1)
             axis = Axis(axis.size, *(-stride for stride in axis.strides))
         forward.append(axis)
     return forward, starts
 
 
+def advanced(starts: Sequence[int], axis: Axis, positions: int) -> list[int]:
+    return [start + positions * stride for start, stride in zip(starts, axis.strides)]
+
+
 def simplify(axes: Iterable[Axis]) -> list[Axis]:
-    """Drop axes that go nowhere, order the rest as the target does, and fuse those that every operand lets fuse."""
+    """Drop axes along which the target stays, order the rest as the target does, and fuse them. Not for a reduction."""
     sizes: dict[tuple[int, ...], int] = {}
     for axis in axes:
         if axis.size > 1 and axis.target:
             # Axes with the same strides, as after `unfold`, act as one. So no two that remain are equal.
             sizes[axis.strides] = sizes.get(axis.strides, 1) + axis.size - 1
+    return fuse([Axis(sizes[strides], *strides) for strides in sorted(sizes)])
+
+
+def fuse(axes: Iterable[Axis]) -> list[Axis]:
+    """Make one axis of neighbours that every operand lets fuse."""
     fused: list[Axis] = []
-    for strides in sorted(sizes):
-        axis = Axis(sizes[strides], *strides)
+    for axis in axes:
         if fused and axis.strides == tuple([fused[-1].size * stride for stride in fused[-1].strides]):
             fused[-1] = fused[-1].resized(fused[-1].size * axis.size)
         else:
@@ -64,6 +82,21 @@ def simplify(axes: Iterable[Axis]) -> list[Axis]:
 def source_order(axes: Iterable[Axis]) -> list[Axis]:
     """Innermost in the source first, and broadcast axes last."""
     return sorted(axes, key=lambda axis: abs(axis.source) or math.inf)
+
+
+def order_of(axes: Sequence[Axis], slot: int) -> list[int]:
+    """The numbers of the axes, innermost in this operand first, and those that it is broadcast along last."""
+    return sorted(range(len(axes)), key=lambda index: abs(axes[index].strides[slot]) or math.inf)
+
+
+def steady_step(sizes: Iterable[int], strides: Sequence[int]) -> int | None:
+    """The distance from each position on these leading axes to the next, if it is always the same."""
+    step, count = strides[0] if strides else 0, 1
+    for size, stride in zip(sizes, strides):
+        if stride != count * step:
+            return None
+        count *= size
+    return step
 
 
 def leading(axes: list[Axis], positions: int) -> list[Axis]:

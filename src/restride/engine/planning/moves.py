@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,14 +31,15 @@ _NO_CELLS = np.zeros(0, np.int64)
 class Work(NamedTuple):
     """A kernel, and what it does on each line of a tile. The kernel's module explains the other fields."""
 
-    name: Literal["copy", "stream", "weave", "transpose", "convert"]
-    kernel: Kernel
+    name: str
+    kernel: int  # its address
     lines: Sequence[Axis]
     width: int
     height: int = 0
-    target_cells: Table = _NO_CELLS
+    target_cells: Table | Sequence[int] = _NO_CELLS
     source_cells: Table = _NO_CELLS
     source_start: int = 0
+    steps: Sequence[int] = ()  # for each place, if the kernel asks
 
 
 def fold_run(axes: list[Axis], itemsize: int) -> tuple[list[Axis], int]:
@@ -75,9 +76,11 @@ def rows_to_pack(tile: list[Axis], itemsize: int, work: Work) -> list[Axis]:
     return [*tile[: len(tile) - len(outer)], *leading(rows, RUNS_PER_LINE)]
 
 
-def _copy_runs(name: Literal["copy", "stream"], kernel: Kernel, axes: list[Axis], width: int) -> Work:
+def _copy_runs(name: str, kernel: Kernel, axes: list[Axis], width: int) -> Work:
     cells = leading(axes, RUNS_PER_LINE)
-    return Work(name, kernel, axes[len(cells) :], width, volume(cells), offsets(cells, TARGET), offsets(cells, SOURCE))
+    return Work(
+        name, kernel.address, axes[len(cells) :], width, volume(cells), offsets(cells, TARGET), offsets(cells, SOURCE)
+    )
 
 
 def _weave(axes: list[Axis], itemsize: int) -> Work | None:
@@ -104,14 +107,14 @@ def _weave_along(pixel: Axis, inner: list[Axis], outer: list[Axis], itemsize: in
     pixels = _floor_power_of_two(min(pixel.size, vector_bytes() // itemsize))
     if pixels < FEWEST_WOVEN_PIXELS or (pixel.size <= MOST_CHANNELS and pixels * volume(channels) < FEWEST_WOVEN_ITEMS):
         return None
-    planes = offsets([axis if axis in source_planes else axis._replace(source=0) for axis in channels], SOURCE)
+    planes = offsets([axis if axis in source_planes else Axis(axis.size, axis.target, 0) for axis in channels], SOURCE)
     within = (offsets(channels, SOURCE) - planes) // itemsize
     source_cells, plane_numbers = np.unique(planes, return_inverse=True)
     items = map(Pick, plane_numbers.tolist(), within.tolist())
     picks = tuple(tuple(itertools.islice(items, volume(inner))) for _ in range(volume(target_planes)))
     kernel = weaver(Pattern(itemsize, pixels, pixel.source // itemsize, picks))
     lines = [axis for axis in outer if axis not in target_planes]
-    return Work("weave", kernel, lines, pixel.size, 0, offsets(target_planes, TARGET), source_cells)
+    return Work("weave", kernel.address, lines, pixel.size, 0, offsets(target_planes, TARGET), source_cells)
 
 
 def _transpose(axes: list[Axis], element: int) -> Work | None:
@@ -126,7 +129,7 @@ def _transpose(axes: list[Axis], element: int) -> Work | None:
     row_starts = offsets(rows, SOURCE)  # not ascending, if an axis is reversed
     return Work(
         "transpose",
-        transposer(element, block_columns, block_rows),
+        transposer(element, block_columns, block_rows).address,
         [axis for axis in axes if axis not in columns and axis not in rows],
         volume(columns),
         volume(rows),

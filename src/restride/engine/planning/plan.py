@@ -1,61 +1,124 @@
-"""A whole copy, planned and written out as a program for the `walk` kernel."""
+"""What a pass computes, and the programs that make it."""
 
 import math
+import struct
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels.addresses import address_of
-from ...kernels.program import SCRATCH, SOURCE, TARGET, Header, Stage
-from ...kernels.stages.convert import Conversion
-from .axes import Axis, Table, face_forward, offsets, simplify, volume
+from ...kernels.addresses import BYTES_HEADER
+from ...kernels.expressions.nodes import Node, in_order
+from ...kernels.expressions.primitives import primitive_for
+from ...kernels.jit import Kernel
+from ...kernels.program import SOURCE, TARGET, Header, Loop, Stage
+from .axes import Axis, Table, offsets, volume
 from .route import Route, Step
-from .tiles import tile_extents, tile_loops
+from .tiles import Sweep
 
-CACHED_BYTES = 12 << 20  # a larger target is streamed past the cache
-PREFETCHED_BYTES = 1 << 20  # a smaller copy is likely in the cache already
+PREFETCHED_BYTES = 1 << 20  # a smaller pass is likely in the cache already
+_BYTES_PER_OPERATION = 0.5  # memory moves about so much in the time of one vector operation, for each item
+_SLOW_OPERATIONS = frozenset({"exp", "log", "log2", "log10", "tanh"})
+_OPERATIONS_PER_SLOW_ONE = 40
+
+
+class Launch(NamedTuple):
+    """Calls of `kernel(program, frame, scratch, first, last)` that cover `range(units)`, and cost as `nbytes` do."""
+
+    kernel: Kernel
+    program: int
+    units: int
+    nbytes: int
 
 
 class Plan:
-    """How to copy between operands with these axes, at any addresses."""
+    """The `launches` that make a pass, at any addresses. `pack(*words)` makes their frame."""
 
-    __slots__ = ("_tables", "nbytes", "program", "scratch_bytes", "step_names", "tile_count")
+    __slots__ = ("_operand_count", "_tables", "launches", "pack", "partial_bytes", "scratch_bytes", "step_names")
 
-    def __init__(self, axes: Iterable[Axis], conversion: Conversion) -> None:
-        axes, starts = face_forward(axes)
-        axes = simplify(axes)
-        target_size, source_size = conversion.target.itemsize, conversion.source.itemsize
-        factor_size = conversion.arithmetic.itemsize if conversion.scales or conversion.shifts else 0
-        extents = tile_extents(axes, target_size, source_size, max(target_size, source_size, factor_size))
-        tile = [axis.resized(extent) for axis, extent in zip(axes, extents) if extent > 1]
-        route = Route(tile, starts, conversion, streams=volume(axes) * target_size > CACHED_BYTES)
-        loops = tile_loops(axes, extents)
-
-        self.nbytes = volume(axes) * (target_size + source_size)
-        self.tile_count = math.prod([loop.steps for loop in loops])
-        self.scratch_bytes = route.scratch_bytes
-        self.step_names = [step.work.name for step in route.steps]
-        self._tables: list[Table] = []
-        stages = [self._stage(step) for step in route.steps]
-        prefetches = self.nbytes > PREFETCHED_BYTES
-        self.program = self._keep(Header(len(loops), self._keep(loops), len(stages), self._keep(stages), prefetches))
+    def __init__(self, task: "Task") -> None:
+        self.pack = struct.Struct("q" * task.outputs + task.codes).pack
+        self.launches: list[Launch] = []
+        self.scratch_bytes = 0
+        self.partial_bytes: dict[int, int] = {}  # by slot: memory that a reduction needs between its launches
+        self.step_names: list[str] = []
+        self._operand_count = task.outputs + len(task.codes)
+        self._tables: list[bytes] = []
 
     @property
     def table_bytes(self) -> int:
-        return sum([table.nbytes for table in self._tables])
+        return sum(map(len, self._tables))
+
+    def program(self, route: Route, sweeps: Sequence[Sweep], nbytes: int) -> int:
+        """Write out a program for `walk`."""
+        self.scratch_bytes = max(self.scratch_bytes, route.scratch_end)
+        self.step_names += [step.work.name for step in route.steps]
+        loops = [
+            Loop(sweep.tiles, sweep.extent, sweep.axis.size - sweep.extent, self.keep(sweep.axis.strides))
+            for sweep in sweeps
+        ]
+        stages = [self._stage(step) for step in route.steps]
+        records = len(loops), self.keep_records(loops), len(stages), self.keep_records(stages)
+        return self.keep(Header(self._operand_count, *records, nbytes > PREFETCHED_BYTES))
 
     def _stage(self, step: Step) -> Stage:
         work, places = step
-        starts = [place.start for place in places]
-        starts[SOURCE] += work.source_start
-        unused = 4 - len(places)
-        slots = [place.slot for place in places] + [SCRATCH] * unused
-        lines = [self._keep(offsets(work.lines, slot) + start) for slot, start in enumerate(starts)] + [0] * unused
-        cells = self._keep(work.target_cells), self._keep(work.source_cells)
-        head = work.kernel.address, places[TARGET].depends_on
-        return Stage._make((*head, *slots, volume(work.lines), *lines, work.width, work.height, *cells))
+        accesses = []
+        for index, place in enumerate(places):
+            start = place.start + (work.source_start if index == SOURCE else 0)
+            lines = offsets(work.lines, index) + start if work.lines else [start]
+            accesses += [place.slot, self.keep(lines), work.steps[index] if work.steps else 0]
+        cells = self.keep(work.target_cells), self.keep(work.source_cells)
+        return Stage(
+            work.kernel,
+            places[TARGET].depends_on,
+            self.keep(accesses),
+            volume(work.lines),
+            work.width,
+            work.height,
+            *cells,
+        )
 
-    def _keep(self, integers: Table | Sequence[int] | Sequence[Sequence[int]]) -> int:
+    def keep(self, integers: Table | Sequence[int]) -> int:
         """The address of a table that lives as long as this plan."""
-        self._tables.append(table := np.asarray(integers, np.int64).ravel())
-        return int(address_of.run(table.view(np.uint8)))
+        is_array = isinstance(integers, np.ndarray)
+        self._tables.append(table := integers.tobytes() if is_array else struct.pack(f"{len(integers)}q", *integers))  # type: ignore[union-attr]
+        return id(table) + BYTES_HEADER
+
+    def keep_records(self, records: Iterable[Sequence[int]]) -> int:
+        return self.keep([field for record in records for field in record])
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A pass, apart from its addresses. Its operands are its `outputs`, and then the inputs of its `nodes`."""
+
+    nodes: tuple[Node, ...]
+    axes: tuple[Axis, ...]
+    outputs: int
+    codes: str  # for `struct`: the type of each input's word
+
+    @property
+    def keeps_axes(self) -> bool:
+        """Whether splitting an axis in two could change the result."""
+        return False
+
+    def planned(self, in_place: bool) -> Plan:
+        """With `in_place`, an input may be the very items of the target."""
+        raise NotImplementedError
+
+    def itemsizes(self, nodes: Iterable[Node]) -> dict[int, int]:
+        """By slot, for each input that these nodes read from memory."""
+        return {self.outputs + node.detail: node.format.itemsize for node in in_order(nodes) if node.name == "item"}
+
+
+def arithmetic_bytes(nodes: Iterable[Node]) -> float:
+    """The bytes of memory traffic that take as long as computing one item of these nodes."""
+    operations = [node for node in in_order(nodes) if node.arguments]
+    slow = sum([node.name in _SLOW_OPERATIONS or not primitive_for(node) for node in operations])
+    return (len(operations) + slow * _OPERATIONS_PER_SLOW_ONE) * _BYTES_PER_OPERATION
+
+
+def tile_count(sweeps: Iterable[Sweep]) -> int:
+    return math.prod([sweep.tiles for sweep in sweeps])

@@ -1,15 +1,22 @@
-"""The way of one tile from source to target: move into order, convert, store, with a buffer between each two."""
+"""The way of one tile from its inputs to its target: moves into one order, arithmetic, and a move out again."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
-from ...kernels.program import SCALE, SCRATCH, SHIFT, SOURCE, TARGET
+from ...kernels.expressions.nodes import Node, in_order, leaves, state, substituted
+from ...kernels.expressions.primitives import primitive_for
+from ...kernels.program import ALWAYS, LAST_WATCHED_SLOT, SCRATCH, TARGET
 from ...kernels.simd import LINE
-from ...kernels.stages.convert import Conversion, converter
-from .axes import Axis, dense_prefix, simplify, volume
+from ...kernels.stages import compute
+from ...kernels.stages.borrowed import numpy_loop, run_numpy_loop
+from ...kernels.stages.compute import MOST_LANES, Pace
+from .axes import Axis, dense_prefix, fuse, leading, simplify, steady_step, volume
 from .moves import SHORTEST_STREAMED_RUN, Work, choose_move, fold_run, rows_to_pack
 
-SHORTEST_CONVERTED_RUN = 32  # items; the lanes of the widest conversion
+SMALL_TILE = 1024  # items; so few are computed one by one where they lie, which needs no kernel for their layout
 _SHORTEST_PADDED_ROW = 4 * LINE  # padding a shorter row would waste over a quarter of the buffer
 
 
@@ -24,88 +31,167 @@ class Place(NamedTuple):
 
 class Step(NamedTuple):
     work: Work
-    places: Sequence[Place]  # target and source, then any scale and shift
+    places: Sequence[Place]  # what it writes, then what it reads
 
 
 class Route:
-    """Chooses the `steps` for a tile, and counts the `scratch_bytes` that their buffers take."""
+    """Collects the `steps` for a tile, which are worked in the order of its axes.
 
-    def __init__(self, tile: list[Axis], starts: Sequence[int], conversion: Conversion, streams: bool) -> None:
+    Buffers lie in scratch memory up to `scratch_end`, and are padded after every `row` items.
+    """
+
+    def __init__(self, tile: list[Axis], starts: Sequence[int], row: int, scratch_end: int = 0) -> None:
         self.steps: list[Step] = []
-        self.scratch_bytes = 0
-        self._tile = tile
-        target, source, scale, shift = (
-            Place(slot, starts[slot], [axis.strides[slot] for axis in tile], 1 << slot)
-            for slot in (TARGET, SOURCE, SCALE, SHIFT)
+        self.scratch_end = scratch_end
+        self.places: dict[Node, Place] = {}
+        self._tile, self._starts, self._row = tile, starts, row
+        self._sizes = [axis.size for axis in tile]
+
+    def operand(self, slot: int, is_written: bool = False) -> Place:
+        depends_on = ALWAYS if is_written else 1 << min(slot, LAST_WATCHED_SLOT)
+        return Place(slot, self._starts[slot], [axis.strides[slot] for axis in self._tile], depends_on)
+
+    def bind(self, nodes: Iterable[Node], first_input: int) -> None:
+        """Let the leaves that read inputs find them in the slots from `first_input` on."""
+        self.places |= {leaf: self.operand(first_input + leaf.detail) for leaf in leaves(nodes) if leaf.name != "state"}
+
+    def copy(self, target: Place, source: Place, itemsize: int, streams: bool = False) -> None:
+        order = sorted(range(len(self._tile)), key=target.strides.__getitem__)
+        run = volume(
+            dense_prefix([Axis(self._sizes[index], target.strides[index]) for index in order], TARGET, itemsize)
         )
-        itemsize = conversion.target.itemsize
-        self._target_run = volume(dense_prefix(tile, TARGET, itemsize))
-        self._streams = streams and self._target_run * itemsize >= SHORTEST_STREAMED_RUN
-        if not conversion.keeps_bits:
-            source = self._convert(conversion, target, source, scale, shift)
-        elif self._streams and fold_run(self._axes(target, source), itemsize)[1] < SHORTEST_STREAMED_RUN:
-            source = self._gather(source, itemsize)
-        if source is not target:
-            self._move(target, source, itemsize, self._streams)
+        streams = streams and run * itemsize >= SHORTEST_STREAMED_RUN
+        if streams and fold_run(self._axes(target, source), itemsize)[1] < SHORTEST_STREAMED_RUN:
+            buffer = self._buffer(itemsize, source.depends_on, order, run)
+            self._move(buffer, source, itemsize, streams=False)
+            source = buffer
+        self._move(target, source, itemsize, streams)
 
-    def _convert(self, conversion: Conversion, target: Place, source: Place, scale: Place, shift: Place) -> Place:
-        factor_size = conversion.arithmetic.itemsize
-        if not self._has_long_run(source, conversion.source.itemsize):
-            source = self._gather(source, conversion.source.itemsize)
-        scale, shift = (
-            factor
-            if self._has_long_run(factor, 0) or self._has_long_run(factor, factor_size)
-            else self._gather(factor, factor_size)
-            for factor in (scale, shift)
+    def compute(self, results: Sequence[Node], targets: Sequence[Place], streams: bool = False) -> None:
+        """Write each result to its target: at once if vectors can, and else by way of a buffer."""
+        results = self._after_numpy(results)
+        inputs, run = leaves(results), len(leading(self._tile, MOST_LANES))
+        fit = [
+            self._step(target, run) in (0, result.format.itemsize) and not streams
+            for result, target in zip(results, targets)
+        ]
+        is_small = math.prod(self._sizes) <= SMALL_TILE
+        is_scalar = is_small and not (
+            all(fit) and all(self._lies_in_vectors(self.places[leaf], leaf, run) for leaf in inputs)
         )
-        if self._streams or not self._has_long_run(target, conversion.target.itemsize):
-            target = self._staging(conversion.target.itemsize, source.depends_on | scale.depends_on | shift.depends_on)
-        run, *lines = self._axes(target, source, scale, shift) or [Axis(1, 0, 0)]
-        kernel = converter(conversion, 1 if run.scale else 0, 1 if run.shift else 0)
-        self.steps.append(Step(Work("convert", kernel, lines, run.size), (target, source, scale, shift)))
-        return target
+        if not is_scalar:
+            self._gather(inputs, run)
+        written = [
+            target if is_fit or is_scalar else self._staging(result, self._depends_on(results))
+            for result, target, is_fit in zip(results, targets, fit)
+        ]
+        places = [*written, *map(self.places.__getitem__, inputs)]
+        line, *lines = fuse(self._unsimplified(places)) or [Axis(1, *[0] * len(places))]
+        lanes = compute.lanes_for(results)
+        lanes = 1 if is_scalar or line.size < lanes else lanes
+        kernel = compute.mapper(tuple(results), _paces(inputs, line.strides[len(results) :], lanes), lanes)
+        self.steps.append(Step(Work("compute", kernel, lines, line.size, steps=line.strides), places))
+        for result, target, place in zip(results, targets, written):
+            if place is not target:
+                self.copy(target, place, result.format.itemsize, streams)
 
-    def _has_long_run(self, place: Place, step: int) -> bool:
-        """Whether enough items in the target's order lie `step` bytes apart here to fill vectors."""
-        run = 1
-        for axis, stride in zip(self._tile, place.strides):
-            if run >= SHORTEST_CONVERTED_RUN:
-                break
-            if stride != run * step:
-                return False
-            run *= axis.size
-        return True
+    def fold(
+        self,
+        terms: Sequence[Node],
+        start: tuple[Node, ...],
+        merged: tuple[Node, ...],
+        totals: Sequence[Place],
+        run: int,
+        lanes: int,
+    ) -> None:
+        """Reduce the lines that the first `run` axes form. How the inputs lie must not change the order of a sum."""
+        terms = self._after_numpy(terms)
+        inputs = leaves(terms)
+        self._gather([leaf for leaf in inputs if lanes > 1 or self._step(self.places[leaf], run) is None], run)
+        places = [*totals, *map(self.places.__getitem__, inputs)]
+        axes = self._unsimplified(places)
+        line, *lines = fuse(axes[:run]) or [Axis(1, *[0] * len(places))]
+        lanes = 1 if line.size < lanes else lanes  # only positions can cut a line short
+        kernel = compute.folder(terms, start, merged, _paces(inputs, line.strides[len(terms) :], lanes), lanes)
+        self.steps.append(Step(Work("fold", kernel, [*lines, *axes[run:]], line.size, steps=line.strides), places))
 
-    def _gather(self, source: Place, itemsize: int) -> Place:
-        buffer = self._staging(itemsize, source.depends_on)
-        self._move(buffer, source, itemsize, streams=False)
-        return buffer
+    def buffered(self, results: Sequence[Node]) -> list[Place]:
+        """Compute results into new buffers that have no padding."""
+        buffers = [
+            self._buffer(result.format.itemsize, self._depends_on(results), range(len(self._tile)), 0)
+            for result in results
+        ]
+        self.compute(results, buffers)
+        return buffers
+
+    def _staging(self, values: Node, depends_on: int) -> Place:
+        return self._buffer(values.format.itemsize, depends_on, range(len(self._tile)), self._row)
+
+    def _after_numpy(self, results: Sequence[Node]) -> tuple[Node, ...]:
+        """Run the operations that only NumPy has, first to last, and let the results read what they gave.
+
+        Its loops get buffers of their own, because they round differently for other strides or overlapping operands.
+        """
+        while node := next((node for node in in_order(results) if node.arguments and not primitive_for(node)), None):
+            given = self.buffered(node.arguments)
+            buffer = self._buffer(node.format.itemsize, self._depends_on([node]), range(len(self._tile)), 0)
+            loop = numpy_loop(node.name, tuple(each.format for each in (*node.arguments, node)))
+            steps = [each.format.itemsize for each in (node, *node.arguments)]
+            work = Work("numpy", run_numpy_loop.address, [], math.prod(self._sizes), len(given), loop, steps=steps)
+            self.steps.append(Step(work, [buffer, *given]))
+            stand_in = state(-1 - len(self.places), node.format)
+            self.places[stand_in] = buffer
+            results = substituted(results, {node: stand_in})
+        return tuple(results)
+
+    def _depends_on(self, results: Sequence[Node]) -> int:
+        # Every stage runs on the first tile, and one bit must be set for that.
+        return reduce(or_, [self.places[leaf].depends_on for leaf in leaves(results)], 0) or 1
+
+    def _step(self, place: Place, run: int) -> int | None:
+        return steady_step(self._sizes[:run], place.strides)
+
+    def _lies_in_vectors(self, place: Place, node: Node, run: int) -> bool:
+        return node.name in ("number", "position") or self._step(place, run) in (0, node.format.itemsize)
+
+    def _gather(self, inputs: Iterable[Node], run: int) -> None:
+        for leaf in inputs:
+            if not self._lies_in_vectors(source := self.places[leaf], leaf, run):
+                self.places[leaf] = self._staging(leaf, source.depends_on)
+                self._move(self.places[leaf], source, leaf.format.itemsize, streams=False)
 
     def _move(self, target: Place, source: Place, itemsize: int, streams: bool) -> None:
         work = choose_move(self._axes(target, source), itemsize, streams)
-        if source.slot == SOURCE and (rows := rows_to_pack(self._tile, itemsize, work)):
-            order = [*rows, *(axis for axis in self._tile if axis not in rows)]
-            packed = self._buffer(itemsize, source.depends_on, list(map(self._tile.index, order)), volume(rows))
+        unordered = self._unsimplified([target, source])
+        tile = sorted(unordered, key=lambda axis: axis.target)
+        if source.slot != SCRATCH and (rows := rows_to_pack(tile, itemsize, work)):
+            order = [*rows, *(axis for axis in tile if axis not in rows)]
+            packed = self._buffer(itemsize, source.depends_on, list(map(unordered.index, order)), volume(rows))
             self.steps.append(Step(choose_move(self._axes(packed, source), itemsize, False), (packed, source)))
             source, work = packed, choose_move(self._axes(target, packed), itemsize, streams)
         self.steps.append(Step(work, (target, source)))
-
-    def _staging(self, itemsize: int, depends_on: int) -> Place:
-        """Room for the tile in the target's order."""
-        return self._buffer(itemsize, depends_on, range(len(self._tile)), self._target_run)
 
     def _buffer(self, itemsize: int, depends_on: int, order: Sequence[int], row: int) -> Place:
         """Room for the tile with its axes in `order`, padded after every `row` items."""
         strides, items, nbytes = [0] * len(order), 1, itemsize
         for index in order:
-            if items == row and items >= SHORTEST_CONVERTED_RUN and nbytes >= _SHORTEST_PADDED_ROW:
+            if items == row and items >= MOST_LANES and nbytes >= _SHORTEST_PADDED_ROW:
                 nbytes = (-(-nbytes // LINE) | 1) * LINE  # an odd number of lines, so rows do not share cache sets
             strides[index] = nbytes
-            items, nbytes = items * self._tile[index].size, nbytes * self._tile[index].size
-        start = self.scratch_bytes
-        self.scratch_bytes += -(-nbytes // LINE) * LINE
+            items, nbytes = items * self._sizes[index], nbytes * self._sizes[index]
+        start = self.scratch_end
+        self.scratch_end += (nbytes // LINE + 1) * LINE  # with a gap, or NumPy may take neighbours to overlap
         return Place(SCRATCH, start, strides, depends_on)
 
+    def _unsimplified(self, places: Sequence[Place]) -> list[Axis]:
+        return list(map(Axis, self._sizes, *[place.strides for place in places]))
+
     def _axes(self, *places: Place) -> list[Axis]:
-        sizes = [axis.size for axis in self._tile]
-        return simplify(map(Axis, sizes, *(place.strides for place in places)))
+        return simplify(self._unsimplified(places))
+
+
+def _paces(inputs: Sequence[Node], steps: Sequence[int], lanes: int) -> tuple[Pace, ...]:
+    return tuple(
+        "any" if lanes == 1 else "uniform" if not step else "any" if leaf.name == "position" else "dense"
+        for leaf, step in zip(inputs, steps)
+    )

@@ -7,7 +7,7 @@ from functools import cache
 
 from ..addresses import copy_long, copy_short, entry, mover, prefetch
 from ..jit import Kernel, helper, kernel
-from ..program import read_stage
+from ..program import SOURCE, TARGET, line_start, read_stage, source_ahead
 from ..simd import LINE, Integer, emitter
 
 _RUNS_AHEAD = 8
@@ -26,12 +26,12 @@ def _short_run_copier(piece: int, has_rest: bool) -> Kernel:
     move = mover(piece)
 
     @kernel(variant=(piece, has_rest))
-    def copy_short_runs(address: int, target: int, source: int, _scale: int, _shift: int, ahead: int) -> None:
-        stage = read_stage(address, 0)
+    def copy_short_runs(address: int, slots: int) -> None:
+        stage, ahead = read_stage(address, 0), source_ahead(address, slots)
         rest = stage.width - piece
         for line in range(stage.lines):
-            line_target = target + entry(stage.target_lines, line)
-            line_source = source + entry(stage.source_lines, line)
+            line_target = line_start(address, slots, TARGET, line)
+            line_source = line_start(address, slots, SOURCE, line)
             for run in range(stage.height):
                 to, at = line_target + entry(stage.target_cells, run), line_source + entry(stage.source_cells, run)
                 move(to, at)
@@ -44,11 +44,11 @@ def _short_run_copier(piece: int, has_rest: bool) -> Kernel:
 
 
 @kernel()
-def copy_long_runs(address: int, target: int, source: int, _scale: int, _shift: int, ahead: int) -> None:
-    stage = read_stage(address, 0)
+def copy_long_runs(address: int, slots: int) -> None:
+    stage, ahead = read_stage(address, 0), source_ahead(address, slots)
     for line in range(stage.lines):
-        line_target = target + entry(stage.target_lines, line)
-        line_source = source + entry(stage.source_lines, line)
+        line_target = line_start(address, slots, TARGET, line)
+        line_source = line_start(address, slots, SOURCE, line)
         for run in range(stage.height):
             to, at = line_target + entry(stage.target_cells, run), line_source + entry(stage.source_cells, run)
             copy_long(to, at, stage.width, ahead)
@@ -66,16 +66,16 @@ def _prefetch_partial_line(address: int) -> None:
 
 
 @kernel()
-def stream_runs(address: int, target: int, source: int, _scale: int, _shift: int, ahead: int) -> None:
+def stream_runs(address: int, slots: int) -> None:
     """Write runs of a line or more past the cache.
 
     Streaming into part of a line is many times slower than an ordinary store, so a run's ragged ends are stored.
     Such a store must first read its line, which is why those lines are prefetched some runs early.
     """
-    stage = read_stage(address, 0)
+    stage, ahead = read_stage(address, 0), source_ahead(address, slots)
     for line in range(stage.lines):
-        line_target = target + entry(stage.target_lines, line)
-        line_source = source + entry(stage.source_lines, line)
+        line_target = line_start(address, slots, TARGET, line)
+        line_source = line_start(address, slots, SOURCE, line)
         for run in range(stage.height):
             soon = line_target + entry(stage.target_cells, min(run + _RUNS_AHEAD, stage.height - 1))
             _prefetch_partial_line(soon)

@@ -15,9 +15,8 @@ The last block of a line overlaps its neighbour, so there is no scalar edge and 
 
 from functools import cache
 
-from ..addresses import entry
 from ..jit import Kernel, kernel
-from ..program import read_stage
+from ..program import SOURCE, TARGET, line_start, read_stage, source_ahead
 from ..simd import Integer, emitter
 
 _FAST_SHUFFLE_BYTES = 16  # x86 shuffles within 16 bytes more cheaply than across them
@@ -72,11 +71,11 @@ def transposer(size: int, columns: int, rows: int) -> Kernel:
                 (target + row_offsets.entry(row[at])).store(vector.pick(at + byte for byte in unpad))
 
     @kernel(variant=(size, columns, rows))
-    def transpose(address: int, target: int, source: int, _scale: int, _shift: int, ahead: int) -> None:
-        stage = read_stage(address, 0)
+    def transpose(address: int, slots: int) -> None:
+        stage, ahead = read_stage(address, 0), source_ahead(address, slots)
         for line in range(stage.lines):
-            line_target = target + entry(stage.target_lines, line)
-            line_source = source + entry(stage.source_lines, line)
+            line_target = line_start(address, slots, TARGET, line)
+            line_source = line_start(address, slots, SOURCE, line)
             for left in range(0, stage.width, columns):
                 column = min(left, stage.width - columns)
                 for top in range(0, stage.height, rows):

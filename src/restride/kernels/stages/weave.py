@@ -12,9 +12,8 @@ Each line has `width` pixels. The cell tables hold the offsets of the planes.
 from functools import cache
 from typing import NamedTuple
 
-from ..addresses import entry
 from ..jit import Kernel, kernel
-from ..program import read_stage
+from ..program import SOURCE, TARGET, line_start, read_stage, source_ahead
 from ..simd import Integer, concatenate, emitter
 
 
@@ -57,11 +56,11 @@ def weaver(pattern: Pattern) -> Kernel:
             (target + target_planes.entry(index)).store(lanes)
 
     @kernel(variant=pattern)
-    def weave(address: int, target: int, source: int, _scale: int, _shift: int, ahead: int) -> None:
-        stage = read_stage(address, 0)
+    def weave(address: int, slots: int) -> None:
+        stage, ahead = read_stage(address, 0), source_ahead(address, slots)
         for line in range(stage.lines):
-            line_target = target + entry(stage.target_lines, line)
-            line_source = source + entry(stage.source_lines, line)
+            line_target = line_start(address, slots, TARGET, line)
+            line_source = line_start(address, slots, SOURCE, line)
             for start in range(0, stage.width, pixels):
                 pixel = min(start, stage.width - pixels)
                 to, at = line_target + pixel * target_stride, line_source + pixel * source_stride

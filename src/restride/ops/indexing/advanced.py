@@ -7,21 +7,21 @@ unlike in NumPy an integer never takes part: on shape (2, 3, 4), `x[1, :, [0, 2]
 import operator
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import Any, Generic, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, TensorBase, blank
 from ...errors import refusal
-from ...layout import Layout, common_shape, dense, expanded, strided, viewed
+from ...layout import Layout, common_shape, dense, expanded, memoised, strided, viewed
 from ...numpy_views import as_array
 from ..building.construct import construct
 from ..movement.copies import cast
 from ..numpy_arithmetic import computable
 from ..rules.result_layout import dense_following
 from ..views.slices import WHOLE, rows, sliced
-from .picking import Key, check_positions, true_positions
+from .picking import check_positions, check_same_dtype, gathered, put, true_positions
 
 _LONGEST_LIST_AS_TUPLE = 31
 
@@ -109,54 +109,72 @@ def _axes_named(entry: object) -> int:
     return 0 if isinstance(entry, bool | EllipsisType | None) else 1
 
 
-class Selection(NamedTuple, Generic[T]):
-    """Checked positions for some axes of a view. They broadcast to `block`, which follows `leading` other axes."""
+class Selection:
+    """Positions with these layouts for some axes of a view. They broadcast to `block`, after `leading` other axes."""
 
-    view: T
-    positions: dict[int, T]
-    block: tuple[int, ...]
-    leading: int
+    def __init__(self, view: Layout, positions: dict[int, Layout]) -> None:
+        self._view, self._positions = view, positions
+        try:
+            self.block = common_shape(*(layout.shape for layout in positions.values()))
+        except RuntimeError as error:
+            raise IndexError(str(error)) from None
+        first, last = min(positions), max(positions)
+        self._leading = first if last - first < len(positions) else 0
+        self.shape = self._around_block(view.shape, self.block)
 
     def _around_block(self, per_axis: tuple[int, ...], block: tuple[int, ...]) -> tuple[int, ...]:
-        others = [value for axis, value in enumerate(per_axis) if axis not in self.positions]
-        return (*others[: self.leading], *block, *others[self.leading :])
+        others = [value for axis, value in enumerate(per_axis) if axis not in self._positions]
+        return (*others[: self._leading], *block, *others[self._leading :])
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self._around_block(self.view._layout.shape, self.block)
+    def check(self, positions: dict[int, T]) -> None:
+        for axis, entry in positions.items():
+            size = self._view.shape[axis]
+            # As in PyTorch, a position that is never used may be out of range, unless its axis has none at all.
+            if 0 not in self.shape or (not size and 0 not in self.block):
+                check_positions(entry, axis, size, IndexError, from_end=True)
 
-    def key(self, *, to_write: bool = False) -> Key:
-        key: list[Any] = [WHOLE] * self.view.ndim
-        for axis, positions in self.positions.items():
-            key[axis] = as_array(engine.apart_from(self.view, positions) if to_write else positions)
-        return tuple(key)
-
-    def layout(self) -> Layout:
-        """The layout of the result, which follows the view's order in memory, and the positions' within the block."""
-        shape, layouts = self.shape, [positions._layout for positions in self.positions.values()]
-        if 0 in shape or all(layout.is_contiguous for layout in (self.view._layout, *layouts)):
-            return dense(shape)
-        source = strided(shape, self._around_block(self.view._layout.strides, (0,) * len(self.block)))
-        padded = self._around_block((1,) * self.view.ndim, self.block)
-        blocks = [viewed(expanded(layout, self.block), padded) for layout in layouts]
-        return dense_following(shape, source, *blocks)  # type: ignore[arg-type]
+    def gather(self, dtype: dtypes.dtype, index_dtypes: Sequence[dtypes.dtype]) -> engine.Gather:
+        """Its result follows the view's order in memory, and the positions' within the block."""
+        view, shape, layouts = self._view, self.shape, self._positions.values()
+        rest = self._around_block(view.strides, (0,) * len(self.block))
+        padded = self._around_block((1,) * len(view.shape), self.block)
+        blocks: list[Any] = [viewed(expanded(layout, self.block), padded) for layout in layouts]
+        is_plain = 0 in shape or all(layout.is_contiguous for layout in (view, *layouts))
+        layout = dense(shape) if is_plain else dense_following(shape, strided(shape, rest), *blocks)
+        indexed = [(view.shape[axis], view.strides[axis]) for axis in self._positions]
+        return engine.Gather(layout, dtype, rest, indexed, list(zip(blocks, index_dtypes)), from_end=True)
 
 
-def select_positions(view: T, advanced: dict[int, T]) -> Selection[T]:
-    """Turn masks into positions, broadcast them all, and check them against the view."""
+def as_positions(advanced: dict[int, T]) -> dict[int, T]:
+    """With each mask turned into positions for the axes that it covers."""
     positions: dict[int, T] = {}
     for axis, entry in advanced.items():
         positions.update(enumerate(rows(true_positions(entry)) if entry._dtype is dtypes.bool else [entry], axis))
-    try:
-        block = common_shape(*(entry._layout.shape for entry in positions.values()))
-    except RuntimeError as error:
-        raise IndexError(str(error)) from None
-    first, last = min(positions), max(positions)
-    selection = Selection(view, positions, block, first if last - first < len(positions) else 0)
-    is_empty = 0 in selection.shape
-    for axis, entry in advanced.items():
-        size = view._layout.shape[axis]
-        # As in PyTorch, a position that is never used may be out of range, unless its axis has none at all.
-        if entry._dtype is not dtypes.bool and (not is_empty or (not size and 0 not in block)):
-            check_positions(entry, axis, size, IndexError, from_end=True)
-    return selection
+    return positions
+
+
+def chosen(view: T, positions: dict[int, T]) -> T:
+    """A copy of the elements at these positions."""
+    described = [(axis, entry._layout, entry._dtype) for axis, entry in positions.items()]
+    selection, gather = _reading(view._layout, view._dtype, *described)
+    if 0 in selection.shape:
+        selection.check(positions)
+    return gathered(gather, view, positions, IndexError, from_end=True)
+
+
+@memoised
+def _reading(
+    view: Layout, dtype: dtypes.dtype, *described: tuple[int, Layout, dtypes.dtype]
+) -> tuple[Selection, engine.Gather]:
+    selection = Selection(view, {axis: layout for axis, layout, _ in described})
+    return selection, selection.gather(dtype, [index_dtype for _, _, index_dtype in described])
+
+
+def assign(target: T, positions: dict[int, T], source: T) -> None:
+    """Write `source`, broadcast, at these positions."""
+    selection = Selection(target._layout, {axis: entry._layout for axis, entry in positions.items()})
+    selection.check(positions)
+    check_same_dtype(target, source)
+    if expanded(source._layout, selection.shape).numel:
+        arrays = {axis: as_array(engine.apart_from(target, entry)) for axis, entry in positions.items()}
+        put(target, tuple(arrays.get(axis, WHOLE) for axis in range(target.ndim)), source)

@@ -10,9 +10,9 @@ import numpy as np
 
 from ... import dtypes, engine
 from ...arguments import as_dim, dim_or_axis
-from ...base import T, TensorBase, broadcast, expect_tensor, layout_of
+from ...base import T, TensorBase, blank, broadcast, expect_tensor, layout_of
 from ...errors import refusal
-from ...layout import contiguous_format, dense
+from ...layout import Layout, contiguous_format, dense, memoised
 from ...numpy_views import Array, as_array
 from ..movement.copies import clone
 from ..numpy_arithmetic import computable, quietly
@@ -20,7 +20,7 @@ from ..rules.out import deliver_exactly
 from ..rules.result_class import classed_with
 from ..views.shapes import view
 from ..views.slices import WHOLE, sliced
-from .picking import Key, accumulate, check_positions, check_same_dtype, checked_scalar, pick, put, take
+from .picking import Key, accumulate, check_positions, check_same_dtype, checked_scalar, gathered, put, take
 
 _REDUCTIONS: dict[str, np.ufunc] = {"add": np.add, "multiply": np.multiply}
 
@@ -36,8 +36,7 @@ def index_select(input: T, dim: Any = None, index: Any = None, *, axis: Any = No
         raise refusal(RuntimeError, f"a 0-d tensor takes exactly one position, got {len(positions)}")
     source = _with_an_axis(classed_with(input, index))
     size = source._layout.shape[at]
-    check_positions(positions, at, size, RuntimeError if at == 1 or not size else IndexError)
-    result = take(source, at, as_array(positions))
+    result = take(source, at, positions, RuntimeError if at == 1 or not size else IndexError)
     return deliver_exactly(result if input.ndim else view(result, ()), out)
 
 
@@ -107,8 +106,23 @@ def gather(
     """
     at, shape = _axis(input, dim, axis), layout_of(index).shape
     source = _with_an_axis(classed_with(input, index))
-    key = _element_key(source, at, _with_an_axis(index)) if index._layout.numel else ()
-    return deliver_exactly(pick(source, key, dense(shape)), out)
+    if not index._layout.numel:
+        return deliver_exactly(blank(type(source), dense(shape), source._dtype), out)
+    positions = _with_an_axis(index)
+    _check_index_dtype(index)
+    _check_fits_within(positions, source, at)
+    gather = _elements_at(source._layout, source._dtype, at, positions._layout, index._dtype)
+    result = gathered(gather, source, {at: positions}, RuntimeError)
+    return deliver_exactly(result if shape else view(result, ()), out)
+
+
+@memoised
+def _elements_at(
+    source: Layout, dtype: dtypes.dtype, axis: int, index: Layout, index_dtype: dtypes.dtype
+) -> engine.Gather:
+    rest = [0 if each == axis else stride for each, stride in enumerate(source.strides)]
+    indexed = source.shape[axis], source.strides[axis]
+    return engine.Gather(dense(index.shape), dtype, rest, [indexed], [(index, index_dtype)], from_end=False)
 
 
 def scatter(

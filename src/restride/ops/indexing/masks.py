@@ -1,44 +1,41 @@
 """Elements chosen by a mask."""
 
+from time import perf_counter
 from typing import Any, Literal, overload
 
 import numpy as np
 
 from ... import dtypes, engine
-from ...base import T, TensorBase, blank, broadcast, expect_tensor, layout_of
+from ...base import T, TensorBase, assemble, broadcast, expect_tensor, layout_of
 from ...errors import refusal
-from ...layout import Layout, common_shape, contiguous_format, dense
-from ...numpy_views import as_bits
-from ..movement.copies import cast, clone
+from ...kernels.expressions import nodes
+from ...layout import common_shape, contiguous_format, dense, dense_like, may_overlap_itself
+from ...numpy_views import as_array, as_bits
+from ...storage import over_buffer
+from ...tracing import report
+from ..movement.copies import clone
 from ..numpy_arithmetic import computable
+from ..pointwise.operands import Operands, Outcome
+from ..pointwise.recipes import apply
 from ..rules.out import deliver_exactly
-from ..rules.promotion import common_dtype
 from ..rules.result_class import classed_with
 from ..rules.result_layout import dense_following
-from ..rules.scalars import as_number, check_fits, scalar
+from ..rules.scalars import as_number
 from ..views.shapes import t, view
 from ..views.slices import rows
-from .picking import check_same_dtype, checked_scalar, from_bits, needing_memory, true_positions
+from .picking import check_same_dtype, checked_scalar, true_positions
 
 
-def _check_mask(mask: TensorBase) -> None:
-    if expect_tensor(mask)._dtype is not dtypes.bool:
-        raise refusal(RuntimeError, f"the mask must be {dtypes.bool}, got {mask._dtype}; use .bool()")
+def _check_mask(dtype: dtypes.dtype) -> None:
+    if dtype is not dtypes.bool:
+        raise refusal(RuntimeError, f"the mask must be {dtypes.bool}, got {dtype}; use .bool()")
 
 
 def _with_mask(input: T, mask: T) -> tuple[T, T]:
     """Both, broadcast to their common shape."""
-    _check_mask(mask)
+    _check_mask(expect_tensor(mask)._dtype)
     shape = common_shape(layout_of(input).shape, mask._layout.shape)
     return broadcast(classed_with(input, mask), shape), broadcast(mask, shape)
-
-
-def _choose(mask: T, chosen: T, other: T, layout: Layout) -> T:
-    if not layout.numel:
-        return blank(type(other), layout, other._dtype)
-    with needing_memory(layout):
-        bits = np.where(computable(mask), as_bits(chosen), as_bits(other))
-    return from_bits(other, bits, layout)
 
 
 @overload
@@ -53,21 +50,24 @@ def where(condition: T, input: Any = None, other: Any = None, *, out: T | None =
     """
     if input is None and other is None and out is None:
         return nonzero(condition, as_tuple=True)
-    if expect_tensor(condition)._dtype is dtypes.uint8:
-        condition = cast(condition, dtypes.bool)
-    dtype = common_dtype(input, other)
-    _check_mask(condition)
-    operands = condition, _operand(type(condition), input, dtype), _operand(type(condition), other, dtype)
-    layouts = [operand._layout for operand in operands]
-    layout = dense_following(common_shape(*(layout.shape for layout in layouts)), *layouts)
-    return deliver_exactly(classed_with(_choose(*operands, layout), condition, input, other), out)
+    return apply(_choice, None, out, expect_tensor(condition), input, other)
 
 
-def _operand(cls: type[T], value: T | complex, dtype: dtypes.dtype) -> T:
-    if isinstance(value, TensorBase):
-        return cast(value, dtype)
-    check_fits(number := as_number(value), dtype, may_overflow=True)
-    return scalar(cls, number, dtype)
+def _choice(operands: Operands, _formula: None) -> Outcome:
+    """It moves bits, so a value is cast straight to the common dtype."""
+    condition, *values = operands.given
+    _check_mask(dtypes.bool if condition.dtype is dtypes.uint8 else condition.dtype)
+    dtype = operands.meeting_in(operands.promoted(values)).fitting(1, 2, may_overflow=True).dtype
+    cast_to = dtypes.bool, dtype, dtype
+    layouts = [
+        layout if own is wanted else dense_like(layout, None)
+        for (own, layout, _), wanted in zip(operands.given, cast_to)
+        if layout
+    ]
+    value = nodes.where(*(operand.leaf.to(wanted._format) for operand, wanted in zip(operands.given, cast_to)))
+    return Outcome(
+        value, dtype, dense_following(common_shape(*(layout.shape for layout in layouts)), *layouts), casts=False
+    )
 
 
 def where_method(self: T, condition: T, other: T | complex) -> T:
@@ -81,28 +81,55 @@ def masked_fill(input: T, mask: T, value: T | complex) -> T:
     >>> restride.tensor([1, 2, 3]).masked_fill(restride.tensor([True, False, True]), 0).tolist()
     [0, 2, 0]
     """
-    input, mask = _with_mask(classed_with(input, value), mask)
-    filler = checked_scalar(value, input)
-    return _choose(mask, filler, input, dense(input._layout.shape))
+    return apply(
+        _filling, None, None, classed_with(expect_tensor(input), value), expect_tensor(mask), _filler(value, input)
+    )
 
 
 def masked_fill_(self: T, mask: T, value: T | complex) -> T:
     """Write `value` where `mask` holds."""
-    _check_mask(mask)
+    _check_mask(expect_tensor(mask)._dtype)
     engine.check_writable(self)
-    fill_where(self, broadcast(mask, self._layout.shape), checked_scalar(value, self))
+    fill_where(self, broadcast(mask, self._layout.shape), _filler(value, self))
     return self
 
 
-def fill_where(target: TensorBase, mask: TensorBase, filler: TensorBase) -> None:
-    """Write a 0-d tensor of the target's dtype, and apart from it, where a mask that broadcasts to it holds."""
-    np.copyto(as_bits(target), as_bits(filler), where=computable(engine.apart_from(target, mask)))
+def _filler(value: Any, like: TensorBase) -> Any:
+    return checked_scalar(value, like) if isinstance(value, TensorBase) else as_number(value)
+
+
+def _filling(operands: Operands, _formula: None) -> Outcome:
+    input, mask, filler = operands.given
+    _check_mask(mask.dtype)
+    shape = operands.meeting_in(input.dtype).fitting(2).result_layout().shape
+    return Outcome(
+        nodes.where(mask.leaf, filler.leaf.to(input.dtype._format), input.leaf), input.dtype, dense(shape), casts=False
+    )
+
+
+def fill_where(target: TensorBase, mask: TensorBase, filler: Any) -> None:
+    """Write a number, or a new 0-d tensor of the target's dtype, where a mask that broadcasts to it holds."""
+    start = perf_counter()
+    if may_overlap_itself(target._layout):  # rewriting the other elements could undo the fill
+        np.copyto(
+            as_bits(target), as_bits(checked_scalar(filler, target)), where=computable(engine.apart_from(target, mask))
+        )
+    else:
+        apply(_filling, None, target, target, mask, filler)
+    report(target.nbytes, start)
 
 
 def masked_select(input: T, mask: T, *, out: T | None = None) -> T:
     """The elements where `mask` holds, as a new vector. The two broadcast together."""
-    input, mask = _with_mask(input, mask)
-    return deliver_exactly(from_bits(input, as_bits(input)[computable(mask)]), out)
+    return deliver_exactly(selected(*_with_mask(input, mask)), out)
+
+
+def selected(input: T, mask: TensorBase) -> T:
+    """`masked_select` with a mask of the input's shape. NumPy takes any nonzero byte of an index as true."""
+    start = perf_counter()
+    bits = as_bits(input)[as_array(mask)]
+    report(bits.nbytes, start)
+    return assemble(type(input), over_buffer(bits), dense(bits.shape), 0, input._dtype)
 
 
 def masked_scatter(input: T, mask: T, source: T) -> T:
@@ -113,7 +140,7 @@ def masked_scatter(input: T, mask: T, source: T) -> T:
 
 def masked_scatter_(self: T, mask: T, source: T) -> T:
     """Write the first elements of `source`, in order, where `mask` holds."""
-    _check_mask(mask)
+    _check_mask(expect_tensor(mask)._dtype)
     return _scatter_where(self, broadcast(mask, self._layout.shape), source)
 
 
@@ -123,7 +150,9 @@ def _scatter_where(target: T, mask: T, source: T) -> T:
     chosen = computable(engine.apart_from(target, mask))
     if (count := np.count_nonzero(chosen)) > source._layout.numel:
         raise refusal(RuntimeError, f"the mask chooses {count} elements, but source has {source._layout.numel}")
-    as_bits(target)[chosen] = as_bits(engine.apart_from(target, source)).reshape(-1)[:count]
+    values, start = as_bits(engine.apart_from(target, source)), perf_counter()
+    as_bits(target)[chosen] = values.reshape(-1)[:count]
+    report(int(count) * target.itemsize, start)
     return target
 
 

@@ -1,21 +1,22 @@
-"""Reading and writing chosen elements, through NumPy. It moves bit patterns, so that every dtype works."""
+"""Reading chosen elements on the engine, and writing them through NumPy, as bit patterns so that every dtype works."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from ... import dtypes, engine
-from ...base import T, TensorBase, assemble, blank
+from ...base import T, TensorBase
 from ...errors import refusal
-from ...layout import Layout, dense
-from ...numpy_views import Array, as_array, as_bits
+from ...layout import Layout, dense, memoised, strided
+from ...numpy_views import Array, as_array, as_bits, from_array
+from ...tracing import listeners, report
 from ..movement.copies import cast, clone
-from ..numpy_arithmetic import as_result, computable, compute_dtype, quietly
+from ..numpy_arithmetic import NARROW_FLOATS, as_result, computable, quietly
 from ..python_values import item
 from ..rules.scalars import as_number, check_fits, check_zero_dimensional, scalar
-from ..views.slices import WHOLE
 
 Key = tuple[Array | slice | int, ...]
 """A NumPy index. Its positions have been checked, and lie in no memory that is about to be written."""
@@ -55,44 +56,64 @@ def needing_memory(layout: Layout) -> Iterator[None]:
         raise refusal(RuntimeError, f"the system cannot provide the memory for shape {layout.shape}") from None
 
 
-def from_bits(like: T, bits: Any, layout: Layout | None = None) -> T:
-    """Bit patterns that NumPy has just made, as a tensor with the dtype of `like`: contiguous, or in `layout`."""
-    carrier = as_result(type(like), bits, dtypes.as_dtype(bits.dtype), layout)
-    return assemble(type(like), carrier._storage, carrier._layout, carrier._offset, like._dtype)
+def take(tensor: T, axis: int, positions: TensorBase, error: type[Exception]) -> T:
+    """A contiguous tensor of the `positions` of one axis, whose shape takes the place of that axis."""
+    gather = _slices_at(tensor._layout, tensor._dtype, axis, positions._layout, positions._dtype)
+    return gathered(gather, tensor, {axis: positions}, error)
 
 
-def pick(tensor: T, key: Key, layout: Layout) -> T:
-    """A new tensor of the elements at `key`, in a dense `layout`."""
-    if not layout.numel:
-        return blank(type(tensor), layout, tensor._dtype)
-    with needing_memory(layout):
-        bits = as_bits(tensor)[key]
-    return from_bits(tensor, bits.reshape(layout.shape), layout)
+@memoised
+def _slices_at(
+    source: Layout, dtype: dtypes.dtype, axis: int, index: Layout, index_dtype: dtypes.dtype
+) -> engine.Gather:
+    shape, strides, after = source.shape, source.strides, len(source.shape) - axis - 1
+    layout = dense((*shape[:axis], *index.shape, *shape[axis + 1 :]))
+    rest = *strides[:axis], *[0] * len(index.shape), *strides[axis + 1 :]
+    spread = strided((*index.shape, *[1] * after), (*index.strides, *[0] * after))
+    return engine.Gather(layout, dtype, rest, [(shape[axis], strides[axis])], [(spread, index_dtype)], from_end=False)
 
 
-def take(tensor: T, axis: int, positions: Array) -> T:
-    """A contiguous tensor of the checked `positions` of one axis, whose shape takes the place of that axis."""
-    shape, bits = tensor._layout.shape, as_bits(tensor)
-    layout = dense((*shape[:axis], *positions.shape, *shape[axis + 1 :]))
-    if not (layout.numel and bits.flags.c_contiguous and bits.flags.aligned):  # `take` would first copy it all
-        return pick(tensor, (*[WHOLE] * axis, positions), layout)
-    result = blank(type(tensor), layout, tensor._dtype)
-    bits.take(positions, axis, as_bits(result), mode="wrap")  # the default mode writes through a second buffer
+def gathered(
+    gather: engine.Gather, tensor: T, positions: dict[int, Any], error: type[Exception], from_end: bool = False
+) -> T:
+    """Run a gather at the positions that are listed for some axes, and name any that is out of range."""
+    result = gather.new(tensor, tuple(positions.values()))
+    if result is None or not (from_end or result._layout.numel):
+        for axis, index in positions.items():
+            check_positions(index, axis, tensor._layout.shape[axis], error, from_end=from_end)
+    if result is None:
+        raise refusal(error, "an index was out of range, and has been changed since")
     return result
 
 
 def put(target: TensorBase, key: Key, values: TensorBase) -> None:
     """`target[key] = values`, for values of the same dtype, as if they were read first."""
-    as_bits(target)[key] = as_bits(engine.apart_from(target, values))
+    bits, start = as_bits(engine.apart_from(target, values)), perf_counter()
+    as_bits(target)[key] = bits
+    if listeners.get():
+        report(np.broadcast_to(False, target._layout.shape)[key].size * target.itemsize, start)
 
 
+@quietly()
 def accumulate(combine: np.ufunc, target: TensorBase, key: Key, values: Array) -> None:
-    """Combine each of `values`, which are of the target's `compute_dtype` and apart from it, with its element."""
-    working = cast(target, compute_dtype(target._dtype))
-    with quietly():
-        combine.at(as_array(working), key, values)  # type: ignore[arg-type]
-    if working is not target:  # only what changed goes back, so that the rest keeps its bits
-        as_bits(target)[key] = as_bits(cast(working, target._dtype))[key]
+    """Combine each of `values`, which are of the target's `compute_dtype` and apart from it, with its element.
+
+    In `key`, any slices come first.
+    """
+    if target._dtype not in NARROW_FLOATS:
+        combine.at(as_array(target), key, values)  # type: ignore[arg-type]
+        return
+    # Only the elements that are named are widened, each once, and rounded when all that is theirs has been added.
+    leading = key[: sum(isinstance(entry, slice) for entry in key)]
+    sizes = target._layout.shape[len(leading) : len(key)]
+    named = [(entry, size) for entry, size in zip(key[len(leading) :], sizes) if not isinstance(entry, int)]
+    places = np.ravel_multi_index([entry for entry, _ in named], lengths := [size for _, size in named])  # type: ignore[arg-type]
+    distinct, which = np.unique(places, return_inverse=True)
+    coordinates = iter(np.unravel_index(distinct, lengths))
+    touched = *leading, *(entry if isinstance(entry, int) else next(coordinates) for entry in key[len(leading) :])
+    working = cast(from_array(TensorBase, as_bits(target)[touched], target._dtype), dtypes.float32)
+    combine.at(as_array(working), (*leading, which.reshape(places.shape)), values)  # type: ignore[arg-type]
+    as_bits(target)[touched] = as_bits(cast(working, target._dtype))
 
 
 def true_positions(mask: T) -> T:

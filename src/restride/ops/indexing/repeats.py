@@ -69,7 +69,7 @@ def repeat_interleave(
                 RuntimeError, f"repeats must hold one count, or one for each of {size} positions; got {given}"
             )
         positions = _positions(repeats, output_size, dtypes.int64)
-        return take(reshape(input, -1) if dim is None else input, index, as_array(positions))
+        return take(reshape(input, -1) if dim is None else input, index, positions, IndexError)
     count = _counts(repeats).item() if isinstance(repeats, TensorBase) else as_int("repeats", repeats)
     _check_counts(count, count * size, output_size)
     groups: list[Group] = (

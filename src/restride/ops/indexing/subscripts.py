@@ -7,21 +7,26 @@ import numpy as np
 from ... import dtypes, engine
 from ...base import T, TensorBase
 from ...errors import refusal
-from ...layout import expanded
-from ...numpy_views import as_array
 from ..building.construct import construct
 from ..rules.result_class import classed_with
-from ..rules.scalars import fill_value
+from ..rules.scalars import fill_value, scalar
 from ..views.slices import basic_index, row, sliced
-from .advanced import select_positions, split_index
-from .masks import fill_where, masked_select
-from .picking import check_same_dtype, checked_scalar, pick, put, take
+from .advanced import as_positions, assign, chosen, split_index
+from .masks import fill_where, selected
+from .picking import checked_scalar
+
+_SEQUENCES = np.ndarray, list, tuple, range
 
 
 def getitem(self: T, index: Any) -> T:
     """A view for integers, slices, `None` and `...`; a copy if the index holds positions or masks."""
     if type(index) is int:
         return row(self, index)
+    if type(index) is type(self) and index._layout.shape and self._layout.shape:  # the commonest need no parsing
+        if index._dtype is dtypes.int64:
+            return chosen(self, {0: index})
+        if index._dtype is dtypes.bool and index._layout.shape == self._layout.shape:
+            return selected(self, index)
     if (view := basic_index(self, index)) is not None:
         return view
     view, advanced = split_index(self, index)
@@ -29,13 +34,8 @@ def getitem(self: T, index: Any) -> T:
     if not advanced:
         return view
     if (mask := _only_mask(advanced)) is not None and mask.ndim == view.ndim:
-        return masked_select(view, mask)
-    selection = select_positions(view, advanced)
-    layout = selection.layout()
-    if len(selection.positions) == 1 and layout.is_contiguous:
-        ((axis, positions),) = selection.positions.items()
-        return take(view, axis, as_array(positions))
-    return pick(view, selection.key(), layout)
+        return selected(view, mask)
+    return chosen(view, as_positions(advanced))
 
 
 def setitem(self: TensorBase, index: Any, value: Any) -> None:
@@ -44,20 +44,21 @@ def setitem(self: TensorBase, index: Any, value: Any) -> None:
         if not index:
             return
         index = None
-    target, advanced = basic_index(self, index), None
+    target, advanced = row(self, index) if type(index) is int else basic_index(self, index), None
     if target is None:
         target, advanced = split_index(self, index)
-    if isinstance(value, TensorBase):
-        source = value
-    elif isinstance(value, np.ndarray | list | tuple | range):
-        source = construct(type(self), value, self._dtype)
-    else:
-        source = fill_value(value, target, may_overflow=True)
+    if isinstance(value, _SEQUENCES):
+        value = construct(type(self), value, self._dtype)
+    source = value if isinstance(value, TensorBase) else fill_value(value, target, may_overflow=True)
     if advanced:
-        _assign_chosen(target, advanced, source)
+        _assign_chosen(
+            target, advanced, source if isinstance(source, TensorBase) else scalar(TensorBase, source, self._dtype)
+        )
+    elif isinstance(source, TensorBase):
+        source = _without_leading_ones(source, len(target._layout.shape))
+        engine.copy(target, source, is_fill=not source._layout.shape)
     else:
-        source = _without_leading_ones(source, target.ndim)
-        engine.copy(target, source, is_fill=not source.ndim)
+        engine.copy(target, source, is_fill=True)
 
 
 def delitem(self: TensorBase, index: Any) -> NoReturn:
@@ -71,10 +72,7 @@ def _assign_chosen(target: T, advanced: dict[int, T], source: T) -> None:
         trailing = target.ndim - min(advanced) - mask.ndim
         fill_where(target, sliced(mask, (..., *[None] * trailing)), checked_scalar(source, target))
         return
-    selection = select_positions(target, advanced)
-    check_same_dtype(target, source)
-    if expanded(source._layout, selection.shape).numel:
-        put(target, selection.key(to_write=True), source)
+    assign(target, as_positions(advanced), source)
 
 
 def _only_mask(advanced: dict[int, T]) -> T | None:

@@ -1,17 +1,24 @@
 """Matrix and outer products."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from ... import dtypes
-from ...base import T, TensorBase, expect_tensor, layout_of
+from ...base import T, TensorBase, blank, broadcast, layout_of
 from ...errors import refusal
-from ...layout import common_shape
-from ..numpy_arithmetic import as_result, computable, quietly
-from ..rules.out import check_out_dtype, deliver, deliver_exactly
+from ...layout import common_shape, dense
+from ..movement.copies import cast
+from ..numpy_arithmetic import BLOCK, NARROW_FLOATS, as_result, blocks_of_lines, computable, quietly, write_block
+from ..pointwise.arithmetic import mul
+from ..rules.out import deliver_exactly
 from ..rules.promotion import promote_types
-from ..rules.result_class import result_class
+from ..rules.result_class import classed_with, result_class
+from ..views.shapes import unsqueeze, view
+from ..views.slices import WHOLE, sliced
+
+_SHORTEST_SIDE = 512  # of a block of the result; BLAS is much slower on thinner ones
 
 
 def matmul(input: T, other: TensorBase, *, out: T | None = None) -> T:
@@ -33,11 +40,9 @@ def outer(input: T, vec2: TensorBase, *, out: T | None = None) -> T:
     """The matrix of each element of one vector times each of another."""
     _check_ranks(input, vec2, 1)
     dtype = promote_types(input._dtype, vec2._dtype)
-    if out is not None:
-        check_out_dtype(expect_tensor(out), dtype)
-    with quietly():
-        products = np.multiply.outer(computable(input, dtype), computable(vec2, dtype))
-    return deliver(as_result(result_class(input, vec2), products, dtype), out)
+    if out is None:
+        out = blank(result_class(input, vec2), dense((len(input), len(vec2))), dtype)
+    return mul(unsqueeze(cast(input, dtype), 1), cast(vec2, dtype), out=out)
 
 
 def matmul_operator(self: T, other: Any) -> T:
@@ -60,11 +65,33 @@ def _matrix_product(a: T, b: TensorBase, out: T | None) -> T:
         raise refusal(RuntimeError, f"both tensors need at least one axis, got shapes {left} and {right}")
     if left[-1] != (rows := right[-2:][0]):
         raise refusal(RuntimeError, f"shapes {left} and {right} do not multiply: {left[-1]} columns, {rows} rows")
-    common_shape(left[:-2], right[:-2])
+    batch = common_shape(left[:-2], right[:-2])
     if a._dtype is not b._dtype:
         raise refusal(RuntimeError, f"both tensors must have one dtype, got {a._dtype} and {b._dtype}")
     if a._dtype is dtypes.bool:
         raise refusal(NotImplementedError, f"does not take {dtypes.bool}; cast it first")
+    if (
+        a._dtype in NARROW_FLOATS
+        and max(a._layout.numel, b._layout.numel, math.prod((*batch, *left[-2:-1], right[-1]))) > BLOCK
+    ):
+        return deliver_exactly(_in_blocks(classed_with(a, b), b, batch), out)
     with quietly():
         product = np.matmul(computable(a), computable(b))
     return deliver_exactly(as_result(result_class(a, b), product, a._dtype), out)
+
+
+@quietly()
+def _in_blocks(a: T, b: TensorBase, batch: tuple[int, ...]) -> T:
+    """The product of narrow floats, which are widened a panel at a time."""
+    left, right = a if a.ndim > 1 else unsqueeze(a, 0), b if b.ndim > 1 else unsqueeze(b, 1)
+    (height, depth), width = left._layout.shape[-2:], right._layout.shape[-1]
+    left, right = broadcast(left, (*batch, height, depth)), broadcast(right, (*batch, depth, width))
+    result = blank(type(a), dense((*batch, height, width)), a._dtype)
+    side = max(BLOCK // max(depth, _SHORTEST_SIDE), _SHORTEST_SIDE)
+    for stack in blocks_of_lines(batch, None, max(height * depth, depth * width, height * width)):
+        for column in range(0, width, side):
+            panel = computable(sliced(right, (*stack, WHOLE, columns := slice(column, column + side))))
+            for row in range(0, height, side):
+                rows = *stack, slice(row, row + side)
+                write_block(result, (*rows, columns), np.matmul(computable(sliced(left, rows)), panel))
+    return view(result, (*batch, *a._layout.shape[-2:-1], *b._layout.shape[1:][-1:]))

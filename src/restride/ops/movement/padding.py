@@ -5,7 +5,7 @@ from typing import Any
 
 from ... import engine
 from ...arguments import Ints, as_ints
-from ...base import T, TensorBase, blank, layout_of
+from ...base import T, blank, layout_of
 from ...errors import refusal
 from ...layout import contiguous_format, dense, memory_format
 from ..rules.result_layout import suggested_format
@@ -85,7 +85,7 @@ def _cropped(tensor: T, widths: Widths) -> T:
     return tensor
 
 
-def _grown(tensor: T, widths: Widths, format: memory_format, border: TensorBase | str) -> T:
+def _grown(tensor: T, widths: Widths, format: memory_format, border: engine.Input | str) -> T:
     """`tensor` inside borders of the positive widths, filled with a 0-d tensor or by a mode."""
     added = {axis: (max(before, 0), max(after, 0)) for axis, (before, after) in widths.items()}
     shape = tuple(size + sum(added.get(axis, ())) for axis, size in enumerate(tensor._layout.shape))

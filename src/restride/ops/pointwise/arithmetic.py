@@ -9,10 +9,11 @@ from ...base import T, TensorBase, expect_tensor
 from ...errors import refusal
 from ..numpy_arithmetic import NARROW_FLOATS
 from ..python_values import item
-from ..rules.promotion import BOOL, COMPLEX, INTEGER, category, operand_dtype
-from ..rules.scalars import Number, as_number, check_fits, default_dtype
+from ..rules.promotion import BOOL, COMPLEX, INTEGER, category
+from ..rules.scalars import Number, as_number
 from . import formulas
-from .operands import Operand, Operands
+from .operands import Formula, Operand, Operands, Outcome, plainly
+from .recipes import apply
 
 
 def add(input: T, other: Operand, *, alpha: Number | TensorBase = 1, out: T | None = None) -> T:
@@ -22,7 +23,9 @@ def add(input: T, other: Operand, *, alpha: Number | TensorBase = 1, out: T | No
     >>> (pixels + 10).tolist(), (pixels + 0.5).dtype
     ([4, 15], restride.float32)
     """
-    return _sum(Operands(input, other), np.add, alpha, out)
+    if type(alpha) is int and alpha == 1:
+        return apply(plainly, np.add, out, input, other)
+    return apply(_scaled_sum, formulas.add_scaled, out, input, other, _as_alpha(alpha))
 
 
 def add_(self: T, other: Operand, *, alpha: Number | TensorBase = 1) -> T:
@@ -32,12 +35,10 @@ def add_(self: T, other: Operand, *, alpha: Number | TensorBase = 1) -> T:
 
 def sub(input: T, other: Operand, *, alpha: Number | TensorBase = 1, out: T | None = None) -> T:
     """`input - alpha * other`."""
-    operands = Operands(input, other)
-    if dtypes.bool in map(operand_dtype, operands.values):
-        raise refusal(
-            RuntimeError, "a bool cannot take part in a subtraction; use ~ to invert a mask, or ^ to compare two"
-        )
-    return _sum(operands, np.subtract, alpha, out)
+    if type(alpha) is int and alpha == 1:
+        return apply(_difference, np.subtract, out, input, other)
+    scale = _as_alpha(alpha)
+    return apply(_difference, formulas.add_scaled, out, input, other, scale if isinstance(scale, bool) else -scale)
 
 
 def sub_(self: T, other: Operand, *, alpha: Number | TensorBase = 1) -> T:
@@ -45,23 +46,29 @@ def sub_(self: T, other: Operand, *, alpha: Number | TensorBase = 1) -> T:
     return sub(self, other, alpha=alpha, out=self)
 
 
-def _sum(operands: Operands[T], ufunc: np.ufunc, alpha: Any, out: T | None) -> T:
-    if type(alpha) is int and alpha == 1:
-        return operands.run(ufunc, out)
-    dtype = operands.dtype
-    alpha = as_number(item(alpha) if isinstance(alpha, TensorBase) else alpha)
-    kind = category(default_dtype(alpha))
+def _as_alpha(alpha: Any) -> Number:
+    return as_number(item(alpha) if isinstance(alpha, TensorBase) else alpha)
+
+
+def _difference(operands: Operands, formula: Formula) -> Outcome:
+    if any(operand.dtype is dtypes.bool for operand in operands.given[:2]):
+        raise refusal(
+            RuntimeError, "a bool cannot take part in a subtraction; use ~ to invert a mask, or ^ to compare two"
+        )
+    return operands.run(formula) if len(operands.given) == 2 else _scaled_sum(operands, formula)
+
+
+def _scaled_sum(operands: Operands, formula: Formula) -> Outcome:
+    *terms, alpha = operands.given
+    dtype, kind = operands.promoted(terms), category(alpha.dtype)
     if kind > max(category(dtype), INTEGER) or (kind is BOOL and dtype is not dtypes.bool):
-        raise refusal(RuntimeError, f"a result of {dtype} takes no {kind.name.lower()} alpha, got {alpha}")
-    scale = -alpha if ufunc is np.subtract else alpha
-    check_fits(scale, dtype)
-    operands.values.append(scale)
-    return operands.run(formulas.add_scaled, out)
+        raise refusal(RuntimeError, f"a result of {dtype} takes no {kind.name.lower()} alpha")
+    return operands.meeting_in(dtype).fitting(2).run(formula)
 
 
 def mul(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input * other`."""
-    return _scaling(input, other).run(np.multiply, out)
+    return apply(scaling, np.multiply, out, input, other)
 
 
 def mul_(self: T, other: Operand) -> T:
@@ -75,15 +82,14 @@ def div(input: T, other: Operand, *, rounding_mode: str | None = None, out: T | 
     >>> [restride.tensor(-7).div(2, rounding_mode=mode).item() for mode in (None, "trunc", "floor")]
     [-3.5, -3, -4]
     """
-    operands = _scaling(input, other)
     if rounding_mode is None:
-        return operands.as_floats().run(np.true_divide, out)
+        return apply(_true_quotient, np.true_divide, out, input, other)
     if rounding_mode not in ("trunc", "floor"):
         error = RuntimeError if isinstance(rounding_mode, str) else TypeError
         raise refusal(error, f"rounding_mode must be None, 'trunc' or 'floor', got {rounding_mode!r}")
-    if rounding_mode == "trunc" and operands.dtype in NARROW_FLOATS and not _is_single(operands.values[1]):
-        return Operands(operands.run(np.true_divide, None)).run(np.trunc, out)  # PyTorch rounds the quotient
-    return _dividing(operands).run(np.floor_divide if rounding_mode == "floor" else formulas.trunc_divide, out)
+    return apply(
+        _whole_quotient, np.floor_divide if rounding_mode == "floor" else formulas.trunc_divide, out, input, other
+    )
 
 
 def div_(self: T, other: Operand, *, rounding_mode: str | None = None) -> T:
@@ -103,7 +109,7 @@ def true_divide_(self: T, other: Operand) -> T:
 
 def floor_divide(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input // other`."""
-    return _dividing(_scaling(input, other)).run(np.floor_divide, out)
+    return apply(_whole_quotient, np.floor_divide, out, input, other)
 
 
 def floor_divide_(self: T, other: Operand) -> T:
@@ -113,8 +119,7 @@ def floor_divide_(self: T, other: Operand) -> T:
 
 def remainder(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input % other`, which has the sign of `other`."""
-    operands = _dividing(Operands(input, other))
-    return operands.run(formulas.float_remainder if operands.dtype.is_floating_point else np.remainder, out)
+    return apply(_rest, formulas.remainder, out, input, other)
 
 
 def remainder_(self: T, other: Operand) -> T:
@@ -124,7 +129,7 @@ def remainder_(self: T, other: Operand) -> T:
 
 def fmod(input: T, other: Operand, *, out: T | None = None) -> T:
     """The remainder that has the sign of `input`."""
-    return _dividing(Operands(input, other)).run(np.fmod, out)
+    return apply(_rest, np.fmod, out, input, other)
 
 
 def fmod_(self: T, other: Operand) -> T:
@@ -132,39 +137,46 @@ def fmod_(self: T, other: Operand) -> T:
     return fmod(self, other, out=self)
 
 
-def _scaling(input: T, other: Operand) -> Operands[T]:
+def scaling(operands: Operands, formula: Formula) -> Outcome:
     """PyTorch does not round a single factor or divisor to a narrow float, though it rounds a single addend."""
-    operands = Operands(input, other)
-    return operands.leaving_unrounded(1) if _is_single(operands.values[1]) else operands
+    return (operands.leaving_unrounded(1) if operands.given[1].is_single else operands).run(formula)
 
 
-def _is_single(operand: TensorBase | Number) -> bool:
-    return not isinstance(operand, TensorBase) or operand._layout.numel == 1
+def _true_quotient(operands: Operands, formula: Formula) -> Outcome:
+    return scaling(operands.as_floats(), formula)
 
 
-def _dividing(operands: Operands[T]) -> Operands[T]:
-    """Check a division with a whole quotient, before anything is written."""
-    dtype = operands.refusing(BOOL, COMPLEX).dtype
-    if category(dtype) is INTEGER and operands.result_layout().numel:
-        divisor = operands.array(1).astype(dtypes.numpy_dtype(dtype), copy=False)
-        if not divisor.all():
-            raise refusal(RuntimeError, f"ZeroDivisionError: a divisor is 0 as {dtype}")
+def _whole_quotient(operands: Operands, formula: Formula) -> Outcome:
+    if formula is formulas.trunc_divide and operands.dtype in NARROW_FLOATS and not operands.given[1].is_single:
+        return operands.run(lambda a, b: np.trunc(operands.rounded(a / b)))  # PyTorch rounds the quotient
+    return scaling(_dividing(operands), formula)
+
+
+def _rest(operands: Operands, formula: Formula) -> Outcome:
+    return _dividing(operands).run(formula)
+
+
+def _dividing(operands: Operands) -> Operands:
+    if category(operands.refusing(BOOL, COMPLEX).dtype) is INTEGER:
+        operands.divisor = 1
     return operands
 
 
 def lerp(input: T, end: TensorBase, weight: Operand, *, out: T | None = None) -> T:
     """`input + weight * (end - input)`."""
-    dtype = expect_tensor(input)._dtype
-    operands = Operands(input, expect_tensor(end), weight, dtype=dtype).refusing(BOOL, INTEGER)
-    fraction = operands.values[2]
-    if end._dtype is not dtype:
-        raise refusal(RuntimeError, f"end must have the dtype of input, {dtype}; got {end._dtype}")
-    if not isinstance(fraction, TensorBase):
-        check_fits(fraction, dtype, may_overflow=True)
-        operands.leaving_unrounded(2)
-    elif fraction._dtype is not dtype and (fraction.ndim or category(fraction._dtype) > category(dtype)):
-        raise refusal(RuntimeError, f"weight must have the dtype of input, {dtype}; got {fraction._dtype}")
-    return operands.run(formulas.lerp, out)
+    return apply(_interpolation, formulas.lerp, out, expect_tensor(input), expect_tensor(end), weight)
+
+
+def _interpolation(operands: Operands, formula: Formula) -> Outcome:
+    start, end, weight = operands.given
+    operands.meeting_in(start.dtype).refusing(BOOL, INTEGER)
+    if end.dtype is not start.dtype:
+        raise refusal(RuntimeError, f"end must have the dtype of input, {start.dtype}; got {end.dtype}")
+    if weight.layout is None:
+        operands.fitting(2, may_overflow=True).leaving_unrounded(2)
+    elif weight.dtype is not start.dtype and (weight.layout.shape or category(weight.dtype) > category(start.dtype)):
+        raise refusal(RuntimeError, f"weight must have the dtype of input, {start.dtype}; got {weight.dtype}")
+    return operands.run(formula)
 
 
 def lerp_(self: T, end: TensorBase, weight: Operand) -> T:

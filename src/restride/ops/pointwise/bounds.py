@@ -2,32 +2,32 @@
 
 import numpy as np
 
-from ...base import T, TensorBase, expect_tensor
+from ...base import T, expect_tensor
 from ...errors import refusal
 from ..rules.promotion import COMPLEX
-from ..rules.scalars import check_fits
 from . import formulas
-from .operands import Operand, Operands
+from .operands import Formula, Operand, Operands, Outcome
+from .recipes import apply
 
 
 def minimum(input: T, other: Operand, *, out: T | None = None) -> T:
     """The smaller of each pair, or NaN if either is."""
-    return Operands(input, other).refusing(COMPLEX, error=RuntimeError).run(np.minimum, out)
+    return apply(_ordered, np.minimum, out, input, other)
 
 
 def maximum(input: T, other: Operand, *, out: T | None = None) -> T:
     """The larger of each pair, or NaN if either is."""
-    return Operands(input, other).refusing(COMPLEX, error=RuntimeError).run(np.maximum, out)
+    return apply(_ordered, np.maximum, out, input, other)
 
 
 def clamp(input: T, min: Operand | None = None, max: Operand | None = None, *, out: T | None = None) -> T:
     """`input`, raised to `min` and then lowered to `max`. One of the two may be left out."""
     if min is not None and max is not None:
-        return _bounded(input, min, max).run(np.clip, out)
+        return apply(_bounded, formulas.between, out, expect_tensor(input), min, max)
     if min is not None:
-        return _bounded(input, min).run(formulas.at_least, out)
+        return apply(_bounded, formulas.at_least, out, expect_tensor(input), min)
     if max is not None:
-        return _bounded(input, max).run(formulas.at_most, out)
+        return apply(_bounded, formulas.at_most, out, expect_tensor(input), max)
     raise refusal(RuntimeError, "at least one of min and max must be given")
 
 
@@ -38,7 +38,7 @@ def clamp_(input: T, min: Operand | None = None, max: Operand | None = None) -> 
 
 def clamp_min(input: T, min: Operand, *, out: T | None = None) -> T:
     """`input`, raised to `min`."""
-    return _bounded(input, min).run(formulas.at_least, out)
+    return apply(_bounded, formulas.at_least, out, expect_tensor(input), min)
 
 
 def clamp_min_(input: T, min: Operand) -> T:
@@ -48,7 +48,7 @@ def clamp_min_(input: T, min: Operand) -> T:
 
 def clamp_max(input: T, max: Operand, *, out: T | None = None) -> T:
     """`input`, lowered to `max`."""
-    return _bounded(input, max).run(formulas.at_most, out)
+    return apply(_bounded, formulas.at_most, out, expect_tensor(input), max)
 
 
 def clamp_max_(input: T, max: Operand) -> T:
@@ -56,13 +56,12 @@ def clamp_max_(input: T, max: Operand) -> T:
     return clamp_max(input, max, out=input)
 
 
-def _bounded(input: T, *bounds: Operand) -> Operands[T]:
-    """Unlike a number in a sum, a bound must fit the dtype."""
-    operands = Operands(expect_tensor(input), *bounds).refusing(COMPLEX)
-    for bound in operands.values[1:]:
-        if not isinstance(bound, TensorBase):
-            check_fits(bound, operands.dtype)
-    return operands
+def _bounded(operands: Operands, formula: Formula) -> Outcome:
+    return operands.refusing(COMPLEX).fitting(*range(1, len(operands.given))).run(formula)
+
+
+def _ordered(operands: Operands, formula: Formula) -> Outcome:
+    return operands.refusing(COMPLEX, error=RuntimeError).run(formula)
 
 
 clip, clip_ = clamp, clamp_

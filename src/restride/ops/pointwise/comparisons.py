@@ -5,18 +5,14 @@ import numpy as np
 from ... import dtypes
 from ...base import T, TensorBase, expect_tensor, layout_of
 from ...errors import refusal
-from ...numpy_views import as_array
-from ..movement.copies import cast
 from ..rules.promotion import COMPLEX
-from .arithmetic import add, mul, sub
-from .elementary import abs
-from .logic import logical_and, logical_or_
-from .operands import Operand, Operands
+from .operands import Formula, Operand, Operands, Outcome, as_truth
+from .recipes import apply, holds_everywhere
 
 
 def eq(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input == other`."""
-    return Operands(input, other).run(np.equal, out, dtypes.bool)
+    return apply(as_truth, np.equal, out, input, other)
 
 
 def eq_(self: T, other: Operand) -> T:
@@ -26,7 +22,7 @@ def eq_(self: T, other: Operand) -> T:
 
 def ne(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input != other`."""
-    return Operands(input, other).run(np.not_equal, out, dtypes.bool)
+    return apply(as_truth, np.not_equal, out, input, other)
 
 
 def ne_(self: T, other: Operand) -> T:
@@ -36,7 +32,7 @@ def ne_(self: T, other: Operand) -> T:
 
 def lt(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input < other`."""
-    return Operands(input, other).refusing(COMPLEX).run(np.less, out, dtypes.bool)
+    return apply(_ordering, np.less, out, input, other)
 
 
 def lt_(self: T, other: Operand) -> T:
@@ -46,7 +42,7 @@ def lt_(self: T, other: Operand) -> T:
 
 def le(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input <= other`."""
-    return Operands(input, other).refusing(COMPLEX).run(np.less_equal, out, dtypes.bool)
+    return apply(_ordering, np.less_equal, out, input, other)
 
 
 def le_(self: T, other: Operand) -> T:
@@ -56,7 +52,7 @@ def le_(self: T, other: Operand) -> T:
 
 def gt(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input > other`."""
-    return Operands(input, other).refusing(COMPLEX).run(np.greater, out, dtypes.bool)
+    return apply(_ordering, np.greater, out, input, other)
 
 
 def gt_(self: T, other: Operand) -> T:
@@ -66,7 +62,7 @@ def gt_(self: T, other: Operand) -> T:
 
 def ge(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input >= other`."""
-    return Operands(input, other).refusing(COMPLEX).run(np.greater_equal, out, dtypes.bool)
+    return apply(_ordering, np.greater_equal, out, input, other)
 
 
 def ge_(self: T, other: Operand) -> T:
@@ -76,45 +72,71 @@ def ge_(self: T, other: Operand) -> T:
 
 def isnan(input: T) -> T:
     """Where `input` is NaN."""
-    return Operands(input).run(np.isnan, None, dtypes.bool)
+    return apply(as_truth, np.isnan, None, input)
 
 
 def isinf(input: T) -> T:
     """Where `input` is infinite."""
-    return Operands(input).run(np.isinf, None, dtypes.bool)
+    return apply(as_truth, np.isinf, None, input)
 
 
 def isfinite(input: T) -> T:
     """Where `input` is neither infinite nor NaN."""
-    return Operands(input).run(np.isfinite, None, dtypes.bool)
+    return apply(as_truth, np.isfinite, None, input)
 
 
 def isclose(input: T, other: T, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False) -> T:
     """Where the two are equal, or `abs(input - other) <= atol + rtol * abs(other)` with a finite difference."""
-    if expect_tensor(input)._dtype is not expect_tensor(other)._dtype:
-        raise refusal(RuntimeError, f"both tensors must have one dtype, got {input._dtype} and {other._dtype}")
-    if not (rtol >= 0 and atol >= 0):
-        raise refusal(RuntimeError, f"rtol and atol must be at least 0, got {rtol} and {atol}")
-    operands = Operands(input, other)
-    close = operands.run(np.equal, None, dtypes.bool)
-    if equal_nan:
-        logical_or_(close, logical_and(isnan(input), isnan(other)))
-    if rtol or atol:
-        dtype = operands.as_floats().dtype
-        actual, expected = cast(input, dtype), cast(other, dtype)
-        error, allowed = abs(sub(actual, expected)), add(abs(mul(expected, rtol)), atol)
-        logical_or_(close, logical_and(isfinite(error), le(error, allowed)))
-    return close
+    return apply(
+        _closeness,
+        _terms_of_closeness(input, other, rtol, atol, equal_nan),
+        None,
+        input,
+        other,
+        float(rtol),
+        float(atol),
+    )
 
 
 def allclose(input: T, other: T, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False) -> bool:
     """Whether `isclose` holds everywhere."""
-    return bool(as_array(isclose(input, other, rtol, atol, equal_nan)).all())
+    return holds_everywhere(
+        _closeness, _terms_of_closeness(input, other, rtol, atol, equal_nan), input, other, float(rtol), float(atol)
+    )
 
 
 def equal(input: TensorBase, other: TensorBase) -> bool:
     """Whether two tensors have the same shape and equal elements."""
-    return layout_of(input).shape == layout_of(other).shape and bool(as_array(eq(input, other)).all())
+    return layout_of(input).shape == layout_of(other).shape and holds_everywhere(as_truth, np.equal, input, other)
+
+
+def _ordering(operands: Operands, formula: Formula) -> Outcome:
+    return as_truth(operands.refusing(COMPLEX), formula)
+
+
+def _terms_of_closeness(input: T, other: T, rtol: float, atol: float, equal_nan: bool) -> tuple[bool, bool]:
+    """Whether there is any tolerance, and whether NaN equals NaN."""
+    if expect_tensor(input)._dtype is not expect_tensor(other)._dtype:
+        raise refusal(RuntimeError, f"both tensors must have one dtype, got {input._dtype} and {other._dtype}")
+    if not (rtol >= 0 and atol >= 0):
+        raise refusal(RuntimeError, f"rtol and atol must be at least 0, got {rtol} and {atol}")
+    return bool(rtol or atol), bool(equal_nan)
+
+
+def _closeness(operands: Operands, terms: tuple[bool, bool]) -> Outcome:
+    """PyTorch composes it of tensor operations, so each step is rounded."""
+    (has_tolerance, equal_nan), layout = terms, operands.meeting_in(operands.given[0].dtype).result_layout()
+    actual, expected = operands.value(0), operands.value(1)
+    close = actual.equals(expected)
+    if equal_nan:
+        close |= np.isnan(actual) & np.isnan(expected)
+    if has_tolerance:
+        rounded = operands.as_floats().leaving_unrounded(2).rounded
+        actual, expected, rtol, atol = map(operands.value, range(4))
+        error = np.absolute(rounded(actual - expected))
+        allowed = rounded(np.absolute(rounded(expected * rtol)) + atol.parts[0]).parts[0]
+        close |= np.isfinite(error) & (error <= allowed)
+    return Outcome(close, dtypes.bool, layout, casts=True)
 
 
 not_equal, not_equal_ = ne, ne_

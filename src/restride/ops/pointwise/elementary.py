@@ -1,7 +1,5 @@
 """Signs, rounding, and the elementary functions."""
 
-from functools import partial
-
 import numpy as np
 
 from ... import dtypes
@@ -10,72 +8,63 @@ from ...base import T, TensorBase, expect_tensor
 from ...errors import refusal
 from ..rules.promotion import BOOL, COMPLEX, INTEGER
 from . import formulas
-from .operands import Operands
+from .operands import Formula, Operands, Outcome, in_floats
+from .recipes import apply, in_place
 
 
 def positive(input: T) -> T:
     """`+input`, which is `input` itself."""
-    Operands(input).refusing(BOOL, error=RuntimeError)
+    if expect_tensor(input)._dtype is dtypes.bool:
+        raise refusal(RuntimeError, f"not defined for bool values, got {input._dtype}")
     return input
 
 
 def neg(input: T, *, out: T | None = None) -> T:
     """`-input`."""
-    return Operands(input).refusing(BOOL, error=RuntimeError).run(np.negative, out, casts=False)
+    return apply(_negation, np.negative, out, input)
 
 
-def neg_(input: T) -> T:
-    """`neg`, in place."""
-    return neg(input, out=input)
+neg_ = in_place(neg)
 
 
 def abs(input: T, *, out: T | None = None) -> T:
     """The absolute values, which are real for a complex tensor."""
-    operands = Operands(input).refusing(BOOL)
-    return operands.run(np.absolute, out, dtypes.REAL_OF.get(operands.dtype), casts=False)
+    return apply(_magnitude, np.absolute, out, input)
 
 
-def abs_(input: T) -> T:
-    """`abs`, in place."""
-    return abs(input, out=input)
+abs_ = in_place(abs)
 
 
 def sign(input: T, *, out: T | None = None) -> T:
     """-1, 0 or 1 for each element. The sign of NaN is 0."""
-    return Operands(input).refusing(COMPLEX).run(formulas.sign, out, casts=False)
+    return apply(_of_reals, formulas.sign, out, input)
 
 
-def sign_(input: T) -> T:
-    """`sign`, in place."""
-    return sign(input, out=input)
+sign_ = in_place(sign)
 
 
 def floor(input: T, *, out: T | None = None) -> T:
     """Round down."""
-    return Operands(input).refusing(BOOL, COMPLEX).run(np.floor, out, casts=False)
+    return apply(_to_whole, np.floor, out, input)
 
 
-def floor_(input: T) -> T:
-    """`floor`, in place."""
-    return floor(input, out=input)
+floor_ = in_place(floor)
 
 
 def ceil(input: T, *, out: T | None = None) -> T:
     """Round up."""
-    return Operands(input).refusing(BOOL, COMPLEX).run(np.ceil, out, casts=False)
+    return apply(_to_whole, np.ceil, out, input)
 
 
-def ceil_(input: T) -> T:
-    """`ceil`, in place."""
-    return ceil(input, out=input)
+ceil_ = in_place(ceil)
 
 
 def round(input: T, *, decimals: int = 0, out: T | None = None) -> T:
     """Round to `decimals` places, and halves to even."""
-    operands = Operands(input).refusing(BOOL, COMPLEX)
-    if decimals := as_int("decimals", decimals):
-        return operands.refusing(INTEGER).run(partial(np.round, decimals=decimals), out, casts=False)
-    return operands.run(np.rint if operands.dtype.is_floating_point else np.positive, out, casts=False)
+    if not (decimals := as_int("decimals", decimals)):
+        return apply(_to_whole, np.rint, out, input)
+    formula = formulas.round_to_fraction if decimals > 0 else formulas.round_to_multiple
+    return apply(_to_decimals, formula, out, expect_tensor(input), float(f"1e{max(decimals, -decimals)}"))
 
 
 def round_(input: T, *, decimals: int = 0) -> T:
@@ -85,102 +74,82 @@ def round_(input: T, *, decimals: int = 0) -> T:
 
 def sqrt(input: T, *, out: T | None = None) -> T:
     """The square roots."""
-    return Operands(input).as_floats().run(np.sqrt, out)
+    return apply(in_floats, np.sqrt, out, input)
 
 
-def sqrt_(input: T) -> T:
-    """`sqrt`, in place."""
-    return sqrt(input, out=input)
+sqrt_ = in_place(sqrt)
 
 
 def rsqrt(input: T, *, out: T | None = None) -> T:
     """`1 / sqrt(input)`."""
-    return Operands(input).as_floats().run(formulas.rsqrt, out)
+    return apply(in_floats, formulas.rsqrt, out, input)
 
 
-def rsqrt_(input: T) -> T:
-    """`rsqrt`, in place."""
-    return rsqrt(input, out=input)
+rsqrt_ = in_place(rsqrt)
 
 
 def exp(input: T, *, out: T | None = None) -> T:
     """`e ** input`."""
-    return Operands(input).as_floats().run(np.exp, out)
+    return apply(in_floats, np.exp, out, input)
 
 
-def exp_(input: T) -> T:
-    """`exp`, in place."""
-    return exp(input, out=input)
+exp_ = in_place(exp)
 
 
 def log(input: T, *, out: T | None = None) -> T:
     """The natural logarithms."""
-    return Operands(input).as_floats().run(np.log, out)
+    return apply(in_floats, np.log, out, input)
 
 
-def log_(input: T) -> T:
-    """`log`, in place."""
-    return log(input, out=input)
+log_ = in_place(log)
 
 
 def log2(input: T, *, out: T | None = None) -> T:
     """The logarithms to base 2."""
-    return Operands(input).as_floats().run(np.log2, out)
+    return apply(in_floats, np.log2, out, input)
 
 
-def log2_(input: T) -> T:
-    """`log2`, in place."""
-    return log2(input, out=input)
+log2_ = in_place(log2)
 
 
 def log10(input: T, *, out: T | None = None) -> T:
     """The logarithms to base 10."""
-    return Operands(input).as_floats().run(np.log10, out)
+    return apply(in_floats, np.log10, out, input)
 
 
-def log10_(input: T) -> T:
-    """`log10`, in place."""
-    return log10(input, out=input)
+log10_ = in_place(log10)
 
 
 def sin(input: T, *, out: T | None = None) -> T:
     """The sines of angles in radians."""
-    return Operands(input).as_floats().run(np.sin, out)
+    return apply(in_floats, np.sin, out, input)
 
 
-def sin_(input: T) -> T:
-    """`sin`, in place."""
-    return sin(input, out=input)
+sin_ = in_place(sin)
 
 
 def cos(input: T, *, out: T | None = None) -> T:
     """The cosines of angles in radians."""
-    return Operands(input).as_floats().run(np.cos, out)
+    return apply(in_floats, np.cos, out, input)
 
 
-def cos_(input: T) -> T:
-    """`cos`, in place."""
-    return cos(input, out=input)
+cos_ = in_place(cos)
 
 
 def tanh(input: T, *, out: T | None = None) -> T:
     """The hyperbolic tangents."""
-    return Operands(input).as_floats().run(np.tanh, out)
+    return apply(in_floats, np.tanh, out, input)
 
 
-def tanh_(input: T) -> T:
-    """`tanh`, in place."""
-    return tanh(input, out=input)
+tanh_ = in_place(tanh)
 
 
 def sigmoid(input: T, *, out: T | None = None) -> T:
     """`1 / (1 + exp(-input))`."""
-    return Operands(input).as_floats().run(formulas.sigmoid, out)
+    return apply(in_floats, formulas.sigmoid, out, input)
 
 
-def sigmoid_(input: T) -> T:
-    """`sigmoid`, in place."""
-    return sigmoid(input, out=input)
+sigmoid_ = in_place(sigmoid)
 
 
 def polar(abs: T, angle: TensorBase, *, out: T | None = None) -> T:
@@ -189,7 +158,31 @@ def polar(abs: T, angle: TensorBase, *, out: T | None = None) -> T:
     if expect_tensor(angle)._dtype is not real or real not in dtypes.COMPLEX_OF:
         error = NotImplementedError if real is angle._dtype is dtypes.float16 else RuntimeError
         raise refusal(error, f"abs and angle must both be float32 or both float64, got {real} and {angle._dtype}")
-    return Operands(abs, angle).run(formulas.polar, out, dtypes.COMPLEX_OF[real], casts=False)
+    return apply(_to_complex, formulas.polar, out, abs, angle)
+
+
+def _negation(operands: Operands, formula: Formula) -> Outcome:
+    return operands.refusing(BOOL, error=RuntimeError).run(formula, casts=False)
+
+
+def _magnitude(operands: Operands, formula: Formula) -> Outcome:
+    return operands.refusing(BOOL).run(formula, dtypes.REAL_OF.get(operands.dtype), casts=False)
+
+
+def _of_reals(operands: Operands, formula: Formula) -> Outcome:
+    return operands.refusing(COMPLEX).run(formula, casts=False)
+
+
+def _to_whole(operands: Operands, formula: Formula) -> Outcome:
+    return _of_reals(operands.refusing(BOOL), formula if operands.dtype.is_floating_point else lambda whole: whole)
+
+
+def _to_decimals(operands: Operands, formula: Formula) -> Outcome:
+    return _of_reals(operands.meeting_in(operands.given[0].dtype).refusing(BOOL, INTEGER).leaving_unrounded(1), formula)
+
+
+def _to_complex(operands: Operands, formula: Formula) -> Outcome:
+    return operands.run(formula, dtypes.COMPLEX_OF[operands.dtype], casts=False)
 
 
 negative, negative_ = neg, neg_

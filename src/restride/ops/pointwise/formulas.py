@@ -1,80 +1,99 @@
-"""The pointwise functions that are no single ufunc, or whose ufunc answers differently from PyTorch.
+"""The pointwise functions that are no single ufunc, or whose ufunc answers differently from PyTorch."""
 
-Each gets one-dimensional blocks of one dtype. `out` may be one of the inputs, so only the last step writes it.
-"""
+from typing import Any
 
 import numpy as np
 
-from ...numpy_views import Array
+from ...kernels.expressions.nodes import Node, apply, constant, from_parts, where
+from ...kernels.number_formats import BOOL, INT32
 
 _BEYOND_ANY_EXPONENT = 1 << 12
 
 
-def add_scaled(start: Array, step: Array, scale: Array, out: Array) -> None:
-    """`start + step * scale`. PyTorch fuses the two, and float64 holds a product of float32s just as exactly."""
-    product = np.multiply(step, scale, dtype=np.float64 if out.dtype == np.float32 else None)
-    np.add(start, product, out=out)
+def _is_float(x: Node) -> bool:
+    return x.format.kind == "float"
 
 
-def lerp(start: Array, end: Array, weight: Array, out: Array) -> None:
+def add_scaled(start: Node, step: Node, scale: Node) -> Node:
+    """`start + step * scale`, which PyTorch rounds once."""
+    return apply("multiply_add", step, scale, start) if _is_float(start) else start + step * scale
+
+
+def lerp(start: Node, end: Node, weight: Node) -> Node:
     """Step from the nearer end, so that the weights 0 and 1 are exact."""
-    is_near_start = np.abs(weight) < 0.5
-    add_scaled(np.where(is_near_start, start, end), end - start, np.where(is_near_start, weight, weight - 1), out)
+    is_near_start = np.absolute(weight) < 0.5
+    return add_scaled(where(is_near_start, start, end), end - start, where(is_near_start, weight, weight - 1))
 
 
-def trunc_divide(dividend: Array, divisor: Array, out: Array) -> None:
-    if out.dtype.kind == "f":
-        np.trunc(dividend / divisor, out=out)
-    else:
-        np.floor_divide(dividend - np.fmod(dividend, divisor), divisor, out=out)
+def trunc_divide(dividend: Node, divisor: Node) -> Any:
+    return np.trunc(dividend / divisor) if _is_float(dividend) else apply("quotient", dividend, divisor)
 
 
-def float_remainder(dividend: Array, divisor: Array, out: Array) -> None:
+def remainder(dividend: Node, divisor: Node) -> Any:
     """Unlike in NumPy, a remainder of zero keeps the dividend's sign."""
-    rest = np.fmod(dividend, divisor)
-    out[...] = np.where((rest != 0) & ((rest < 0) != (divisor < 0)), rest + divisor, rest)
+    if not _is_float(dividend):
+        return apply("remainder", dividend, divisor)
+    rest = apply("fmod", dividend, divisor)
+    return where(rest.differs(0) & ((rest < 0) ^ (divisor < 0)), rest + divisor, rest)
 
 
-def integer_power(base: Array, exponent: Array, out: Array) -> None:
-    """NumPy refuses negative exponents. They truncate to 0, unless the base is 1 or -1."""
+def power(base: Node, exponent: Node) -> Any:
+    """NumPy refuses negative exponents of integers. They truncate to 0, unless the base is 1 or -1."""
+    if base.format.kind == "bool":  # only False ** True is 0
+        return base >= exponent
+    if base.format.kind != "int":
+        return apply("power", base, exponent)
     is_negative = exponent < 0
-    power = np.power(base, np.where(is_negative, exponent & 1, exponent))
-    np.multiply(power, ~is_negative | (np.abs(base) == 1), out=out)
+    return where(
+        is_negative & np.absolute(base).differs(1), 0, apply("power", base, where(is_negative, exponent & 1, exponent))
+    )
 
 
-def cube(x: Array, out: Array) -> None:
-    np.multiply(x * x, x, out=out)
+def square(x: Node) -> Any:
+    return np.square(x) if x.format.kind == "complex" else x * x
 
 
-def inverse_square(x: Array, out: Array) -> None:
-    np.reciprocal(x * x, out=out)
+def reciprocal(x: Node) -> Any:
+    return constant(1, x.format) / x if _is_float(x) else np.reciprocal(x)
 
 
-def rsqrt(x: Array, out: Array) -> None:
-    np.reciprocal(np.sqrt(x), out=out)
+def rsqrt(x: Node) -> Any:
+    return reciprocal(np.sqrt(x))
 
 
-def sigmoid(x: Array, out: Array) -> None:
-    np.reciprocal(1 + np.exp(-x), out=out)
+def sigmoid(x: Node) -> Any:
+    return reciprocal(np.exp(-x) + 1)
 
 
-def sign(x: Array, out: Array) -> None:
+def sign(x: Node) -> Node:
     """Unlike in NumPy, the sign of NaN is 0."""
-    np.subtract(x > 0, x < 0, out=out, dtype=np.int8, casting="unsafe")
+    return x if x.format == BOOL else (x > 0).to(x.format) - (x < 0).to(x.format)
 
 
-def ldexp(x: Array, exponent: Array, out: Array) -> None:
-    np.ldexp(x, exponent.clip(-_BEYOND_ANY_EXPONENT, _BEYOND_ANY_EXPONENT).astype(np.intc), out=out)
+def ldexp(x: Node, exponent: Node) -> Any:
+    return apply("ldexp", x, between(exponent, -_BEYOND_ANY_EXPONENT, _BEYOND_ANY_EXPONENT).to(INT32))
 
 
-def polar(length: Array, angle: Array, out: Array) -> None:
-    out.real, out.imag = length * np.cos(angle), length * np.sin(angle)
+def polar(length: Node, angle: Node) -> Node:
+    return from_parts(length * np.cos(angle), length * np.sin(angle))
 
 
-def at_least(x: Array, bound: Array, out: Array) -> None:
-    """The bound comes first, because on a tie of 0.0 and -0.0 NumPy takes the second and PyTorch takes `x`."""
-    np.maximum(bound, x, out=out)
+def at_least(x: Node, bound: Node | float) -> Any:
+    """The bound comes first, because on a tie of 0.0 and -0.0 `maximum` takes the second and PyTorch takes `x`."""
+    return apply("maximum", bound, x)
 
 
-def at_most(x: Array, bound: Array, out: Array) -> None:
-    np.minimum(bound, x, out=out)
+def at_most(x: Node, bound: Node | float) -> Any:
+    return apply("minimum", bound, x)
+
+
+def between(x: Node, low: Node | float, high: Node | float) -> Any:
+    return at_most(at_least(x, low), high)
+
+
+def round_to_multiple(x: Node, power_of_ten: Node) -> Any:
+    return np.rint(x / power_of_ten) * power_of_ten
+
+
+def round_to_fraction(x: Node, power_of_ten: Node) -> Any:
+    return np.rint(x * power_of_ten) / power_of_ten

@@ -5,12 +5,13 @@ import numpy as np
 from ... import dtypes
 from ...base import T
 from ..rules.promotion import BOOL, COMPLEX, FLOAT
-from .operands import Operand, Operands
+from .operands import Formula, Operand, Operands, Outcome, as_truth
+from .recipes import apply
 
 
 def bitwise_not(input: T, *, out: T | None = None) -> T:
     """`~input`."""
-    return Operands(input).refusing(FLOAT, COMPLEX).run(np.invert, out, casts=False)
+    return apply(_on_bits, np.invert, out, input)
 
 
 def bitwise_not_(self: T) -> T:
@@ -20,7 +21,7 @@ def bitwise_not_(self: T) -> T:
 
 def bitwise_and(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input & other`."""
-    return Operands(input, other).refusing(FLOAT, COMPLEX).run(np.bitwise_and, out)
+    return apply(_on_bits, np.bitwise_and, out, input, other)
 
 
 def bitwise_and_(self: T, other: Operand) -> T:
@@ -30,7 +31,7 @@ def bitwise_and_(self: T, other: Operand) -> T:
 
 def bitwise_or(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input | other`."""
-    return Operands(input, other).refusing(FLOAT, COMPLEX).run(np.bitwise_or, out)
+    return apply(_on_bits, np.bitwise_or, out, input, other)
 
 
 def bitwise_or_(self: T, other: Operand) -> T:
@@ -40,7 +41,7 @@ def bitwise_or_(self: T, other: Operand) -> T:
 
 def bitwise_xor(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input ^ other`."""
-    return Operands(input, other).refusing(FLOAT, COMPLEX).run(np.bitwise_xor, out)
+    return apply(_on_bits, np.bitwise_xor, out, input, other)
 
 
 def bitwise_xor_(self: T, other: Operand) -> T:
@@ -50,7 +51,7 @@ def bitwise_xor_(self: T, other: Operand) -> T:
 
 def bitwise_left_shift(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input << other`. A count that is negative or too large shifts every bit out."""
-    return Operands(input, other).refusing(BOOL, FLOAT, COMPLEX).run(np.left_shift, out)
+    return apply(_shift, np.left_shift, out, input, other)
 
 
 def bitwise_left_shift_(self: T, other: Operand) -> T:
@@ -60,7 +61,7 @@ def bitwise_left_shift_(self: T, other: Operand) -> T:
 
 def bitwise_right_shift(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input >> other`, which keeps the sign. A count that is negative or too large shifts every bit out."""
-    return Operands(input, other).refusing(BOOL, FLOAT, COMPLEX).run(np.right_shift, out)
+    return apply(_shift, np.right_shift, out, input, other)
 
 
 def bitwise_right_shift_(self: T, other: Operand) -> T:
@@ -70,7 +71,7 @@ def bitwise_right_shift_(self: T, other: Operand) -> T:
 
 def logical_not(input: T, *, out: T | None = None) -> T:
     """Where `input` is zero."""
-    return Operands(input).run(np.logical_not, out, dtypes.bool)
+    return apply(_on_truths, np.bitwise_not, out, input)
 
 
 def logical_not_(self: T) -> T:
@@ -80,7 +81,7 @@ def logical_not_(self: T) -> T:
 
 def logical_and(input: T, other: Operand, *, out: T | None = None) -> T:
     """Where both are nonzero."""
-    return Operands(input, other).run(np.logical_and, out, dtypes.bool)
+    return apply(_on_truths, np.bitwise_and, out, input, other)
 
 
 def logical_and_(self: T, other: Operand) -> T:
@@ -90,7 +91,7 @@ def logical_and_(self: T, other: Operand) -> T:
 
 def logical_or(input: T, other: Operand, *, out: T | None = None) -> T:
     """Where either is nonzero."""
-    return Operands(input, other).run(np.logical_or, out, dtypes.bool)
+    return apply(_on_truths, np.bitwise_or, out, input, other)
 
 
 def logical_or_(self: T, other: Operand) -> T:
@@ -100,9 +101,21 @@ def logical_or_(self: T, other: Operand) -> T:
 
 def logical_xor(input: T, other: Operand, *, out: T | None = None) -> T:
     """Where exactly one is nonzero."""
-    return Operands(input, other).run(np.logical_xor, out, dtypes.bool)
+    return apply(_on_truths, np.bitwise_xor, out, input, other)
 
 
 def logical_xor_(self: T, other: Operand) -> T:
     """`logical_xor`, in place."""
     return logical_xor(self, other, out=self)
+
+
+def _on_bits(operands: Operands, formula: Formula) -> Outcome:
+    return operands.refusing(FLOAT, COMPLEX).run(formula, casts=len(operands.given) > 1)
+
+
+def _shift(operands: Operands, formula: Formula) -> Outcome:
+    return _on_bits(operands.refusing(BOOL), formula)
+
+
+def _on_truths(operands: Operands, connective: Formula) -> Outcome:
+    return as_truth(operands, lambda *values: connective(*(value.to(dtypes.bool._format) for value in values)))

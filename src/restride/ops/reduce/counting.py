@@ -33,7 +33,7 @@ def unique(
     >>> [part.tolist() for part in restride.tensor([7, 3, 7]).unique(return_inverse=True, return_counts=True)]
     [[3, 7], [1, 0, 1], [1, 2]]
     """
-    check_ordered(input, NotImplementedError)
+    check_ordered(expect_tensor(input)._dtype, NotImplementedError)
     cls, values, wanted = type(input), computable(input), (bool(return_inverse), bool(return_counts))
     if (dim := dim_or_axis(dim, axis)) is None:
         distinct, *extras = _distinct(values.reshape(-1), None, *wanted)

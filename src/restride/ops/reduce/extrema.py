@@ -1,19 +1,18 @@
 """The largest and smallest elements, and where they are."""
 
-from collections.abc import Callable
 from typing import Any, SupportsIndex, overload
 
-import numpy as np
-
-from ... import dtypes
+from ... import dtypes, engine
 from ...arguments import Ints, as_int, dim_or_axis
 from ...base import T, TensorBase, expect_tensor
 from ...errors import refusal
-from ...numpy_views import Array
-from ..numpy_arithmetic import computable, quietly
+from ...kernels.expressions.nodes import position
+from ...kernels.number_formats import INT32, INT64
+from ...layout import dense, memoised
+from .. import folds
 from ..pointwise.bounds import maximum, minimum
-from ..rules.out import deliver
-from .reduction import Reduction, ValuesAndIndices, as_rows, check_ordered, deliver_both
+from ..rules.out import deliver, deliver_exactly
+from .reduction import Reduction, ValuesAndIndices, check_ordered, deliver_both, reduction, run
 
 
 def amax(
@@ -26,7 +25,7 @@ def amax(
     keepdims: bool = False,
 ) -> T:
     """The largest values over some axes, or over all. NaN wins."""
-    return _values(np.maximum, Reduction(input, dim, keepdim, axis, keepdims), out)
+    return run(_chooser(reduction(input, dim, keepdim, axis, keepdims), input._dtype, is_largest=True), input, out)
 
 
 def amin(
@@ -39,7 +38,7 @@ def amin(
     keepdims: bool = False,
 ) -> T:
     """The smallest values over some axes, or over all. NaN wins."""
-    return _values(np.minimum, Reduction(input, dim, keepdim, axis, keepdims), out)
+    return run(_chooser(reduction(input, dim, keepdim, axis, keepdims), input._dtype, is_largest=False), input, out)
 
 
 def argmax(
@@ -52,7 +51,7 @@ def argmax(
     keepdims: bool = False,
 ) -> T:
     """The position of the first largest value along an axis, or in the flattened tensor. NaN wins."""
-    return _positions(np.argmax, _along_one(input, dim, keepdim, axis, keepdims), out)
+    return _position(input, _along_one(input, dim, keepdim, axis, keepdims), out, is_largest=True)
 
 
 def argmin(
@@ -65,7 +64,7 @@ def argmin(
     keepdims: bool = False,
 ) -> T:
     """The position of the first smallest value along an axis, or in the flattened tensor. NaN wins."""
-    return _positions(np.argmin, _along_one(input, dim, keepdim, axis, keepdims), out)
+    return _position(input, _along_one(input, dim, keepdim, axis, keepdims), out, is_largest=False)
 
 
 @overload
@@ -100,7 +99,7 @@ def max(
     """
     if (other := _second_tensor(dim, other, axis, keepdim or keepdims)) is not None:
         return maximum(input, other, out=out)
-    return _extreme(np.maximum, np.argmax, _along_one(input, dim, keepdim, axis, keepdims), out)
+    return _extreme(input, _along_one(input, dim, keepdim, axis, keepdims), out, is_largest=True)
 
 
 @overload
@@ -135,7 +134,7 @@ def min(
     """
     if (other := _second_tensor(dim, other, axis, keepdim or keepdims)) is not None:
         return minimum(input, other, out=out)
-    return _extreme(np.minimum, np.argmin, _along_one(input, dim, keepdim, axis, keepdims), out)
+    return _extreme(input, _along_one(input, dim, keepdim, axis, keepdims), out, is_largest=False)
 
 
 def max_method(self: T, *arguments: Any, **keywords: Any) -> Any:
@@ -159,37 +158,40 @@ def _second_tensor(dim: Any, other: Any, axis: Any, keepdim: bool) -> Any:
     return expect_tensor(other)
 
 
-def _along_one(input: T, dim: Any, keepdim: bool, axis: Any, keepdims: bool) -> Reduction[T]:
+def _along_one(input: T, dim: Any, keepdim: bool, axis: Any, keepdims: bool) -> Reduction:
     if (dim := dim_or_axis(dim, axis)) is not None:
         dim = as_int("dim", dim)
-    return Reduction(input, dim, keepdim, None, keepdims)
+    return reduction(input, dim, keepdim, None, keepdims)
 
 
-def _values(choose: np.ufunc, over: Reduction[T], out: T | None) -> T:
+@memoised
+def _chooser(over: Reduction, dtype: dtypes.dtype, is_largest: bool) -> engine.Reducer:
     over.check_not_empty(RuntimeError if over.is_total else IndexError)
-    check_ordered(over.input, NotImplementedError)
-    with quietly():
-        return over.result(choose.reduce(computable(over.input), over.axes), over.input._dtype, out)
+    check_ordered(dtype, NotImplementedError)
+    folded = folds.extreme(engine.leaf_for(0, dtype), is_largest)
+    return over.reducer(dtype, folded, (folded.values[0], dtype))
 
 
-def _candidates(over: Reduction[T]) -> Array:
-    """One row of values for each element of the result."""
-    check_ordered(over.input)
+@memoised
+def _finder(over: Reduction, dtype: dtypes.dtype, is_largest: bool, with_values: bool) -> engine.Reducer:
+    """It gives the positions, and on request the values. Its second input counts the positions from 0."""
+    check_ordered(dtype)
     over.check_not_empty(IndexError)
-    values = computable(over.input)
-    return as_rows(values, over.axes[0]) if len(over.axes) == 1 else values.reshape(1, -1)
+    counter = dense(tuple(size if axis in over.axes else 1 for axis, size in enumerate(over.layout.shape)))
+    place = position(1).to(INT32 if over.count <= INT32.largest else INT64)  # narrower lanes are faster
+    folded = folds.first_extreme(engine.leaf_for(0, dtype), place, is_largest, with_values)
+    return over.reducer(dtype, folded, *zip(folded.values, (dtypes.int64, dtype)), others=[counter])
 
 
-def _positions(find: Callable[..., Any], over: Reduction[T], out: T | None) -> T:
-    if over.input._dtype is dtypes.bool:
+def _position(input: T, over: Reduction, out: T | None, is_largest: bool) -> T:
+    if input._dtype is dtypes.bool:
         raise refusal(RuntimeError, f"does not take {dtypes.bool}; cast it first, as with byte()")
-    return over.result(find(_candidates(over), axis=1), dtypes.int64, out)
+    (positions,) = _finder(over, input._dtype, is_largest, False).new(type(input), (input, 0))
+    return deliver_exactly(positions, out)
 
 
-def _extreme(choose: np.ufunc, find: Callable[..., Any], over: Reduction[T], out: Any) -> T | ValuesAndIndices[T]:
+def _extreme(input: T, over: Reduction, out: Any, is_largest: bool) -> T | ValuesAndIndices[T]:
     if over.is_total:
-        return deliver(_values(choose, over, None), out)
-    rows = _candidates(over)
-    positions = find(rows, axis=1, keepdims=True)
-    values = over.result(np.take_along_axis(rows, positions, 1), over.input._dtype)
-    return deliver_both(values, over.result(positions, dtypes.int64), out)
+        return deliver(run(_chooser(over, input._dtype, is_largest), input), out)
+    positions, values = _finder(over, input._dtype, is_largest, True).new(type(input), (input, 0))
+    return deliver_both(values, positions, out)

@@ -1,21 +1,20 @@
 """What reductions share: the axes that their arguments name, and the way back to tensors."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
-from ... import dtypes
-from ...arguments import as_dim, as_dims, dim_or_axis
-from ...base import T, TensorBase, expect_tensor, layout_of
+from ... import dtypes, engine
+from ...arguments import as_dim, as_dims, as_ints, dim_or_axis
+from ...base import T, TensorBase, layout_of
 from ...errors import refusal
-from ...layout import MAX_RANK
+from ...kernels.expressions.nodes import Node
+from ...layout import Layout, memoised
 from ...numpy_views import Array
-from ..numpy_arithmetic import as_result
+from ..folds import Folded
 from ..rules.out import check_exact_out, deliver, deliver_exactly
-
-_PAIRWISE_BLOCK, _SEQUENTIAL_BLOCK = 4096, 32  # terms that float32 adds well, along a dense axis and along another
-_FEWEST_BLOCKED_TERMS = 1 << 16
 
 
 class ValuesAndIndices(NamedTuple, Generic[T]):
@@ -25,19 +24,15 @@ class ValuesAndIndices(NamedTuple, Generic[T]):
     indices: T
 
 
-class Reduction(Generic[T]):
-    """One call's `axes`, the `count` of elements behind each result, and the result's `shape`.
+class Reduction:
+    """Some `axes` of a `layout`, the `count` of elements behind each result, and the result's `shape`."""
 
-    No dim means every axis, and so does an empty sequence of dims unless `empty_is_all` is false.
-    """
+    __slots__ = ("axes", "count", "is_total", "layout", "shape")
 
-    def __init__(self, input: T, dim: Any, keepdim: Any, axis: Any, keepdims: Any, empty_is_all: bool = True) -> None:
-        shape = layout_of(input).shape
-        dim = dim_or_axis(dim, axis)
-        keep = as_flag("keepdim", keepdim) | as_flag("keepdims", keepdims)
-        named = () if dim is None else as_dims(dim, len(shape))
-        self.input = input
-        self.is_total = dim is None or (empty_is_all and not named)
+    def __init__(self, layout: Layout, dims: tuple[int, ...] | None, keep: bool, empty_is_all: bool) -> None:
+        shape, named = layout.shape, as_dims(dims or (), len(layout.shape))
+        self.layout = layout
+        self.is_total = dims is None or (empty_is_all and not named)
         self.axes = tuple(index for index in range(len(shape)) if self.is_total or index in named)
         self.count = math.prod(shape[index] for index in self.axes)
         self.shape = tuple(
@@ -49,14 +44,49 @@ class Reduction(Generic[T]):
         if not self.count:
             raise refusal(
                 error,
-                "needs at least one element to choose from, "
-                f"but dims {self.axes} of shape {self.input._layout.shape} hold none",
+                f"needs an element to choose from, but dims {self.axes} of shape {self.layout.shape} hold none",
             )
 
-    def result(self, values: Any, dtype: dtypes.dtype, out: T | None = None) -> T:
-        """NumPy's new `values` as a tensor of the result's shape, or in `out`."""
-        result = as_result(type(self.input), np.reshape(values, self.shape), dtype)
-        return deliver_exactly(result, out)
+    def reducer(
+        self,
+        source: dtypes.dtype,
+        folded: Folded,
+        *results: tuple[Node, dtypes.dtype],
+        others: Sequence[engine.Form] = (),
+    ) -> engine.Reducer:
+        """Its first input is the tensor, which has the dtype `source`."""
+        forms = self.layout, *others
+        return engine.Reducer(
+            folded.fold,
+            folded.terms,
+            results,
+            forms,
+            guide=self.layout,
+            itemsize=source.itemsize,
+            axes=self.axes,
+            shape=self.shape,
+        )
+
+
+_reduction = memoised(Reduction)
+
+
+def reduction(
+    input: TensorBase, dim: Any, keepdim: Any, axis: Any, keepdims: Any, empty_is_all: bool = True
+) -> Reduction:
+    """What a call's arguments name. No dim means every axis, and with `empty_is_all` so do no dims."""
+    if axis is not None:
+        dim = dim_or_axis(dim, axis)
+    if type(keepdim) is not bool or keepdims is not False:
+        keepdim = as_flag("keepdim", keepdim) | as_flag("keepdims", keepdims)
+    dims = None if dim is None else (dim,) if type(dim) is int else as_ints("dims", (dim,))
+    return _reduction(layout_of(input), dims, keepdim, empty_is_all)
+
+
+def run(reducer: engine.Reducer, input: T, out: T | None = None) -> T:
+    """The one result of a reducer of one input."""
+    (result,) = reducer.new(type(input), (input,))
+    return result if out is None else deliver_exactly(result, out)
 
 
 def as_flag(name: str, value: object) -> bool:
@@ -71,27 +101,14 @@ def one_axis(input: TensorBase, dim: Any, axis: Any, default: int | None = None)
     return as_dim(dim_or_axis(dim, axis, default), len(layout_of(input).shape))
 
 
-def check_ordered(input: TensorBase, error: type[Exception] = RuntimeError) -> None:
-    if expect_tensor(input)._dtype.is_complex:
-        raise refusal(error, f"complex numbers have no order, got {input._dtype}")
+def check_ordered(dtype: dtypes.dtype, error: type[Exception] = RuntimeError) -> None:
+    if dtype.is_complex:
+        raise refusal(error, f"complex numbers have no order, got {dtype}")
 
 
 def accumulator(of: dtypes.dtype) -> np.dtype[Any]:
-    """The dtype of running sums. NumPy adds pairwise only along the innermost axis, so floats need 64 bits."""
+    """The dtype in which NumPy adds for us. It adds one by one, so floats need 64 bits."""
     return dtypes.numpy_dtype(dtypes.complex128 if of.is_complex else dtypes.float64 if of.is_floating_point else of)
-
-
-def total(terms: Array, axes: tuple[int, ...], of: dtypes.dtype) -> Any:
-    """The sum in the `accumulator`. Widening every float32 would take thrice the time, so short blocks go first."""
-    long_axes = [axis for axis in axes if terms.shape[axis] >= _SEQUENTIAL_BLOCK]
-    if terms.dtype != np.float32 or terms.size < _FEWEST_BLOCKED_TERMS or terms.ndim == MAX_RANK or not long_axes:
-        return np.add.reduce(terms, axes, accumulator(of))
-    axis = min(long_axes, key=lambda axis: abs(terms.strides[axis]))
-    size = terms.shape[axis]
-    block = min(size, _PAIRWISE_BLOCK) if terms.strides[axis] == terms.itemsize else _SEQUENTIAL_BLOCK
-    whole, rest = np.split(terms, [size - size % block], axis)
-    blocks = whole.reshape(*terms.shape[:axis], -1, block, *terms.shape[axis + 1 :])
-    return np.add.reduce(blocks.sum(axis + 1), axes, np.float64) + np.add.reduce(rest, axes, np.float64)
 
 
 def as_rows(array: Array, axis: int) -> Array:

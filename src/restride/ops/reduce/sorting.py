@@ -1,17 +1,20 @@
 """Sorting along an axis. NaN counts as larger than every number."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import SupportsIndex
 
 import numpy as np
 
 from ... import dtypes
 from ...arguments import as_int
-from ...base import T
+from ...base import T, TensorBase, blank
 from ...errors import refusal
-from ...layout import Layout, dense_like
+from ...layout import Layout, dense, dense_like
 from ...numpy_views import Array
-from ..numpy_arithmetic import as_result, computable
+from ..numpy_arithmetic import blocks_of_lines, computable, write_block
 from ..rules.out import deliver_exactly
+from ..views.slices import sliced
 from .reduction import ValuesAndIndices, as_flag, as_rows, check_ordered, deliver_both, from_rows, one_axis
 
 
@@ -29,9 +32,9 @@ def sort(
     >>> restride.tensor([2, 9, 2]).sort(descending=True).indices.tolist()
     [1, 0, 2]
     """
-    along, rows = _lines(input, dim, axis)
-    order = _stable_order(rows, as_flag("descending", descending))
-    return _chosen(input, along, rows, order, dense_like(input._layout, None), out)
+    along, order = _axis(input, dim, axis), partial(_stable_order, descending=as_flag("descending", descending))
+    indices, values = _chosen(input, along, order, dense_like(input._layout, None), with_values=True)
+    return deliver_both(values, indices, out)
 
 
 def argsort(
@@ -44,9 +47,8 @@ def argsort(
     axis: SupportsIndex | None = None,
 ) -> T:
     """The `indices` of `sort`."""
-    along, rows = _lines(input, dim, axis)
-    order = from_rows(_stable_order(rows, as_flag("descending", descending)), input._layout.shape, along)
-    indices = as_result(type(input), order, dtypes.int64, dense_like(input._layout, None))
+    along, order = _axis(input, dim, axis), partial(_stable_order, descending=as_flag("descending", descending))
+    (indices,) = _chosen(input, along, order, dense_like(input._layout, None), with_values=False)
     return deliver_exactly(indices, out)
 
 
@@ -64,27 +66,17 @@ def topk(
 
     As in PyTorch, which of several equal values make the cut is unspecified.
     """
-    along, rows = _lines(input, dim, axis)
-    count, length, largest = as_int("k", k), rows.shape[1], as_flag("largest", largest)
+    along, shape = _axis(input, dim, axis), input._layout.shape
+    count, length, largest = as_int("k", k), shape[along] if shape else 1, as_flag("largest", largest)
     if not 0 <= count <= length:
         raise refusal(
             RuntimeError, f"k must lie in [0, {length}] for dim {along} of shape {input._layout.shape}, got {k}"
         )
-    if not input._layout.shape:
-        count = 1  # a 0-d result cannot be empty
-    if 0 < count < length:
-        parted = np.argpartition(rows, length - count if largest else count - 1)
-        best = np.sort(parted[:, -count:] if largest else parted[:, :count])
-        order = np.take_along_axis(best, _stable_order(np.take_along_axis(rows, best, 1), largest), 1)
-    else:
-        order = _stable_order(rows[:, :count], largest)
-    return _chosen(input, along, rows, order, None, out)
-
-
-def _lines(input: T, dim: SupportsIndex, axis: SupportsIndex | None) -> tuple[int, Array]:
-    along = one_axis(input, dim, axis, default=-1)
-    check_ordered(input)
-    return along, as_rows(computable(input), along)
+    layout = dense((*shape[:along], count, *shape[along + 1 :]) if shape else ())  # a 0-d result cannot be empty
+    indices, values = _chosen(
+        input, along, partial(_best, count=count if shape else 1, largest=largest), layout, with_values=True
+    )
+    return deliver_both(values, indices, out)
 
 
 def _stable_order(rows: Array, descending: bool) -> Array:
@@ -95,10 +87,28 @@ def _stable_order(rows: Array, descending: bool) -> Array:
     return last - np.argsort(rows[:, ::-1], stable=True)[:, ::-1]
 
 
-def _chosen(
-    input: T, along: int, rows: Array, order: Array, layout: Layout | None, out: tuple[T, T] | None
-) -> ValuesAndIndices[T]:
-    cls, shape = type(input), input._layout.shape
-    values = as_result(cls, from_rows(np.take_along_axis(rows, order, 1), shape, along), input._dtype, layout)
-    indices = as_result(cls, from_rows(order, shape, along), dtypes.int64, layout)
-    return deliver_both(values, indices, out)
+def _best(rows: Array, count: int, largest: bool) -> Array:
+    if count == (length := rows.shape[1]):
+        return _stable_order(rows, largest)
+    parted = np.argpartition(rows, length - count if largest else count - 1)
+    best = np.sort(parted[:, -count:] if largest else parted[:, :count])
+    return np.take_along_axis(best, _stable_order(np.take_along_axis(rows, best, 1), largest), 1)
+
+
+def _axis(input: TensorBase, dim: SupportsIndex, axis: SupportsIndex | None) -> int:
+    along = one_axis(input, dim, axis, default=-1)
+    check_ordered(input._dtype)
+    return along
+
+
+def _chosen(input: T, axis: int, choose: Callable[[Array], Array], layout: Layout, with_values: bool) -> list[T]:
+    """The positions that `choose` gives for the lines along `axis`, and on request the values there."""
+    results = [blank(type(input), layout, dtype) for dtype in (dtypes.int64, input._dtype)[: 1 + with_values]]
+    shape = input._layout.shape
+    for key in blocks_of_lines(shape, axis, shape[axis] if shape else 1) if layout.numel else ():
+        block = computable(sliced(input, key))
+        order = choose(rows := as_rows(block, axis))
+        write_block(results[0], key, from_rows(order, block.shape, axis))
+        if with_values:
+            write_block(results[1], key, from_rows(np.take_along_axis(rows, order, 1), block.shape, axis))
+    return results

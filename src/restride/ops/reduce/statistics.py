@@ -1,20 +1,30 @@
 """Means, variances and norms."""
 
 import math
+import operator
+from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from ... import dtypes
+from ... import dtypes, engine
 from ...arguments import Ints
-from ...base import T, expect_tensor
+from ...base import T, TensorBase, expect_tensor
 from ...errors import refusal
-from ...numpy_views import Array
-from ..numpy_arithmetic import NARROW_FLOATS, computable, compute_dtype, quietly
-from ..rules.out import deliver
+from ...kernels.expressions.nodes import Node, apply, from_parts
+from ...kernels.number_formats import FLOAT64
+from ...layout import Layout, memoised
+from .. import folds
+from ..numpy_arithmetic import NARROW_FLOATS, as_result, computable, compute_dtype, quietly
+from ..rules.out import deliver, deliver_exactly
 from ..rules.promotion import promote_types
 from ..rules.scalars import as_number
-from .reduction import Reduction, accumulator, as_flag
+from ..views.slices import sliced
+from .reduction import Reduction, accumulator, as_flag, reduction
+
+_SAMPLED_SHARE = 256
+_PLAIN_NORMS = 0, 1, 2, math.inf, -math.inf
 
 
 def mean(
@@ -28,10 +38,8 @@ def mean(
     keepdims: bool = False,
 ) -> T:
     """The mean over some axes, or over all. An integer tensor needs a floating-point `dtype`."""
-    over = Reduction(input, dim, keepdim, axis, keepdims)
-    values, dtype = _inexact(over, dtype, out, rounds_terms=False)
-    with quietly():
-        return deliver(over.result(_mean(over, values, dtype), dtype), out)
+    over = reduction(input, dim, keepdim, axis, keepdims)
+    return deliver(_mean(input, over, _inexact(input, dtype, out)), out)
 
 
 def var(
@@ -55,7 +63,7 @@ def var(
     (2.0, 1.0)
     """
     dim, correction = _dim_and_correction(dim, unbiased, correction, ddof)
-    return _spread(Reduction(input, dim, keepdim, axis, keepdims), correction, dtype, out, root=False)
+    return _spread(input, reduction(input, dim, keepdim, axis, keepdims), correction, dtype, out, root=False)
 
 
 def std(
@@ -73,23 +81,33 @@ def std(
 ) -> T:
     """The standard deviation: the square root of `var`."""
     dim, correction = _dim_and_correction(dim, unbiased, correction, ddof)
-    return _spread(Reduction(input, dim, keepdim, axis, keepdims), correction, dtype, out, root=True)
+    return _spread(input, reduction(input, dim, keepdim, axis, keepdims), correction, dtype, out, root=True)
 
 
-def _inexact(
-    over: Reduction[T], requested: Any, out: T | None, rounds_terms: bool = True
-) -> tuple[Array, dtypes.dtype]:
-    """The input's values in the requested dtype or their own. Neither that nor `out` may be integral."""
-    dtype = over.input._dtype if requested is None else dtypes.as_dtype(requested)
+def _inexact(input: TensorBase, requested: Any, out: TensorBase | None) -> dtypes.dtype:
+    """The requested dtype, or the input's own. Neither that nor `out` may be integral."""
+    dtype = input._dtype if requested is None else dtypes.as_dtype(requested)
     for of in dtype, dtype if out is None else expect_tensor(out)._dtype:
         if not (of.is_floating_point or of.is_complex):
             raise refusal(RuntimeError, f"needs a floating-point or complex dtype, got {of}; cast it first")
-    # PyTorch's mean rounds only its result to a narrow float, though its other reductions round each term.
-    return computable(over.input, dtype if rounds_terms else compute_dtype(dtype)), dtype
+    return dtype
 
 
-def _mean(over: Reduction[T], values: Array, dtype: dtypes.dtype) -> Any:
-    return np.add.reduce(values, over.axes, accumulator(dtype), keepdims=True) / over.count
+def _sums(terms: Sequence[Node], dtype: dtypes.dtype) -> folds.Folded:
+    return folds.sums(terms, is_compensated=dtype._format.bits == 64)
+
+
+def _mean(input: T, over: Reduction, dtype: dtypes.dtype) -> T:
+    (result,) = _averager(over, input._dtype, dtype).new(type(input), (input, float(over.count)))
+    return result
+
+
+@memoised
+def _averager(over: Reduction, source: dtypes.dtype, dtype: dtypes.dtype) -> engine.Reducer:
+    """PyTorch's mean rounds only its result to a narrow float, though its other reductions round each term."""
+    folded = _sums(engine.leaf_for(0, source).to(compute_dtype(dtype)._format).parts, dtype)
+    means = from_parts(*(total / engine.leaf_for(1, float) for total in folded.values))
+    return over.reducer(source, folded, (means, dtype), others=[float])
 
 
 def _dim_and_correction(dim: Any, unbiased: Any, correction: Any, ddof: Any) -> tuple[Any, float]:
@@ -110,18 +128,46 @@ def _as_real(value: Any) -> float:
     return number
 
 
-def _spread(over: Reduction[T], correction: float, requested: Any, out: T | None, root: bool) -> T:
-    values, dtype = _inexact(over, requested, out)
-    with quietly():
-        variance = _sum_of_squares(values - _mean(over, values, dtype), over.axes) / max(over.count - correction, 0)
-        result = over.result(np.sqrt(variance) if root else variance, dtypes.REAL_OF.get(dtype, dtype))
+def _spread(input: T, over: Reduction, correction: float, requested: Any, out: T | None, root: bool) -> T:
+    dtype = _inexact(input, requested, out)
+    centre = _near_the_mean(input, over, dtype)
+    reducer = _spreader(over, input._dtype, dtype, centre._layout, centre._dtype, root)
+    (result,) = reducer.new(type(input), (input, centre, float(over.count), float(max(over.count - correction, 0))))
     return deliver(result, out)
 
 
-def _sum_of_squares(values: Array, axes: tuple[int, ...]) -> Any:
-    if values.dtype.kind == "c":
-        return _sum_of_squares(values.real, axes) + _sum_of_squares(values.imag, axes)
-    return np.add.reduce(np.square(values, dtype=np.float64), axes)
+def _near_the_mean(input: T, over: Reduction, dtype: dtypes.dtype) -> T:
+    """What to measure deviations from. Measuring from the mean of one n-th of the terms, rather than of all, saves
+    a pass, and makes rounding errors at most n times larger, for which float64 has room if the terms are shorter.
+    """
+    shape, share = input._layout.shape, 1 if dtype._format.bits == 64 else _SAMPLED_SHARE
+    key, wanted = [slice(None)] * len(shape), -(-over.count // share)
+    for axis in sorted(over.axes, key=lambda axis: abs(input._layout.strides[axis])):
+        key[axis], wanted = slice(wanted), -(-wanted // max(shape[axis], 1))
+    sample = sliced(input, tuple(key))
+    if 0 < over.count <= share:
+        return sample
+    return _mean(sample, reduction(sample, over.axes, True, None, False), compute_dtype(dtype))
+
+
+@memoised
+def _spreader(
+    over: Reduction, source: dtypes.dtype, dtype: dtypes.dtype, centre: Layout, centre_dtype: dtypes.dtype, root: bool
+) -> engine.Reducer:
+    values, centres = (
+        engine.leaf_for(index, of).to(dtype._format).parts for index, of in enumerate((source, centre_dtype))
+    )
+    deviations = [value.to(FLOAT64) - middle.to(FLOAT64) for value, middle in zip(values, centres)]
+    folded = _sums([_squared_length(deviations), *deviations], dtype)
+    squares, *totals = folded.values
+    count, divisor = engine.leaf_for(2, float), engine.leaf_for(3, float)
+    variance = apply("maximum", squares - _squared_length(totals) / count, 0) / divisor
+    result = np.sqrt(variance) if root else variance, dtypes.REAL_OF.get(dtype, dtype)
+    return over.reducer(source, folded, result, others=[centre, float, float])
+
+
+def _squared_length(parts: Sequence[Node]) -> Node:
+    return reduce(operator.add, [part.to(FLOAT64) * part.to(FLOAT64) for part in parts])
 
 
 def norm(
@@ -140,17 +186,14 @@ def norm(
     >>> restride.tensor([[3.0, -4.0]]).norm().item(), restride.tensor([[3.0, -4.0]]).norm(1, dim=1).tolist()
     (5.0, [7.0])
     """
-    over = Reduction(input, dim, keepdim, axis, keepdims)
-    values, own = _inexact(over, None, None)
+    over = reduction(input, dim, keepdim, axis, keepdims)
+    own = _inexact(input, None, None)
     dtype = own if dtype is None else dtypes.as_dtype(dtype)
     if dtype.is_complex != own.is_complex or promote_types(own, dtype) is not dtype:
         raise refusal(RuntimeError, f"dtype must be of the kind of {own} and at least as wide, got {dtype}")
-    with quietly():
-        if isinstance(p, str):
-            norms = _named_norm(over, values, p, dtype)
-        else:
-            norms = _vector_norm(over, values, 2 if p is None else _as_real(p))
-    return over.result(norms, dtypes.REAL_OF.get(dtype, dtype), out)
+    if isinstance(p, str):
+        return deliver_exactly(_named_norm(input, over, p, dtype), out)
+    return deliver_exactly(_vector_norm(input, over, 2 if p is None else _as_real(p), dtype), out)
 
 
 def norm_method(
@@ -167,26 +210,41 @@ def norm_method(
     return norm(self, p, dim, keepdim, None, dtype, axis=axis, keepdims=keepdims)
 
 
-def _vector_norm(over: Reduction[T], values: Array, p: float) -> Any:
-    if p == 2:
-        return np.sqrt(_sum_of_squares(values, over.axes))
-    if p == 0:
-        return np.add.reduce(values != 0, over.axes, np.float64)
+def _vector_norm(input: T, over: Reduction, p: float, dtype: dtypes.dtype) -> T:
     if p < 0 or p == math.inf:
         over.check_not_empty(RuntimeError)
-    if math.isinf(p):
-        return (np.maximum if p > 0 else np.minimum).reduce(np.abs(values), over.axes)
-    powers = np.abs(values) if p == 1 else np.power(np.abs(values), p, dtype=np.float64)
-    return np.add.reduce(powers, over.axes, np.float64) ** (1 / p)
+    reducer = _measurer(over, input._dtype, dtype, float(p) if p in _PLAIN_NORMS else None)
+    (result,) = reducer.new(type(input), (input, float(p), 1 / p if p else 0.0))
+    return result
 
 
-def _named_norm(over: Reduction[T], values: Array, name: str, dtype: dtypes.dtype) -> Any:
+@memoised
+def _measurer(over: Reduction, source: dtypes.dtype, dtype: dtypes.dtype, p: float | None) -> engine.Reducer:
+    """Any `p` without a formula of its own is an input, followed by its reciprocal."""
+    value = engine.leaf_for(0, source).to(compute_dtype(source)._format)
+    size = np.absolute(value)
+    if p is None:
+        folded = _sums([apply("power", size.to(FLOAT64), engine.leaf_for(1, float))], dtype)
+    elif math.isinf(p):
+        folded = folds.extreme(size, is_largest=p > 0)
+    else:
+        folded = _sums([{0.0: value.differs(0).to(FLOAT64), 1.0: size, 2.0: _squared_length(value.parts)}[p]], dtype)
+    (total,) = folded.values
+    result = apply("power", total, engine.leaf_for(2, float)) if p is None else np.sqrt(total) if p == 2 else total
+    return over.reducer(source, folded, (result, dtypes.REAL_OF.get(dtype, dtype)), others=[float, float])
+
+
+def _named_norm(input: T, over: Reduction, name: str, dtype: dtypes.dtype) -> T:
     if name not in ("fro", "nuc"):
         raise refusal(RuntimeError, f"p must be a number, 'fro' or 'nuc', got {name!r}")
     if name == "fro" and (over.is_total or len(over.axes) <= 2):
-        return _vector_norm(over, values, 2)
+        return _vector_norm(input, over, 2, dtype)
     if len(over.axes) != 2:
-        raise refusal(RuntimeError, f"{name!r} is a norm of matrices, got dims {over.axes} of shape {values.shape}")
-    if dtype in NARROW_FLOATS or not np.isfinite(values).all():
+        raise refusal(
+            RuntimeError, f"{name!r} is a norm of matrices, got dims {over.axes} of shape {over.layout.shape}"
+        )
+    if dtype in NARROW_FLOATS or not np.isfinite(values := computable(input)).all():
         raise refusal(RuntimeError, f"'nuc' needs finite values of at least 32 bits, got a tensor of {dtype}")
-    return np.linalg.norm(values.astype(accumulator(dtype)), "nuc", (over.axes[0], over.axes[1]))
+    with quietly():
+        norms = np.linalg.norm(values.astype(accumulator(dtype)), "nuc", (over.axes[0], over.axes[1]))
+    return as_result(type(input), np.reshape(norms, over.shape), dtypes.REAL_OF.get(dtype, dtype))

@@ -1,16 +1,23 @@
 """Sums, products and logical reductions."""
 
+import math
 from typing import Any, SupportsIndex
 
 import numpy as np
 
-from ... import dtypes
+from ... import dtypes, engine
 from ...arguments import Ints
-from ...base import T, TensorBase, expect_tensor
-from ...numpy_views import Array
-from ..numpy_arithmetic import as_result, computable, compute_dtype, quietly
+from ...base import T, TensorBase, blank, expect_tensor
+from ...kernels.expressions.nodes import from_parts
+from ...layout import dense, memoised
+from .. import folds
+from ..numpy_arithmetic import BLOCK, as_result, blocks_of_lines, computable, quietly, write_block
 from ..rules.out import deliver_exactly
-from .reduction import Reduction, accumulator, one_axis, total
+from ..views.shapes import view
+from ..views.slices import sliced
+from .reduction import Reduction, accumulator, one_axis, reduction, run
+
+_FEWEST_STEPS = 64  # in a block of running sums; NumPy starts anew for each line
 
 
 def sum(
@@ -28,10 +35,15 @@ def sum(
     >>> restride.tensor([[200, 100], [1, 2]], dtype=restride.uint8).sum(1).tolist()
     [300, 3]
     """
-    over = Reduction(input, dim, keepdim, axis, keepdims)
-    terms, dtype = _terms(input, dtype, out)
-    with quietly():
-        return over.result(total(terms, over.axes, dtype), dtype, out)
+    over = reduction(input, dim, keepdim, axis, keepdims)
+    return run(_sum(over, input._dtype, _result_dtype(input, dtype, out)), input, out)
+
+
+@memoised
+def _sum(over: Reduction, source: dtypes.dtype, dtype: dtypes.dtype) -> engine.Reducer:
+    """As in PyTorch, the terms are cast to the result's dtype before they combine."""
+    folded = folds.sums(engine.leaf_for(0, source).to(dtype._format).parts, is_compensated=dtype._format.mantissa > 32)
+    return over.reducer(source, folded, (from_parts(*folded.values), dtype))
 
 
 def prod(
@@ -45,10 +57,18 @@ def prod(
     keepdims: bool = False,
 ) -> T:
     """The product over some axes, or over all. Integers and bools multiply to int64."""
-    over = Reduction(input, dim, keepdim, axis, keepdims)
-    factors, dtype = _terms(input, dtype, out)
+    over = reduction(input, dim, keepdim, axis, keepdims)
+    if not (dtype := _result_dtype(input, dtype, out)).is_complex:
+        return run(_product(over, input._dtype, dtype), input, out)
     with quietly():
-        return over.result(np.multiply.reduce(factors, over.axes, dtypes.numpy_dtype(compute_dtype(dtype))), dtype, out)
+        products = np.multiply.reduce(computable(input), over.axes, dtypes.numpy_dtype(dtype))
+    return deliver_exactly(as_result(type(input), np.reshape(products, over.shape), dtype), out)
+
+
+@memoised
+def _product(over: Reduction, source: dtypes.dtype, dtype: dtypes.dtype) -> engine.Reducer:
+    folded = folds.product(engine.leaf_for(0, source).to(dtype._format))
+    return over.reducer(source, folded, (folded.values[0], dtype))
 
 
 def cumsum(
@@ -60,11 +80,28 @@ def cumsum(
     axis: SupportsIndex | None = None,
 ) -> T:
     """The running sums along an axis. Integers and bools sum to int64."""
-    along = one_axis(input, dim, axis)
-    terms, dtype = _terms(input, dtype, out)
-    with quietly():
-        sums = np.add.accumulate(np.atleast_1d(terms), along, accumulator(dtype))
-    return deliver_exactly(as_result(type(input), sums.reshape(terms.shape), dtype), out)
+    along, dtype = one_axis(input, dim, axis), _result_dtype(input, dtype, out)
+    result = blank(type(input), dense(input._layout.shape), dtype)
+    if result._layout.numel:
+        shape = input._layout.shape or (1,)
+        _accumulate(view(result, shape), view(input, shape), along)
+    return deliver_exactly(result, out)
+
+
+@quietly()
+def _accumulate(target: TensorBase, source: TensorBase, axis: int) -> None:
+    shape, wide = source._layout.shape, accumulator(target._dtype)
+    length = min(shape[axis], max(BLOCK // math.prod(shape[axis + 1 :]), _FEWEST_STEPS))
+    for lines in blocks_of_lines(shape, axis, length):
+        carried = None
+        for start in range(0, shape[axis], length):
+            key = (*lines[:axis], slice(start, start + length), *lines[axis + 1 :])
+            sums = computable(sliced(source, key), target._dtype).astype(wide)
+            steps = np.moveaxis(sums, axis, 0)
+            if carried is not None:
+                steps[0] += carried
+            carried = np.add.accumulate(steps, out=steps)[-1]
+            write_block(target, key, sums)
 
 
 def cumsum_(self: T, dim: SupportsIndex | None = None, *, dtype: Any = None, axis: SupportsIndex | None = None) -> T:
@@ -72,17 +109,12 @@ def cumsum_(self: T, dim: SupportsIndex | None = None, *, dtype: Any = None, axi
     return cumsum(self, dim, dtype=dtype, out=self, axis=axis)
 
 
-def _terms(input: TensorBase, requested: Any, out: TensorBase | None) -> tuple[Array, dtypes.dtype]:
-    """The values to combine, and the result's dtype. As in PyTorch, they are cast to it before they combine."""
-    is_integral = not (input._dtype.is_floating_point or input._dtype.is_complex)
+def _result_dtype(input: TensorBase, requested: Any, out: TensorBase | None) -> dtypes.dtype:
     if requested is not None:
-        dtype = dtypes.as_dtype(requested)
-    elif out is not None:
-        dtype = expect_tensor(out)._dtype
-    else:
-        dtype = dtypes.int64 if is_integral else input._dtype
-    # NumPy widens integers as it goes, which spares a copy of up to eight times the input.
-    return computable(input, None if is_integral and dtype is dtypes.int64 else dtype), dtype
+        return dtypes.as_dtype(requested)
+    if out is not None:
+        return expect_tensor(out)._dtype
+    return input._dtype if input._dtype._format.mantissa else dtypes.int64
 
 
 def any(
@@ -95,7 +127,7 @@ def any(
     keepdims: bool = False,
 ) -> T:
     """Whether any element is non-zero, over some axes or over all. The result is bool, but uint8 for uint8."""
-    return _logical(np.logical_or, Reduction(input, dim, keepdim, axis, keepdims, empty_is_all=False), out)
+    return _logical(input, True, reduction(input, dim, keepdim, axis, keepdims, empty_is_all=False), out)
 
 
 def all(
@@ -108,11 +140,20 @@ def all(
     keepdims: bool = False,
 ) -> T:
     """Whether every element is non-zero, over some axes or over all. The result is bool, but uint8 for uint8."""
-    return _logical(np.logical_and, Reduction(input, dim, keepdim, axis, keepdims, empty_is_all=False), out)
+    return _logical(input, False, reduction(input, dim, keepdim, axis, keepdims, empty_is_all=False), out)
 
 
-def _logical(connective: np.ufunc, over: Reduction[T], out: T | None) -> T:
-    model = over.input if out is None else expect_tensor(out)
-    dtype = dtypes.uint8 if model._dtype is dtypes.uint8 else dtypes.bool
-    with quietly():
-        return over.result(connective.reduce(computable(over.input), over.axes, bool), dtype, out)
+def _logical(input: T, is_any: bool, over: Reduction, out: T | None) -> T:
+    model = input if out is None else expect_tensor(out)
+    return run(
+        _connective(over, input._dtype, dtypes.uint8 if model._dtype is dtypes.uint8 else dtypes.bool, is_any),
+        input,
+        out,
+    )
+
+
+@memoised
+def _connective(over: Reduction, source: dtypes.dtype, dtype: dtypes.dtype, is_any: bool) -> engine.Reducer:
+    truth = dtypes.bool._format
+    folded = folds.extreme(engine.leaf_for(0, source).to(truth), is_largest=is_any)
+    return over.reducer(source, folded, (folded.values[0].to(truth), dtype))

@@ -1,9 +1,10 @@
 """The `out=` argument."""
 
 from ... import engine
-from ...base import T, TensorBase, expect_tensor
+from ...base import T, expect_tensor
 from ...dtypes import dtype
 from ...errors import refusal
+from ...layout import Layout
 from .promotion import category
 
 
@@ -17,22 +18,26 @@ def deliver(result: T, out: T | None) -> T:
 
 
 def check_out(out: T, shape: tuple[int, ...]) -> None:
-    if expect_tensor(out)._layout.shape != shape:
-        raise refusal(
-            RuntimeError,
-            f"out must have the result's shape {shape}, as a tensor is never resized; got {out._layout.shape}",
-        )
+    check_out_shape(expect_tensor(out)._layout, shape)
     engine.check_writable(out)
 
 
-def check_out_dtype(out: TensorBase, result: dtype, *, casts: bool = True) -> None:
+def check_out_shape(out: Layout, shape: tuple[int, ...]) -> None:
+    if out.shape != shape:
+        raise refusal(
+            RuntimeError,
+            f"a result of shape {shape} cannot be written to a tensor of shape {out.shape}, which is never resized",
+        )
+
+
+def check_out_dtype(out: dtype, result: dtype, *, casts: bool = True) -> None:
     """A result may lose precision in `out`, but not its category. Unless `casts`, the dtypes must be the same."""
-    if out._dtype is not result and (not casts or category(result) > category(out._dtype)):
-        raise refusal(RuntimeError, f"a result of {result} cannot be written to a tensor of {out._dtype}")
+    if out is not result and (not casts or category(result) > category(out)):
+        raise refusal(RuntimeError, f"a result of {result} cannot be written to a tensor of {out}")
 
 
 def check_exact_out(out: T, result: T) -> None:
-    check_out_dtype(expect_tensor(out), result._dtype, casts=False)
+    check_out_dtype(expect_tensor(out)._dtype, result._dtype, casts=False)
     check_out(out, result._layout.shape)
 
 

@@ -63,11 +63,11 @@ def common_dtype(*operands: Any) -> dtype:
         else (0, default_dtype(as_number(operand)))
         for operand in operands
     ]
-    return _combine_ranks(*ranked)
+    return combine_ranks(*ranked)
 
 
 @memoised
-def _combine_ranks(*ranked: tuple[int, dtype]) -> dtype:
+def combine_ranks(*ranked: tuple[int, dtype]) -> dtype:
     ranks: dict[int, dtype] = {}
     for rank, of in ranked:
         ranks[rank] = _promote(ranks.get(rank, of), of)

@@ -6,11 +6,15 @@ from ...base import T, TensorBase, assemble
 
 
 def result_class(*operands: object) -> type[Any]:
-    """The class of the first tensor, unless a later one has a subclass of it."""
+    return class_among(*map(type, operands))
+
+
+def class_among(*classes: type[Any]) -> type[Any]:
+    """The first class of tensors, unless a later one is a subclass of it."""
     chosen = TensorBase
-    for operand in operands:
-        if isinstance(operand, chosen) and (operand._wins_from_the_right or chosen is TensorBase):
-            chosen = type(operand)
+    for cls in classes:
+        if issubclass(cls, chosen) and (cls._wins_from_the_right or chosen is TensorBase):
+            chosen = cls
     return TensorBase._plain_class if chosen is TensorBase else chosen
 
 

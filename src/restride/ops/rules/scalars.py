@@ -1,6 +1,7 @@
 """Python numbers as 0-d tensors, with PyTorch's checks that they fit."""
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,20 +10,32 @@ from ... import dtypes, engine
 from ...base import T, TensorBase, blank
 from ...errors import refusal
 from ...layout import dense
-from ...numpy_views import as_array
+from ...numpy_views import from_array
 
 Number = bool | int | float | complex
+_NUMPY_VALUES = np.generic, np.ndarray
 
 
 def as_number(value: Any) -> Number:
     """A Python number, from one or from a NumPy scalar."""
-    if isinstance(value, np.generic | np.ndarray) and not value.ndim and dtypes.from_numpy_dtype(value.dtype):
+    if type(value) is float:
+        return value
+    if isinstance(value, _NUMPY_VALUES) and not value.ndim and dtypes.from_numpy_dtype(value.dtype):
         value = value.item()
     if not isinstance(value, Number):
         raise refusal(TypeError, f"expected a number, got {type(value).__name__} {value!r:.60}")
     if isinstance(value, int) and not -(2**63) <= value < 2**64:
         raise refusal(OverflowError, f"an integer must fit 64 bits, got one of {value.bit_length()} bits")
     return value
+
+
+def as_word(number: Number) -> int | float | None:
+    """A number from `as_number` as a plain `bool`, `int` or `float` that the engine takes, if it can be one."""
+    if isinstance(number, float):
+        return float(number)
+    if isinstance(number, int) and number < 2**63:
+        return number if isinstance(number, bool) else int(number)
+    return None
 
 
 def default_dtype(number: Number) -> dtypes.dtype:
@@ -34,9 +47,10 @@ def default_dtype(number: Number) -> dtypes.dtype:
 
 def check_fits(number: Number, dtype: dtypes.dtype, *, may_overflow: bool = False) -> None:
     """Refuse a number that `dtype` cannot hold. With `may_overflow`, a narrow float takes any real number."""
-    format = dtype._format
-    if dtype is dtypes.bool:
+    lowest, largest = _range_of(dtype)
+    if (not isinstance(number, complex) and lowest <= number <= largest) or dtype is dtypes.bool:
         return
+    format = dtype._format
     if format.mantissa:
         limit = math.inf if may_overflow and format.bits < 32 else format.largest
         fits = not any(math.inf > abs(part) > limit for part in (number.real, number.imag))
@@ -47,15 +61,20 @@ def check_fits(number: Number, dtype: dtypes.dtype, *, may_overflow: bool = Fals
         raise refusal(RuntimeError, f"{number!r} cannot be converted to {dtype} without overflow")
 
 
+@cache
+def _range_of(dtype: dtypes.dtype) -> tuple[float, float]:
+    return dtype._format.lowest, dtype._format.largest
+
+
 def scalar(cls: type[T], number: Number, dtype: dtypes.dtype) -> T:
     """A 0-d tensor of a number from `as_number`, by the rules of a cast."""
-    if isinstance(number, int):
-        exact = dtypes.int64 if number < 2**63 else dtypes.uint64
+    tensor = blank(cls, dense(()), dtype)
+    if (word := as_word(number)) is not None:
+        engine.copy(tensor, word)
     else:
-        exact = dtypes.float64 if isinstance(number, float) else dtypes.complex128
-    tensor = blank(cls, dense(()), exact)
-    as_array(tensor)[()] = number
-    return tensor if dtype is exact else engine.materialise(tensor, tensor._layout, dtype)
+        exact = np.array(number, np.uint64 if isinstance(number, int) else np.complex128)
+        engine.copy(tensor, from_array(TensorBase, exact))
+    return tensor
 
 
 def check_zero_dimensional(value: TensorBase) -> None:
@@ -63,11 +82,12 @@ def check_zero_dimensional(value: TensorBase) -> None:
         raise refusal(RuntimeError, f"expected a number or a 0-d tensor, got shape {value._layout.shape}")
 
 
-def fill_value(value: Any, target: T, *, may_overflow: bool = False) -> T:
+def fill_value(value: Any, target: TensorBase, *, may_overflow: bool = False) -> engine.Input:
     """What to broadcast into `target` for a number or a 0-d tensor."""
     if isinstance(value, TensorBase):
         check_zero_dimensional(value)
-        return value  # type: ignore[return-value]
+        return value
     number = as_number(value)
     check_fits(number, target._dtype, may_overflow=may_overflow or target._layout.numel == 1)
-    return scalar(type(target), number, target._dtype)
+    word = as_word(number)
+    return scalar(TensorBase, number, target._dtype) if word is None else word

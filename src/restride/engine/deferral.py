@@ -1,0 +1,230 @@
+"""Results that are not computed yet, so that `compile` can fuse them into whatever reads them.
+
+A deferred storage holds a map task and the words of its inputs, which are always real memory. It is computed when
+its address is asked for, when one of its inputs is about to change, and when the compiled function returns.
+Its lock is held while a pass relies on its inputs, so a thread that wants to write them waits.
+"""
+
+import contextlib
+import os
+import threading
+import weakref
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from ..base import TensorBase, address
+from ..dtypes import dtype
+from ..kernels.native import generated_count
+from ..storage import UntypedStorage, allocate, deferred
+from ..tracing import Origin, listeners, origin
+from .launching import Word, launch, plan_of
+from .planning.axes import volume
+from .planning.fusion import Refused, Unrun, fused
+from .planning.plan import Task
+
+FEWEST_DEFERRED_ITEMS = 1 << 16  # fewer stay in the cache, and are computed in the time that deferring takes
+MOST_DEFERRED = 64  # every write looks at them all
+MOST_RECOMPUTATIONS = 3  # of each item, on average; after that it is cheaper to keep the result
+MOST_NEW_KERNELS = 48  # in one call; a loop whose chains never repeat then goes on eagerly
+
+Input = TensorBase | Word
+
+scopes: dict[int, int] = {}
+"""The threads that are inside a compiled function, each with the `generated_count` at its entry."""
+
+
+class Source(NamedTuple):
+    """An input of a deferred task. Those of equal `identity` are one, which two numbers are not for being equal."""
+
+    word: Word
+    identity: Hashable
+    storage: UntypedStorage | None
+
+
+class Work(NamedTuple):
+    """A task that is ready to run, and the earlier steps that were fused into it."""
+
+    task: Task
+    sources: list[Source]
+    steps: tuple[Origin, ...]
+
+    @property
+    def words(self) -> list[Word]:
+        return [source.word for source in self.sources]
+
+
+class Pending:
+    """What a deferred storage will hold. Its `work` is `None` once it does."""
+
+    __slots__ = ("dtype", "is_copy", "items_read", "lock", "thread", "work")
+
+    def __init__(self, dtype: dtype) -> None:
+        self.work: Work | None = None
+        self.dtype, self.is_copy, self.items_read = dtype, False, 0
+        self.lock, self.thread = threading.RLock(), threading.get_ident()
+
+
+class DeferredStorage(UntypedStorage):
+    """It becomes a plain `UntypedStorage` when it is computed."""
+
+    __slots__ = ()
+    _pending: Pending
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("_address", "_buffer", "_start"):
+            raise AttributeError(f"'UntypedStorage' object has no attribute {name!r}")
+        _compute(self, "it was needed in memory")
+        return object.__getattribute__(self, name)
+
+    def _make_way_for(self, start: int, end: int, cause: str) -> bool:
+        work = self._pending.work
+        inputs = [source.storage for source in work.sources if source.storage is not None] if work else []
+        if reads := any(start < input._address + input._nbytes and input._address < end for input in inputs):
+            _compute(self, cause)
+        return reads
+
+
+def is_deferred(tensor: TensorBase) -> bool:
+    return type(tensor._storage) is DeferredStorage
+
+
+def may_defer() -> bool:
+    entry_count = scopes.get(threading.get_ident())
+    return entry_count is not None and generated_count() - entry_count < MOST_NEW_KERNELS
+
+
+@contextlib.contextmanager
+def deferring() -> Iterator[None]:
+    """Defer this thread's large maps. The outermost block computes those that are still alive at its end."""
+    thread = threading.get_ident()
+    if thread in scopes:
+        yield
+        return
+    try:
+        scopes[thread] = generated_count()
+        yield
+    finally:
+        scopes.pop(thread, None)
+        for reference in deferred.copy().values():
+            if (storage := reference()) is not None and storage._pending.thread == thread:
+                _compute(storage, "it was still in use when the function ended")
+
+
+def new_storage(task: Task, inputs: Sequence[Input], nbytes: int, dtype: dtype, is_copy: bool) -> UntypedStorage:
+    """The storage that a map will fill."""
+    if len(deferred) >= MOST_DEFERRED and (oldest := next(iter(deferred.copy().values()))()) is not None:
+        _compute(oldest, "too many results were waiting")
+    storage = DeferredStorage()
+    storage._nbytes, storage._writable, storage._pending = nbytes, True, Pending(dtype)
+    key = id(storage)
+    with resolved(task, inputs) as work:
+        _define(storage._pending, work, is_copy)
+        deferred[key] = weakref.ref(storage, lambda _: deferred.pop(key, None))
+    return storage
+
+
+def redefined(target: TensorBase, task: Task, inputs: Sequence[Input], is_copy: bool) -> bool:
+    """Put off a map that writes all of a deferred `target`, if it can be. Nothing else reads that storage yet."""
+    storage = target._storage
+    if not (is_deferred(target) and may_defer() and target._dtype is storage._pending.dtype):
+        return False
+    with resolved(task, inputs, also_locking=storage) as work:
+        if is_deferred(target):
+            _define(storage._pending, work, is_copy)
+    return is_deferred(target)
+
+
+def _define(pending: Pending, work: Work, is_copy: bool) -> None:
+    pending.work = work._replace(steps=(*work.steps, origin())) if listeners.get() else work
+    pending.is_copy, pending.items_read = is_copy, 0
+
+
+def _compute(storage: UntypedStorage, cause: str) -> None:
+    pending: Pending = storage._pending
+    with pending.lock:
+        if (work := pending.work) is None:
+            return
+        memory = allocate(storage._nbytes)
+        launch(
+            plan_of(work.task, False),
+            [memory._address, *work.words],
+            storage._nbytes,
+            pending.is_copy,
+            work.steps,
+            cause,
+        )
+        if pending.work is not None:  # unless a signal handler has been quicker
+            storage._buffer, storage._start, storage._address = memory._buffer, memory._start, memory._address
+            storage.__class__, pending.work = UntypedStorage, None
+            deferred.pop(id(storage), None)
+
+
+@contextlib.contextmanager
+def resolved(task: Task, inputs: Sequence[Input], also_locking: UntypedStorage | None = None) -> Iterator[Work]:
+    """`task`, with its deferred inputs fused in or else computed. Their own inputs stay unchanged during the block."""
+    storages = [input._storage for input in inputs if isinstance(input, TensorBase)]
+    waiting = {id(storage): storage for storage in (*storages, also_locking) if type(storage) is DeferredStorage}
+    with contextlib.ExitStack() as locks:
+        for key in sorted(waiting):
+            locks.enter_context(waiting[key]._pending.lock)
+        for input in inputs:
+            if isinstance(input, TensorBase) and is_deferred(input):
+                _weigh_reading(input, volume(task.axes))
+        yield _fuse(task, inputs)
+
+
+def _weigh_reading(input: TensorBase, items: int) -> None:
+    """Compute an input now, if it cannot be fused or fusing it would cost more."""
+    pending, own_items = input._storage._pending, input._storage._nbytes // input._dtype.itemsize
+    pending.items_read += items
+    if input._dtype is not pending.dtype:
+        _compute(input._storage, "it was viewed as another dtype")
+    elif pending.items_read > MOST_RECOMPUTATIONS * own_items:
+        _compute(input._storage, "it was read many times")
+
+
+def _fuse(task: Task, inputs: Sequence[Input]) -> Work:
+    while True:
+        works = [_work_of(input) for input in inputs]
+        offered = [
+            source for input, work in zip(inputs, works) for source in (work.sources if work else [_source(input)])
+        ]
+        if not any(works):
+            return Work(task, offered, ())
+        unrun = tuple(
+            work and Unrun(work.task, input._offset * input._dtype.itemsize)  # type: ignore[union-attr]
+            for input, work in zip(inputs, works)
+        )
+        numbers: dict[Hashable, int] = {}
+        outcome = fused(task, unrun, tuple(numbers.setdefault(source.identity, len(numbers)) for source in offered))
+        if not isinstance(outcome, Refused):
+            sources = [_shifted(offered[pick], shift) for pick, shift in zip(outcome.picks, outcome.shifts)]
+            return Work(outcome.task, sources, tuple({step: None for work in works if work for step in work.steps}))
+        _compute(inputs[outcome.input]._storage, outcome.reason)  # type: ignore[union-attr]
+
+
+def _work_of(input: Input) -> Work | None:
+    return input._storage._pending.work if isinstance(input, TensorBase) and is_deferred(input) else None
+
+
+def _source(input: Input) -> Source:
+    if isinstance(input, TensorBase):
+        return Source(address(input), address(input), input._storage)
+    return Source(input, object(), None)
+
+
+def _shifted(source: Source, shift: int) -> Source:
+    return Source(source.word + shift, source.word + shift, source.storage) if shift else source
+
+
+def _forget_other_threads() -> None:
+    """A forked child has one thread, and locks that the others held would never be released."""
+    for thread in scopes.keys() - {threading.get_ident()}:
+        del scopes[thread]
+    for reference in deferred.copy().values():
+        if (storage := reference()) is not None:
+            storage._pending.lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_other_threads)

@@ -1,0 +1,63 @@
+"""The pass that reads a tensor at the positions which other tensors list."""
+
+from array import array
+from collections.abc import Sequence
+from functools import reduce
+from operator import and_
+
+from ..base import T, TensorBase, address, assemble
+from ..dtypes import dtype
+from ..kernels.expressions.nodes import item, number, position, where
+from ..kernels.number_formats import INT64, UINT64
+from ..layout import Layout, strided
+from ..storage import allocate
+from .deferral import Input
+from .operands import Form, axes_and_codes, in_bytes, run
+from .planning.fetches import FetchTask
+
+
+class Gather:
+    """For a target of this dense `layout` and `dtype`. The source lies as `rest` does, with a stride of 0 where an
+    index decides. Each of the `indexed` axes is a size and a stride, and each of `indices` a layout and a dtype.
+    With `from_end`, a negative index counts from the end.
+    """
+
+    __slots__ = ("_dtype", "_extents", "_layout", "_task")
+
+    def __init__(
+        self,
+        layout: Layout,
+        dtype: dtype,
+        rest: Sequence[int],
+        indexed: Sequence[tuple[int, int]],
+        indices: Sequence[tuple[Layout, dtype]],
+        from_end: bool,
+    ) -> None:
+        self._layout, self._dtype, count = layout, dtype, len(indices)
+        self._extents = [
+            word for size, stride in indexed for word in (size, stride * dtype.itemsize if size > 1 else 0)
+        ]
+        found, checks = position(0), []
+        for which, (_, index_dtype) in enumerate(indices):
+            size, stride = (number(1 + count + 2 * which + field, INT64) for field in range(2))
+            index = item(1 + which, index_dtype._format).to(INT64)
+            index = where(index < 0, index + size, index) if from_end else index
+            checks.append(index.view(UINT64) < size.view(UINT64))
+            found += index * stride
+        nodes = (where(~reduce(and_, checks), 0, found),)
+        source = strided(
+            layout.shape, [stride * dtype.itemsize if size > 1 else 0 for size, stride in zip(layout.shape, rest)]
+        )
+        forms: list[Form] = [source, *(index for index, _ in indices), *[int] * (2 * count)]
+        outputs = in_bytes(layout, dtype.itemsize), [0] * len(layout.shape)
+        axes, codes = axes_and_codes(layout.shape, outputs, nodes, forms)
+        self._task = FetchTask(nodes, axes, len(outputs), codes, dtype.itemsize)
+
+    def new(self, source: T, indices: Sequence[TensorBase]) -> T | None:
+        """The elements, or `None` if an index that is used lies outside its axis."""
+        nbytes = self._layout.numel * self._dtype.itemsize
+        storage, fault = allocate(nbytes), array("q", (0,))
+        if nbytes:
+            inputs: list[Input] = [address(source), *indices, *self._extents]
+            run(self._task, [storage._address, fault.buffer_info()[0]], inputs, nbytes, True)
+        return None if fault[0] else assemble(type(source), storage, self._layout, 0, self._dtype)

@@ -1,0 +1,123 @@
+"""The pass that writes one value for each element, behind every copy, cast, fill and pointwise operation."""
+
+from collections.abc import Sequence
+
+from ..base import T, TensorBase, address, assemble, broadcast, is_alias
+from ..dtypes import dtype
+from ..kernels.expressions.nodes import Node, item, number
+from ..kernels.number_formats import FLOAT64, INT64
+from ..layout import Layout, dense_like, expanded, is_dense, memoised
+from ..storage import allocate
+from . import deferral
+from .deferral import Input, scopes
+from .launching import Word
+from .operands import Form, axes_and_codes, form_of, in_bytes, run
+from .overlap import check_writable, overlaps, unexpanded
+from .planning.maps import MapTask
+
+
+class Map:
+    """An `expression` of inputs with these `forms`, for a target of this layout and dtype, to which they broadcast."""
+
+    __slots__ = ("_dtype", "_expression", "_is_copy", "_layout", "_nbytes", "_task")
+
+    def __init__(
+        self, expression: Node, layout: Layout, dtype: dtype, forms: Sequence[Form], is_copy: bool = False
+    ) -> None:
+        self._expression, self._layout, self._dtype, self._is_copy = expression, layout, dtype, is_copy
+        self._nbytes = layout.numel * dtype.itemsize
+        nodes = (expression.to(dtype._format),)
+        axes, codes = axes_and_codes(layout.shape, [in_bytes(layout, dtype.itemsize)], nodes, forms)
+        self._task = MapTask(nodes, axes, 1, codes)
+
+    def new(self, cls: type[T], inputs: Sequence[Input], may_defer: bool = True) -> T:
+        """The result as a new tensor, whose layout must be dense."""
+        layout = self._layout
+        if scopes and may_defer and layout.numel >= deferral.FEWEST_DEFERRED_ITEMS and deferral.may_defer():
+            storage = deferral.new_storage(self._task, inputs, self._nbytes, self._dtype, self._is_copy)
+        else:
+            storage = allocate(self._nbytes)
+            if self._nbytes:
+                run(self._task, [storage._address], inputs, self._nbytes, self._is_copy)
+        return assemble(cls, storage, layout, 0, self._dtype)
+
+    def write(self, target: TensorBase, inputs: Sequence[Input], is_fill: bool = False) -> None:
+        """Write the result, as if the inputs were read first. With `is_fill`, the target may be expanded."""
+        check_writable(target, is_fill=is_fill)
+        if not self._nbytes or (
+            scopes and self._covers(target) and deferral.redefined(target, self._task, inputs, self._is_copy)
+        ):
+            return
+        words: list[Word] = [address(target)]
+        in_place = False
+        for index, input in enumerate(inputs):
+            if input is target or (isinstance(input, TensorBase) and overlaps(target, input)):
+                if not _is_same_items(target, input):
+                    inputs = [*inputs[:index], apart_from(target, input), *inputs[index + 1 :]]
+                    map_for(self._expression, self._layout, self._dtype, inputs, self._is_copy).write(
+                        target, inputs, is_fill
+                    )
+                    return
+                in_place = True
+        run(self._task, words, inputs, self._nbytes, self._is_copy, in_place)
+
+    def _covers(self, target: TensorBase) -> bool:
+        return self._nbytes == target._storage._nbytes and is_dense(self._layout)
+
+
+def _is_same_items(target: TensorBase, input: Input) -> bool:
+    """Whether each item of the input is read only for the item of the target at its own address."""
+    if input is target:
+        return True
+    assert isinstance(input, TensorBase)
+    itemsize, layout = input._dtype.itemsize, expanded(input._layout, target._layout.shape)
+    is_alike = itemsize == target._dtype.itemsize and in_bytes(layout, 1) == in_bytes(target._layout, 1)
+    return is_alike and address(input) == address(target)
+
+
+@memoised
+def _map(expression: Node, layout: Layout, dtype: dtype, is_copy: bool, *forms: Form) -> Map:
+    return Map(expression, layout, dtype, forms, is_copy)
+
+
+def map_for(expression: Node, layout: Layout, dtype: dtype, inputs: Sequence[Input], is_copy: bool = False) -> Map:
+    """The memoised `Map` for inputs like these."""
+    return _map(expression, layout, dtype, is_copy, *map(form_of, inputs))
+
+
+def leaf_for(input: int, form: type | dtype) -> Node:
+    """The leaf that reads a tensor of this dtype, or a Python number of this type."""
+    return item(input, form._format) if isinstance(form, dtype) else number(input, FLOAT64 if form is float else INT64)
+
+
+@memoised
+def _copy(layout: Layout, dtype: dtype, source: Form, source_dtype: type | dtype) -> Map:
+    return Map(leaf_for(0, source_dtype), layout, dtype, [source], is_copy=True)
+
+
+def materialise(source: T, layout: Layout, dtype: dtype) -> T:
+    """A new tensor with `source`'s values, in a dense `layout` of the same shape."""
+    return _copy(layout, dtype, source._layout, source._dtype).new(type(source), (source,))
+
+
+def copy(target: TensorBase, source: TensorBase | Word, *, is_fill: bool = False) -> None:
+    """`target[...] = source`, broadcast and cast, and as if it were read first. An integer must fit int64."""
+    if not isinstance(source, TensorBase):
+        _copy(target._layout, target._dtype, type(source), type(source)).write(target, (source,), is_fill)
+    elif is_alias(target, source):  # the end of `t[index] += x`
+        check_writable(target, is_fill=is_fill)
+    else:
+        _copy(target._layout, target._dtype, source._layout, source._dtype).write(target, (source,), is_fill)
+
+
+def duplicate(source: T) -> T:
+    """A copy in the same order of strides, made at once."""
+    copier = _copy(dense_like(source._layout, None), source._dtype, source._layout, source._dtype)
+    return copier.new(type(source), (source,), may_defer=False)
+
+
+def apart_from(target: TensorBase, operand: T) -> T:
+    """`operand`, or a copy of it if writing to `target` could change it."""
+    if not overlaps(target, operand):
+        return operand
+    return broadcast(duplicate(unexpanded(operand)), operand._layout.shape)

@@ -1,0 +1,52 @@
+"""Planning a pass that writes one value for each element: a copy, a cast, a fill or any pointwise expression."""
+
+from collections.abc import Mapping
+
+from ...kernels.program import TARGET
+from ...kernels.walk import walk
+from .axes import Axis, dense_prefix, face_forward, order_of, simplify, volume
+from .plan import Launch, Plan, Task, arithmetic_bytes, tile_count
+from .route import SMALL_TILE, Route
+from .tiles import Region, deciding_inputs, has_long_runs, tile_extents, tile_loops
+
+CACHED_BYTES = 12 << 20  # a larger target is streamed past the cache
+
+
+class MapTask(Task):
+    """Its one node goes to its one output."""
+
+    def planned(self, in_place: bool) -> Plan:
+        plan, (result,) = Plan(self), self.nodes
+        axes, starts = face_forward(self.axes, self.outputs + len(self.codes))
+        axes, inputs, itemsize = simplify(axes), self.itemsizes(self.nodes), result.format.itemsize
+        is_copy = result.name == "item"
+        deciding = inputs if is_copy or volume(axes) <= SMALL_TILE else deciding_inputs(axes, inputs)
+        sides = {TARGET: itemsize} | deciding
+        whole = Region(axes, starts, tile_extents(axes, sides, max([itemsize, *inputs.values()])))
+        bytes_per_item = sum(sides.values()) + arithmetic_bytes(self.nodes)
+        streams = volume(axes) * itemsize > CACHED_BYTES and not in_place
+        for region in whole.exact_parts(range(len(axes))) if in_place else [whole]:
+            tile, leader = region.tile, TARGET if is_copy else _leader(region.tile, sides)
+            tile = [tile[index] for index in order_of(tile, leader)]
+            route = Route(tile, region.starts, volume(dense_prefix(tile, leader, sides[leader])))
+            route.bind(self.nodes, self.outputs)
+            if is_copy:
+                route.copy(route.operand(TARGET, is_written=True), route.places[result], itemsize, streams)
+            else:
+                route.compute(self.nodes, [route.operand(TARGET, is_written=True)], streams)
+            sweeps = tile_loops(region.axes, region.extents, next(iter(deciding), TARGET))
+            nbytes = int(volume(region.axes) * bytes_per_item)
+            plan.launches.append(Launch(walk, plan.program(route, sweeps, nbytes), tile_count(sweeps), nbytes))
+        return plan
+
+
+def _leader(tile: list[Axis], itemsizes: Mapping[int, int]) -> int:
+    """The operand in whose order to compute: the one that leaves the fewest bytes to be moved into that order."""
+    if volume(tile) <= SMALL_TILE:
+        return TARGET
+
+    def moved_bytes(leader: int) -> int:
+        ordered = [tile[index] for index in order_of(tile, leader)]
+        return sum(itemsize for slot, itemsize in itemsizes.items() if not has_long_runs(ordered, slot, itemsize))
+
+    return min(itemsizes, key=moved_bytes)

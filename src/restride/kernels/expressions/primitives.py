@@ -1,0 +1,170 @@
+"""The operations that are emitted as vector code, under the names of NumPy's ufuncs. NumPy lends all others."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from ..jit import cpu_features
+from ..simd import Lanes
+from . import casts, exponentials
+from .nodes import Node
+
+Primitive = Callable[..., Lanes]
+
+
+def _multiply_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
+    """`a * b + c`, rounded once, as where PyTorch fuses the two. float64 holds a product of float32s exactly."""
+    if not cpu_features().isdisjoint({"fma", "aarch64", "arm64"}):
+        return a.call("fma", b, c)
+    return (a.to("f64") * b.to("f64") + c.to("f64")).to(a.scalar)
+
+
+def _extreme(beats: Primitive, a: Lanes, b: Lanes) -> Lanes:
+    """`b` on a tie, and NaN if either is. Setting every bit makes a NaN sooner than choosing `a` would."""
+    integers = f"i{a.bits}"
+    return (b.replace(beats(a, b), a).view(integers) | a.isnan().view("i1").to(integers)).view(a.scalar)
+
+
+def _is_negative(a: Lanes) -> Lanes:
+    return a < 0
+
+
+def _quotient(a: Lanes, b: Lanes) -> Lanes:
+    """Integers divided and rounded towards zero. It never traps, though a divisor of zero gives nonsense."""
+    negates = b.equals(-1) & _is_negative(b)  # the one divisor with which a quotient can overflow
+    b = b.replace(b.equals(0) | negates, 1)
+    if a.bits == 64:
+        return (a / b).replace(negates, -a)
+    floats = "f64" if a.bits == 32 else "f32"  # they divide such integers exactly enough, and in vectors
+    return (a.to(floats) / b.to(floats)).to(f"{a.scalar[0]}32").to(a.scalar).replace(negates, -a)
+
+
+def _fmod(a: Lanes, b: Lanes) -> Lanes:
+    return a - _quotient(a, b) * b
+
+
+def _was_rounded_up(a: Lanes, b: Lanes) -> Lanes:
+    rest = _fmod(a, b)
+    return rest.differs(0) & _is_negative(rest ^ b)
+
+
+def _shift_left(a: Lanes, count: Lanes) -> Lanes:
+    return (a << count).replace(count.view(f"u{a.bits}") >= a.bits, 0)
+
+
+def _shift_right(a: Lanes, count: Lanes) -> Lanes:
+    is_all = count.view(f"u{a.bits}") >= a.bits
+    return a.signed_shift(count.replace(is_all, a.bits - 1)) if a.scalar[0] == "i" else (a >> count).replace(is_all, 0)
+
+
+_COMPARISONS: dict[str, Primitive] = {
+    "equal": Lanes.equals,
+    "not_equal": Lanes.differs,
+    "less": operator.lt,
+    "less_equal": operator.le,
+    "greater": operator.gt,
+    "greater_equal": operator.ge,
+}
+_EXACT: dict[str, Primitive] = _COMPARISONS | {
+    "bitwise_and": operator.and_,
+    "bitwise_or": operator.or_,
+    "bitwise_xor": operator.xor,
+    "invert": operator.invert,
+    "isnan": lambda a: a.differs(a),
+    "isinf": lambda a: a.differs(a),
+    "isfinite": lambda a: a.equals(a),
+}
+_RING: dict[str, Primitive] = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "negative": operator.neg,
+}
+_OF_BOOLS: dict[str, Primitive] = _EXACT | {
+    "add": operator.or_,
+    "maximum": operator.or_,
+    "multiply": operator.and_,
+    "minimum": operator.and_,
+}
+_OF_INTEGERS: dict[str, Primitive] = (
+    _EXACT
+    | _RING
+    | {
+        "absolute": lambda a: a.replace(_is_negative(a), -a),
+        "maximum": lambda a, b: b.replace(a > b, a),
+        "minimum": lambda a, b: b.replace(a < b, a),
+        "quotient": _quotient,
+        "fmod": _fmod,
+        "floor_divide": lambda a, b: _quotient(a, b) - _was_rounded_up(a, b).to(a.scalar),
+        "remainder": lambda a, b: _fmod(a, b) + b.like(0).replace(_was_rounded_up(a, b), b),
+        "left_shift": _shift_left,
+        "right_shift": _shift_right,
+    }
+)
+_OF_FLOATS: dict[str, Primitive] = (
+    _COMPARISONS
+    | _RING
+    | {
+        "divide": operator.truediv,
+        "multiply_add": _multiply_add,
+        "maximum": partial(_extreme, operator.gt),
+        "minimum": partial(_extreme, operator.lt),
+        "absolute": lambda a: a.call("fabs"),
+        "sqrt": lambda a: a.call("sqrt"),
+        "floor": lambda a: a.call("floor"),
+        "ceil": lambda a: a.call("ceil"),
+        "trunc": lambda a: a.call("trunc"),
+        "rint": lambda a: a.call("rint"),
+        "isnan": Lanes.isnan,
+        "isinf": lambda a: a.call("fabs").equals(math.inf),
+        "isfinite": lambda a: a.call("fabs") < math.inf,
+    }
+)
+_OF_FLOAT32: dict[str, Primitive] = _OF_FLOATS | {
+    "exp": exponentials.exp,
+    "tanh": exponentials.tanh,
+    "log": partial(exponentials.logarithm, base=math.e),
+    "log2": partial(exponentials.logarithm, base=2),
+    "log10": partial(exponentials.logarithm, base=10),
+}
+_OF_COMPLEX: dict[str, Primitive] = {name: _RING[name] for name in ("add", "subtract", "negative")}
+_BY_KIND = {"bool": _OF_BOOLS, "int": _OF_INTEGERS, "uint": _OF_INTEGERS, "float": _OF_FLOATS, "complex": _OF_COMPLEX}
+
+
+def _choose(condition: Lanes, chosen: Lanes, other: Lanes) -> Lanes:
+    return other.replace(condition if len(condition) == len(other) else casts.paired(condition, condition), chosen)
+
+
+def primitive_for(node: Node) -> Primitive | None:
+    """What emits a node that has arguments, unless only NumPy has it."""
+    source = node.arguments[0].format
+    match node.name:
+        case "cast":
+            return lambda values: casts.cast(values, source, node.format, node.detail)
+        case "view":
+            return lambda values: values.view(casts.scalar_of(node.format))
+        case "part":
+            return lambda pairs: casts.part(pairs, node.detail)
+        case "complex":
+            return casts.paired
+        case "where":
+            return _choose
+    return (_OF_FLOAT32 if (source.kind, source.bits) == ("float", 32) else _BY_KIND[source.kind]).get(node.name)
+
+
+def emit(nodes: Sequence[Node], known: dict[Node, Lanes]) -> dict[Node, Lanes]:
+    """`known`, and all of the ordered `nodes` that follow from it. A value of one item stands for any number."""
+    known = dict(known)
+    for node in nodes:
+        if node not in known and node.arguments and all(argument in known for argument in node.arguments):
+            count = max(len(known[argument]) // casts.lanes_per_item(argument.format) for argument in node.arguments)
+            primitive = primitive_for(node)
+            assert primitive is not None, "the planner gives NumPy's operations a stage of their own"
+            known[node] = primitive(*(spread(argument, known, count) for argument in node.arguments))
+    return known
+
+
+def spread(node: Node, known: dict[Node, Lanes], count: int) -> Lanes:
+    """A known value as `count` items."""
+    return known[node].repeated(count * casts.lanes_per_item(node.format))

@@ -1,0 +1,104 @@
+"""Large blocks of memory that are kept for reuse, because new pages cost as much as the pass that fills them.
+
+A block is lent as a NumPy array. Every tensor, view and DLPack capsule over it keeps that array's base alive, so the
+block comes back only when the last of them has gone. That can happen on any thread and between any two bytecodes, so
+there is no lock: taking a block out of the dict is one atomic step.
+"""
+
+import contextlib
+import os
+import tracemalloc
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arguments import as_int
+from .errors import refusal
+
+SMALLEST_BLOCK = 1 << 20  # the C library reuses smaller ones by itself
+_KEPT_WHILE_GROWING = 128 << 20  # the most that idle blocks add to the process's peak
+_SIZE_BITS = 4  # sizes are rounded up to so many significant bits, so that like sizes share blocks
+_LARGEST_DEFAULT_LIMIT = 1 << 30
+_SHARE_OF_MEMORY = 8
+
+Block = NDArray[np.uint8]
+
+
+def _default_limit() -> int:
+    with contextlib.suppress(AttributeError, ValueError, OSError):
+        return min(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // _SHARE_OF_MEMORY, _LARGEST_DEFAULT_LIMIT)
+    return _LARGEST_DEFAULT_LIMIT
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self.limit = _default_limit()
+        self._idle: dict[int, Block] = {}  # longest idle first
+
+    def take(self, size: int) -> Block | None:
+        for key, block in reversed(self._idle.copy().items()):
+            if len(block) == size and self._idle.pop(key, None) is not None:
+                return block
+        return None
+
+    def give_back(self, block: Block) -> None:
+        if len(block) <= self.limit:
+            self._idle[id(block)] = block
+            self.shrink_to(self.limit)
+
+    def shrink_to(self, nbytes: int) -> None:
+        idle = self._idle.copy()
+        excess = sum(map(len, idle.values())) - nbytes
+        for key, block in idle.items():
+            if excess <= 0:
+                break
+            self._idle.pop(key, None)
+            excess -= len(block)
+
+
+_pool = _Pool()
+
+
+class _Loan:
+    """The base of the arrays over a block."""
+
+    __slots__ = ("__array_interface__", "_block", "_pool")
+
+    def __init__(self, block: Block) -> None:
+        self._block, self._pool = block, _pool
+        self.__array_interface__: dict[str, Any] = block.__array_interface__
+
+    def __del__(self) -> None:
+        self._pool.give_back(self._block)
+
+
+def borrow(nbytes: int, zeroed: bool) -> Block:
+    """At least so many bytes. Zeros are always new pages, which the system clears only when they are touched."""
+    if nbytes > _pool.limit or tracemalloc.is_tracing():  # a profiler must see each tensor come and go
+        _pool.shrink_to(_KEPT_WHILE_GROWING)
+        return (np.zeros if zeroed else np.empty)(nbytes, np.uint8)
+    unit = 1 << nbytes.bit_length() - _SIZE_BITS
+    size = -(-nbytes // unit) * unit
+    if zeroed or (block := _pool.take(size)) is None:
+        _pool.shrink_to(_KEPT_WHILE_GROWING)
+        block = (np.zeros if zeroed else np.empty)(size, np.uint8)
+    return np.asarray(_Loan(block))
+
+
+def empty_cache() -> None:
+    """Give the memory that is kept for reuse back to the system."""
+    _pool.shrink_to(0)
+
+
+def get_cache_limit() -> int:
+    """The most bytes of dead tensors that are kept for reuse. It starts as 1 GiB, at most 1/8 of the memory."""
+    return _pool.limit
+
+
+def set_cache_limit(nbytes: int, /) -> None:
+    """Set the most bytes of dead tensors that are kept for reuse. 0 turns reuse off."""
+    if (nbytes := as_int("the limit", nbytes)) < 0:
+        raise refusal(ValueError, f"the limit cannot be negative, got {nbytes}")
+    _pool.limit = nbytes
+    _pool.shrink_to(nbytes)
