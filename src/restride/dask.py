@@ -23,7 +23,7 @@ with needs_extra("dask"):
 __all__ = ["convert"]
 
 # Dask knows a dtype by its `str`, which for ml_dtypes' float8 types is ambiguous ("<V1") or unreadable ("<f1").
-_CARRIED_AS = {dtypes.float8_e4m3fn: dtypes.uint8, dtypes.float8_e5m2: dtypes.uint8}
+_CARRIED_AS = dict.fromkeys(dtypes.BYTE_FLOATS, dtypes.uint8)
 
 
 def convert(

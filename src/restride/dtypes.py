@@ -29,9 +29,9 @@ class dtype:
         self._format = format
         self._legacy_name = f"restride.{legacy_name}Tensor"
         self.itemsize = format.itemsize
-        self.is_floating_point = format.kind == "float"
+        self.is_floating_point = format.kind in ("float", "packed")
         self.is_complex = format.kind == "complex"
-        self.is_signed = format.kind not in ("bool", "uint")
+        self.is_signed = format.kind not in ("bool", "uint") and not format.is_power_of_two
         BY_NAME[name] = self
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -63,6 +63,10 @@ int32 = dtype("int32", Format("int", 32), "Int")
 int64 = dtype("int64", Format("int", 64), "Long")
 float8_e4m3fn = dtype("float8_e4m3fn", number_formats.FLOAT8_E4M3FN, "Float8_e4m3fn")
 float8_e5m2 = dtype("float8_e5m2", number_formats.FLOAT8_E5M2, "Float8_e5m2")
+float8_e4m3fnuz = dtype("float8_e4m3fnuz", number_formats.FLOAT8_E4M3FNUZ, "Float8_e4m3fnuz")
+float8_e5m2fnuz = dtype("float8_e5m2fnuz", number_formats.FLOAT8_E5M2FNUZ, "Float8_e5m2fnuz")
+float8_e8m0fnu = dtype("float8_e8m0fnu", number_formats.FLOAT8_E8M0FNU, "Float8_e8m0fnu")
+float4_e2m1fn_x2 = dtype("float4_e2m1fn_x2", number_formats.FLOAT4_E2M1FN_X2, "Float4_e2m1fn_x2")
 float16 = dtype("float16", number_formats.FLOAT16, "Half")
 bfloat16 = dtype("bfloat16", number_formats.BFLOAT16, "BFloat16")
 float32 = dtype("float32", number_formats.FLOAT32, "Float")
@@ -72,8 +76,9 @@ complex128 = dtype("complex128", number_formats.FLOAT64._replace(kind="complex")
 
 REAL_OF = {complex64: float32, complex128: float64}
 COMPLEX_OF = {float32: complex64, float64: complex128}
-BITS_OF = {bfloat16: uint16, float8_e4m3fn: uint8, float8_e5m2: uint8}
-"""The dtypes that NumPy has only through ml_dtypes, which is slow to import, and the integers that hold their bits."""
+BYTE_FLOATS = frozenset(of for of in BY_NAME.values() if of.is_floating_point and of.itemsize == 1)
+BITS_OF = {bfloat16: uint16} | dict.fromkeys(BYTE_FLOATS, uint8)
+"""The dtypes that NumPy has at most through ml_dtypes, which is slow to import, and the integers with their bits."""
 
 _OF_PYTHON_TYPE = {builtins.bool: bool, int: int64, float: float64, complex: complex128}
 
@@ -83,8 +88,15 @@ def get_default_dtype() -> dtype:
     return float32
 
 
+def check_unpacked(of: dtype, error: type[Exception] = NotImplementedError) -> None:
+    """Call this before treating an item as a number."""
+    if of._format.kind == "packed":
+        raise refusal(error, f"{of} packs two numbers into an item, and is only stored and moved; view it as uint8")
+
+
 @cache
 def numpy_dtype(of: dtype) -> np.dtype[Any]:
+    check_unpacked(of, TypeError)
     if of in BITS_OF:
         ml_dtypes = undisturbed(lambda: importlib.import_module("ml_dtypes"))
         scalar_type: type[np.generic] = getattr(ml_dtypes, of._name)
@@ -131,12 +143,13 @@ class finfo:
     def __init__(self, type: object = float32) -> None:
         of = as_dtype(type)
         format = of._format
-        if not format.mantissa:
+        check_unpacked(of)
+        if not format.is_inexact:
             raise refusal(TypeError, f"expected a floating-point or complex dtype, got {of}; use iinfo")
         self.bits, self.min, self.max = format.bits, format.lowest, format.largest
         self.resolution = 10.0 ** -int(format.mantissa * math.log10(2))
         self.eps = 2.0**-format.mantissa
-        self.smallest_normal = self.tiny = 2.0 ** (1 - format.bias)
+        self.smallest_normal = self.tiny = format.smallest_normal
         self.dtype = REAL_OF.get(of, of)._name
 
 

@@ -14,6 +14,7 @@ from parity import DTYPES, assert_same, sample, twins, values_of
 import restride as rs
 
 NARROW = ["float8_e4m3fn", "float8_e5m2", "float16", "bfloat16"]
+RARE = ["float8_e4m3fnuz", "float8_e5m2fnuz", "float8_e8m0fnu"]  # each pair is a kernel, so these meet fewer dtypes
 INTEGERS = [name for name in DTYPES if "int" in name]
 
 
@@ -53,7 +54,28 @@ def test_every_bit_pattern(source, target):
     assert_cast_like_torch(every_code(source), target)
 
 
-@pytest.mark.parametrize("target", NARROW)
+@pytest.mark.parametrize("source", RARE)
+@pytest.mark.parametrize("target", ["bfloat16", "float32", "bool"])
+def test_every_bit_pattern_of_the_rare_floats(source, target):
+    assert_cast_like_torch(every_code(source), target)
+
+
+@pytest.mark.parametrize("target", RARE)
+def test_integers_and_float64_to_the_rare_floats(target):
+    assert_cast_like_torch(torch.arange(-70_000, 70_000), target)
+    assert_cast_like_torch(torch.tensor([0, -1e-300, 1e300, -math.inf, math.nan] * 20, dtype=torch.float64), target)
+    limits = rs.finfo(target)
+    clamped = rs.convert(rs.tensor([-math.inf, math.inf] * 20), target, saturate=True)
+    assert clamped.tolist() == [limits.min, limits.max] * 20
+
+
+def test_float64_rounds_once_to_a_power_of_two():
+    ties = 1.5 * np.ldexp(1.0, np.arange(-126, 127))
+    assert rs.from_numpy(np.nextafter(ties, 0)).to(rs.float8_e8m0fnu).tolist() == list(ties / 1.5)
+    assert rs.from_numpy(ties).to(rs.float8_e8m0fnu).tolist() == list(ties / 0.75)
+
+
+@pytest.mark.parametrize("target", [*NARROW, *RARE])
 def test_float32_at_and_around_every_tie(target):
     upper = np.arange(1 << 20, dtype=np.uint32) << 12
     bits = np.concatenate([upper - 1, upper, upper + 1])
@@ -74,7 +96,7 @@ def rounded_once(number, name):
     return math.copysign(values[nearest], number)
 
 
-@pytest.mark.parametrize("target", NARROW)
+@pytest.mark.parametrize("target", [*NARROW, *RARE[:2]])
 def test_float64_rounds_once(target):
     values = np.array(finite_values(target), float)
     ties = ((values[:-1] + values[1:]) / 2)[:: max(len(values) // 300, 1)]

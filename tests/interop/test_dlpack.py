@@ -209,7 +209,7 @@ def freed_tensor():
     [
         (lambda: restride.from_dlpack([1, 2]), RuntimeError, "an object with __dlpack__"),
         (lambda: restride.from_dlpack(torch.ones(2, requires_grad=True)), BufferError, "detach"),
-        (lambda: restride.from_dlpack(torch.empty(2, dtype=torch.float8_e4m3fnuz)), BufferError, "type code 11"),
+        (lambda: restride.from_dlpack(torch.zeros(4).half().view(torch.complex32)), BufferError, "type code 5"),
         (lambda: restride.from_dlpack(freed_tensor()), BufferError, "no memory"),
         (lambda: restride.tensor(1).__dlpack__(dl_device=(2, 0)), BufferError, "only to the CPU"),
         (lambda: restride.tensor(1).__dlpack__(stream=1), BufferError, "no streams"),

@@ -40,7 +40,7 @@ def _write(target: Tensor, values: Array) -> Tensor:
 
 
 def _drawn_type(dtype: dtypes.dtype) -> Any:
-    if not dtype._format.mantissa:
+    if not dtype._format.is_inexact:
         raise refusal(NotImplementedError, f"expected a floating-point or complex dtype, got {dtype}; use randint")
     return np.float64 if dtype._format.bits == 64 else np.float32
 
@@ -72,7 +72,7 @@ def _normal(target: Tensor, generator: object) -> Tensor:
 def _integers(target: Tensor, low: Any, high: Any, generator: object) -> Tensor:
     low, high, dtype = as_int("low", low), as_int("high", high), target.dtype
     format, source = dtype._format, _source(generator)
-    lowest, largest = max(format.lowest, -(2**63)), min(format.largest, MAX_INDEX if format.mantissa else math.inf)
+    lowest, largest = max(format.lowest, -(2**63)), min(format.largest, MAX_INDEX if format.is_inexact else math.inf)
     if dtype.is_complex:
         raise refusal(RuntimeError, f"expected a real dtype, got {dtype}")
     if not lowest <= low < high <= largest + 1:
@@ -81,7 +81,7 @@ def _integers(target: Tensor, low: Any, high: Any, generator: object) -> Tensor:
             f"low must be less than high, and {dtype} holds integers from {lowest} to {largest}; "
             f"got low {low} and high {high}",
         )
-    if not format.mantissa:
+    if not format.is_inexact:
         return _write(target, source.integers(low, high, target.numel(), dtypes.numpy_dtype(dtype)))
     # Large floats are more than 1 apart. Round down here, as the cast could round up to `high`.
     spacing = 1 << max(low.bit_length() - format.mantissa - 1, 0)
@@ -148,7 +148,7 @@ def randperm(
 ) -> Tensor:
     """The integers from 0 to `n - 1` in random order."""
     n, dtype = as_int("n", n), chosen_dtype(dtype, dtypes.int64, keywords, out)
-    largest = 2 << dtype._format.mantissa if dtype._format.mantissa else dtype._format.largest
+    largest = 2 << dtype._format.mantissa if dtype._format.is_inexact else dtype._format.largest
     if n - 1 > largest:
         raise refusal(RuntimeError, f"{dtype} holds every integer only up to {largest}, got n = {n}")
     target = destination(Tensor, dense((n,)), dtype, out)

@@ -44,7 +44,7 @@ def arange(
     default = dtypes.int64 if all(isinstance(bound, int) for bound in bounds) else dtypes.float32
     dtype = chosen_dtype(dtype, default, keywords, out)
     count = _count(start, end, step, dtype)
-    if dtype._format.mantissa:
+    if dtype._format.is_inexact:
         return _tabulate(lambda positions: float(start) + float(step) * positions, count, dtype, out)
     # Arithmetic modulo 2**64 is exact for signed and unsigned results alike.
     first, stride = np.uint64(int(start) % 2**64), np.uint64(int(step) % 2**64)
@@ -60,7 +60,7 @@ def _count(start: Any, end: Any, step: Any, dtype: dtypes.dtype) -> int:
         raise refusal(RuntimeError, f"the bounds must be real and finite; {given}")
     if not (start <= end if step > 0 else step < 0 and start >= end):
         raise refusal(RuntimeError, f"step must be nonzero and lead from start to end; {given}")
-    if not dtype._format.mantissa:
+    if not dtype._format.is_inexact:
         for bound in (start, end, step):
             check_fits(bound, dtypes.uint64 if dtype is dtypes.uint64 else dtypes.int64)
     if dtype is dtypes.int64:
@@ -110,7 +110,7 @@ def _interpolation(start: Any, end: Any, steps: int, dtype: dtypes.dtype) -> For
     """PyTorch's arithmetic, rounding for rounding. Each half counts from its own end, so both ends are exact."""
     if steps < 2:
         return lambda positions: np.array([start])
-    if not dtype._format.mantissa:
+    if not dtype._format.is_inexact:
         start, end = int(start), int(end)
     stored, wide = _precisions(dtype, steps)
 
@@ -132,7 +132,7 @@ def _precisions(dtype: dtypes.dtype, steps: int) -> tuple[Any, Any]:
     """
     if dtype is dtypes.float32:
         return np.float32, np.float64
-    if (dtype.is_complex or dtype._format.bits == 16) and dtype._format.mantissa and steps <= dtype._format.largest:
+    if (dtype.is_complex or dtype._format.bits == 16) and dtype._format.is_inexact and steps <= dtype._format.largest:
         return (dtypes.numpy_dtype(dtype).type,) * 2
     return np.float64, np.longdouble
 

@@ -19,12 +19,21 @@ CPU = (1, 0)  # a device type and an index
 
 _IS_COPIED = 1 << 1
 _CODE_OF_KIND = {"int": 0, "uint": 1, "float": 2, "complex": 5, "bool": 6}
-_CODE_OF = {dtype: _CODE_OF_KIND[dtype._format.kind] for dtype in dtypes.BY_NAME.values()} | {
+_CODE_OF = {
     dtypes.bfloat16: 4,
     dtypes.float8_e4m3fn: 10,
+    dtypes.float8_e4m3fnuz: 11,
     dtypes.float8_e5m2: 12,
+    dtypes.float8_e5m2fnuz: 13,
+    dtypes.float8_e8m0fnu: 14,
 }
-_DTYPE_OF = {(code, 8 * dtype.itemsize, 1): dtype for dtype, code in _CODE_OF.items()}
+_TYPE_OF = {
+    dtype: (_CODE_OF.get(dtype) or _CODE_OF_KIND[dtype._format.kind], 8 * dtype.itemsize, 1)
+    for dtype in dtypes.BY_NAME.values()
+    if dtype is not dtypes.float4_e2m1fn_x2
+} | {dtypes.float4_e2m1fn_x2: (17, 4, 2)}
+"""The code, the bits of a lane, and the number of lanes."""
+_DTYPE_OF = {type: dtype for dtype, type in _TYPE_OF.items()}
 
 
 class _DLTensor(ctypes.Structure):
@@ -40,6 +49,9 @@ class _DLTensor(ctypes.Structure):
         ("strides", ctypes.POINTER(ctypes.c_int64)),
         ("byte_offset", ctypes.c_uint64),
     )
+
+    def relabel(self, dtype: dtypes.dtype) -> None:
+        self.code, self.bits, self.lanes = _TYPE_OF[dtype]
 
 
 class _DLManagedTensor(ctypes.Structure):
@@ -84,7 +96,7 @@ def pack(array: Array, dtype: dtypes.dtype, max_version: tuple[int, int] | None,
     """A capsule that keeps `array` alive, and calls its items `dtype`."""
     capsule = array.__dlpack__(max_version=max_version)
     contents = _contents(capsule)
-    contents.tensor.code = _CODE_OF[dtype]
+    contents.tensor.relabel(dtype)
     if is_copy and isinstance(contents, _DLManagedTensorVersioned):
         contents.flags |= _IS_COPIED
     return capsule
@@ -107,8 +119,8 @@ def unpack(capsule: object) -> tuple[Array, dtypes.dtype]:
     if not tensor.data and all(shape := tuple(tensor.shape[: tensor.ndim])):
         # NumPy would answer with uninitialised memory.
         raise refusal(BufferError, f"this tensor of shape {shape} has no memory behind it")
-    tensor.code = _CODE_OF[dtypes.BITS_OF.get(dtype, dtype)]
+    tensor.relabel(dtypes.BITS_OF.get(dtype, dtype))
     try:
         return np.from_dlpack(SimpleNamespace(__dlpack__=lambda **_request: capsule)), dtype
     finally:
-        tensor.code = _CODE_OF[dtype]  # the structure is the producer's, and a refused capsule may be offered again
+        tensor.relabel(dtype)  # the structure is the producer's, and a refused capsule may be offered again

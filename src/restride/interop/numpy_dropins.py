@@ -99,8 +99,8 @@ def _casts_alike(target_type: np.dtype[Any], source_type: np.dtype[Any]) -> bool
         return True
     if source.is_complex and not target.is_complex:
         return False  # NumPy warns of the lost part
-    if not target._format.mantissa:
-        return not source._format.mantissa  # NaN and floats out of range become other integers
+    if not target._format.is_inexact:
+        return not source._format.is_inexact  # NaN and floats out of range become other integers
     if target in dtypes.BITS_OF and (target, source) != (dtypes.bfloat16, dtypes.float32):
         return False  # ml_dtypes rounds twice, and does not saturate
     # The engine reports no overflow or underflow, which matters once `np.errstate` asks for more than a warning.

@@ -20,6 +20,8 @@ def widen(codes: Lanes, format: Format) -> Lanes:
     """The exact float32 values of `codes`."""
     if _is_native(format):
         return codes.view("f16").to("f32")
+    if format.is_power_of_two:
+        return _widen_exponent(codes.to("i32"), format)
     aligned = codes.to("i32") << 32 - format.bits
     if format == BFLOAT16:
         return aligned.view("f32")
@@ -27,12 +29,15 @@ def widen(codes: Lanes, format: Format) -> Lanes:
     shifted = code << FLOAT32.mantissa - format.mantissa
     subnormal = code.to("f32") * 2.0 ** (1 - format.bias - format.mantissa)
     bits = (shifted + _rebias(format)).replace(code < 1 << format.mantissa, subnormal.view("i32"))
-    bits = bits.replace(code > format.largest_code, shifted | _INFINITY)
+    if format.has_negative_zero:
+        bits = bits.replace(code > format.largest_code, shifted | _INFINITY)
+    else:
+        bits = bits.replace(aligned < -_MAGNITUDE, _INFINITY | _QUIET)  # only the sign bit alone is so low
     return (bits | aligned & ~_MAGNITUDE).view("f32")
 
 
 def narrow(values: Lanes, format: Format) -> Lanes:
-    """Round float32 to nearest even. Overflow gives infinity, or the largest value where there is none."""
+    """Round float32 to nearest even. As in PyTorch, overflow gives infinity, 448 in e4m3fn, and else NaN."""
     scalar = f"u{format.bits}"
     if _is_native(format):
         return values.to("f16").view(scalar)
@@ -41,14 +46,32 @@ def narrow(values: Lanes, format: Format) -> Lanes:
     if format == BFLOAT16:
         return (_add_half(bits, dropped).replace(values.isnan(), bits | _QUIET) >> dropped).to(scalar)
     magnitude = bits & _MAGNITUDE
+    if format.is_power_of_two:
+        return _narrow_to_exponent(magnitude, format).to(scalar)
     code = _add_half(magnitude - _rebias(format), dropped) >> dropped
     # Adding a float whose last place is the smallest subnormal makes the hardware round to subnormals.
     anchor = values.like(2.0 ** (1 - format.bias + dropped))
     subnormal = (magnitude.view("f32") + anchor).view("i32") - anchor.view("i32")
     code = code.replace(magnitude < _rebias(format) + (1 << FLOAT32.mantissa), subnormal)
     overflow, sign = format.largest_code + format.has_infinity, 1 << format.bits - 1
+    sign_bits = bits >> 32 - format.bits & sign
+    if not format.has_negative_zero:
+        return (code | sign_bits).replace(code < 1, 0).replace(code > overflow, sign).to(scalar)
     code = code.replace(code > overflow, overflow).replace(magnitude > _INFINITY, sign - 1)
-    return (code | bits >> 32 - format.bits & sign).to(scalar)
+    return (code | sign_bits).to(scalar)
+
+
+def _widen_exponent(code: Lanes, format: Format) -> Lanes:
+    """A code is a float32's exponent field, but for the two ends: 2**-127 is subnormal there, and the last is NaN."""
+    bits = (code << FLOAT32.mantissa).replace(code < 1, 1 << FLOAT32.mantissa - 1)
+    return bits.replace(code > format.largest_code, _INFINITY | _QUIET).view("f32")
+
+
+def _narrow_to_exponent(magnitude: Lanes, format: Format) -> Lanes:
+    """PyTorch's rule: from 1.5 times a power of two round up, and give the first code to all up to 2**-127."""
+    half, nan = 1 << FLOAT32.mantissa - 1, format.largest_code + 1
+    code = (magnitude + half >> FLOAT32.mantissa).replace(magnitude < half + 1, 0)
+    return code.replace(code > nan, nan)
 
 
 def _add_half(bits: Lanes, dropped: int) -> Lanes:

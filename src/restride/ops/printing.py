@@ -8,6 +8,7 @@ from .. import dtypes
 from ..base import TensorBase, derive
 from ..errors import refusal
 from ..layout import strided
+from ..numpy_views import as_bits
 from .python_values import item, tolist
 from .views.shapes import reshape
 
@@ -79,6 +80,8 @@ def _shown(tensor: TensorBase, is_cut: list[bool]) -> list[Any]:
         elif size > 1:
             axes.append((size, stride))
     edges = derive(tensor, strided([size for size, _ in axes], [stride for _, stride in axes]))
+    if tensor._dtype._format.kind == "packed":  # PyTorch shows each byte as a float
+        return [float(byte) for byte in as_bits(edges).flat]
     return tolist(reshape(edges, -1))  # type: ignore[no-any-return]
 
 

@@ -63,7 +63,7 @@ def as_complex(self: TensorBase) -> complex:
 
 
 def as_index(self: TensorBase) -> int:
-    if self._dtype._format.mantissa:
+    if self._dtype._format.is_inexact:
         raise refusal(TypeError, f"only an integer tensor can stand for an integer, got {self._dtype}")
     return int(_only_value(self, TypeError))
 

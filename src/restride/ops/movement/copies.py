@@ -3,7 +3,7 @@
 from typing import Any
 
 from ... import dtypes, engine
-from ...base import T, TensorBase, blank, expect_tensor, layout_of
+from ...base import T, TensorBase, assemble, blank, expect_tensor, layout_of
 from ...errors import refusal
 from ...layout import contiguous_format, dense, dense_like, has_format, memory_format, preserve_format
 from ...scope import check_placement, device
@@ -48,7 +48,10 @@ def fill(input: T, value: Any) -> T:
 
 def zero_(input: T) -> T:
     """Write 0 into every element."""
-    return fill_(expect_tensor(input), 0)
+    if expect_tensor(input)._dtype._format.kind == "packed":  # which takes no number
+        fill_(assemble(TensorBase, input._storage, input._layout, input._offset, dtypes.uint8), 0)
+        return input
+    return fill_(input, 0)
 
 
 def cast(tensor: T, dtype: dtypes.dtype, format: memory_format | None = None, copy: bool = False) -> T:

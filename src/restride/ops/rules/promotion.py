@@ -23,8 +23,7 @@ class Category(enum.IntEnum):
 BOOL, INTEGER, FLOAT, COMPLEX = Category
 
 _WIDE_UNSIGNED = {dtypes.uint16, dtypes.uint32, dtypes.uint64}
-_FLOAT8 = {dtypes.float8_e4m3fn, dtypes.float8_e5m2}
-_CATEGORIES = {"bool": BOOL, "uint": INTEGER, "int": INTEGER, "float": FLOAT, "complex": COMPLEX}
+_CATEGORIES = {"bool": BOOL, "uint": INTEGER, "int": INTEGER, "float": FLOAT, "packed": FLOAT, "complex": COMPLEX}
 _COMMON_WIDER = {
     frozenset({dtypes.uint8, dtypes.int8}): dtypes.int16,
     frozenset({dtypes.float16, dtypes.bfloat16}): dtypes.float32,
@@ -50,7 +49,7 @@ def promote_types(type1: Any, type2: Any) -> dtype:
 def _promote(a: dtype, b: dtype) -> dtype:
     pair = frozenset({a, b})
     larger = max(pair, key=lambda of: (category(of), of.itemsize))
-    if len(pair) > 1 and (pair & _FLOAT8 or (pair & _WIDE_UNSIGNED and not larger.is_floating_point)):
+    if len(pair) > 1 and (pair & dtypes.BYTE_FLOATS or (pair & _WIDE_UNSIGNED and not larger.is_floating_point)):
         raise refusal(RuntimeError, f"{a} and {b} have no common dtype; cast one of them first")
     return _COMMON_WIDER.get(pair, larger)
 

@@ -37,7 +37,8 @@ def check_fits(number: Number, dtype: dtypes.dtype, *, may_overflow: bool = Fals
     format = dtype._format
     if dtype is dtypes.bool:
         return
-    if format.mantissa:
+    dtypes.check_unpacked(dtype)
+    if format.is_inexact:
         limit = math.inf if may_overflow and format.bits < 32 else format.largest
         fits = not any(math.inf > abs(part) > limit for part in (number.real, number.imag))
     else:
