@@ -3,12 +3,26 @@
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import torch
-from parity import name_of
+from parity import DTYPES, name_of
 
 import restride
+
+FIXTURES = Path(__file__).with_name("fixtures")
+STORED_DTYPES = [*DTYPES, "float8_e4m3fnuz", "float8_e5m2fnuz", "float8_e8m0fnu", "float4_e2m1fn_x2"]
+
+
+class Call:
+    """Pickles as a call of `function`, and then as the setting of a state."""
+
+    def __init__(self, function, *arguments, state=None):
+        self.reduced = function, arguments, state
+
+    def __reduce__(self):
+        return self.reduced
 
 
 def noise(shape, dtype):
@@ -33,6 +47,10 @@ def bits_by_name(tensors):
 def saved(library, obj, **options):
     library.save(obj, file := io.BytesIO(), **options)
     return file.getvalue()
+
+
+def loaded(checkpoint, **options):
+    return restride.load(io.BytesIO(checkpoint), **options)
 
 
 def records_of(checkpoint):

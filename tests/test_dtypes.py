@@ -8,13 +8,16 @@ import ml_dtypes
 import numpy as np
 import pytest
 import torch
-from parity import DTYPES, check, name_of, sample
+from checkpoint_files import STORED_DTYPES, bits, noise
+from parity import DTYPES, check, name_of, sample, twins
 from snippets import cases, compare
 
 import restride
 
 
-@pytest.mark.parametrize("name", [*DTYPES, "half", "float", "double", "short", "int", "long", "cfloat", "cdouble"])
+@pytest.mark.parametrize(
+    "name", [*STORED_DTYPES, "half", "float", "double", "short", "int", "long", "cfloat", "cdouble"]
+)
 def test_a_dtype_describes_itself_as_in_pytorch(name):
     ours, theirs = getattr(restride, name), getattr(torch, name)
     assert repr(ours) == f"restride.{name_of(theirs)}"
@@ -29,6 +32,52 @@ def test_limits_and_legacy_names_match(name):
         compare(f"torch.finfo(torch.{name}).{field}")
         compare(f"torch.iinfo(torch.{name}).{field}")
     assert compare("x.type().partition('.')[2]", x=sample((), name)) is None
+
+
+RARE_FLOATS = ["float8_e4m3fnuz", "float8_e5m2fnuz", "float8_e8m0fnu"]
+
+
+@pytest.mark.parametrize("name", RARE_FLOATS)
+def test_the_rare_floats_are_numbers_like_the_others(name):
+    ours, theirs, exact = restride.finfo(name), torch.finfo(getattr(torch, name)), ml_dtypes.finfo(name)
+    for field in "bits", "min", "max", "tiny", "resolution", "dtype":
+        assert getattr(ours, field) == getattr(theirs, field)
+    assert ours.eps == exact.eps  # PyTorch's is too small for float8_e5m2fnuz
+    x = restride.tensor([0.5, 2, 4], dtype=name)
+    assert (x.numpy().dtype.name, x.numpy().tolist()) == (name, [0.5, 2, 4])
+    assert ((x * x).tolist(), (x + x).dtype, x.amax().item()) == ([0.25, 4, 16], x.dtype, 4)
+    assert restride.full((1,), 0.25, dtype=name).item() == restride.arange(0.25, 1, dtype=name).item() == 0.25
+    with pytest.raises(TypeError):
+        [1, 2, 3][x[1]]
+    with pytest.raises(RuntimeError, match="no common dtype"):
+        x + x.float()
+
+
+@pytest.mark.parametrize("name", [*RARE_FLOATS, "float4_e2m1fn_x2"])
+def test_the_rare_floats_are_moved_printed_and_shared_as_in_pytorch(name):
+    theirs, ours = twins(noise((3, 4), name))
+    moves = "x.T.contiguous() ; x.flip(0) ; torch.cat([x, x], 1) ; x[[2, 0]] ; x.clone().zero_() ; torch.zeros_like(x)"
+    for move in moves.split(";"):
+        as_bytes = eval(move, {"torch": torch, "x": theirs.view(torch.uint8)})  # PyTorch cannot make every move
+        assert bits(eval(move, {"torch": restride, "x": ours})) == bits(as_bytes.view(theirs.dtype))
+    assert (repr(ours).replace("restride", "torch"), ours.type()[9:]) == (repr(theirs), theirs.type()[6:])
+    for twin in torch.from_dlpack(ours), restride.from_dlpack(theirs), pickle.loads(pickle.dumps(ours)):
+        assert bits(twin) == bits(theirs)
+
+
+@cases("""
+    x.float() ; x.view(torch.uint8).to(x.dtype) ; x.tolist() ; x.fill_(1) ; torch.ones_like(x) ; x + x ; x * 2 ; -x
+    x.sum() ; x.amax() ; x @ x ; x == x ; torch.convert(x, scale=2) ; torch.finfo(x.dtype) ; torch.rand_like(x)
+    torch.tensor([1.0], dtype=x.dtype) ; torch.arange(2, dtype=x.dtype) ; x.sort() ; x.isnan() ; x.abs() ; x.any()
+""")
+def test_pairs_of_float4_are_no_numbers(snippet):
+    with pytest.raises(NotImplementedError, match="packs two numbers"):
+        eval(snippet, {"torch": restride, "x": restride.zeros(2, 2, dtype=restride.float4_e2m1fn_x2)})
+
+
+def test_numpy_has_no_pairs_of_float4():
+    with pytest.raises(TypeError, match="view it as uint8"):
+        restride.zeros(2, dtype=restride.float4_e2m1fn_x2).numpy()
 
 
 def test_a_dtype_cannot_be_changed():

@@ -2,7 +2,8 @@
 
 from . import cuda, nn, safetensors, tf
 from .base import is_complex, is_floating_point, is_tensor, numel
-from .checkpoints.torch.load_and_save import load, save
+from .checkpoints.load_and_save import load, save
+from .checkpoints.torch.placeholder import Placeholder
 from .creation.constants import empty, eye, full, ones, zeros
 from .creation.data import as_tensor, from_dlpack, from_numpy, frombuffer, tensor
 from .creation.random import manual_seed, rand, rand_like, randint, randint_like, randn, randn_like, randperm
@@ -16,8 +17,12 @@ from .dtypes import (
     complex128,
     dtype,
     finfo,
+    float4_e2m1fn_x2,
     float8_e4m3fn,
+    float8_e4m3fnuz,
     float8_e5m2,
+    float8_e5m2fnuz,
+    float8_e8m0fnu,
     float16,
     float32,
     float64,
@@ -199,7 +204,8 @@ from .tensor_types import (
 
 __all__ = [
     "BFloat16Tensor", "BoolTensor", "ByteTensor", "CharTensor", "DoubleTensor", "FloatTensor", "HalfTensor",
-    "IntTensor", "LongTensor", "ShortTensor", "Size", "Tensor", "TypedStorage", "UntypedStorage", "abs", "abs_",
+    "IntTensor", "LongTensor", "Placeholder", "ShortTensor", "Size", "Tensor", "TypedStorage", "UntypedStorage",
+    "abs", "abs_",
     "absolute", "add", "all", "allclose", "amax", "amin", "any", "arange", "argmax", "argmin", "argsort", "as_strided",
     "as_tensor", "ascontiguousarray", "asfortranarray", "bfloat16", "bincount", "bitwise_and", "bitwise_left_shift",
     "bitwise_not", "bitwise_or", "bitwise_right_shift", "bitwise_xor", "bool", "broadcast_shapes", "broadcast_tensors",
@@ -208,7 +214,8 @@ __all__ = [
     "complex64", "complex128", "concat", "contiguous_format", "convert", "copyto", "cos", "cos_", "cuda", "cumsum",
     "detach", "detach_", "device", "diagonal", "div", "divide", "double", "dtype", "einsum", "empty", "empty_like",
     "eq", "equal", "exp", "exp_", "explain", "eye", "fill", "fill_", "finfo", "flatten", "flip", "float",
-    "float8_e4m3fn", "float8_e5m2", "float16", "float32", "float64", "floor", "floor_", "floor_divide", "fmod",
+    "float4_e2m1fn_x2", "float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz", "float8_e8m0fnu",
+    "float16", "float32", "float64", "floor", "floor_", "floor_divide", "fmod",
     "from_dlpack", "from_numpy", "frombuffer", "full", "full_like", "gather", "ge", "get_default_dtype",
     "get_num_threads", "greater", "greater_equal", "gt", "half", "hstack", "iinfo", "imag", "index_add", "index_copy",
     "index_select", "inference_mode", "int", "int8", "int16", "int32", "int64", "is_complex", "is_floating_point",

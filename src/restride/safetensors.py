@@ -1,49 +1,57 @@
 """Safetensors files, through functions shaped like those of `safetensors.torch`."""
 
+import copy
+import io
 import os
-from collections.abc import Mapping
+import weakref
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, Self
 
-from .base import TensorBase, checked_tensor
-from .checkpoints import safetensors_header
-from .checkpoints.files import FilePath, map_privately, replacing
-from .checkpoints.streaming import TensorWriter
+from .checkpoints.files import FilePath, replacing
+from .checkpoints.safetensors.header import Entry
+from .checkpoints.safetensors.reader import SafetensorError, read_header, read_tensor, read_tensors
+from .checkpoints.safetensors.shards import as_nbytes, write_shards
+from .checkpoints.safetensors.writer import Contents, checked_metadata
+from .checkpoints.source import Source
 from .errors import refusal
-from .layout import dense
 from .scope import check_placement
-from .storage import over_buffer
 from .tensor_class import Tensor
 
-__all__ = ["SafetensorError", "load_file", "safe_open", "save_file"]
+__all__ = ["SafetensorError", "load", "load_file", "safe_open", "save", "save_file", "save_sharded"]
 
-
-class SafetensorError(RuntimeError):
-    """A file is not valid safetensors, or cannot give the tensor that was asked for."""
+_TENSOR_FRAMEWORKS = "pt", "torch", "pytorch"
+_ARRAY_FRAMEWORKS = "np", "numpy"
 
 
 class safe_open:
-    """A safetensors file, mapped copy-on-write. Its tensors stay valid after the `with` block has ended.
+    """A safetensors file, which gives tensors, or arrays with `framework="np"`. They and its slices outlive `with`.
 
-    No data is read until it is used. Truncating the file while one of its tensors lives kills the process.
+    No data is read until it is used. The backend `"mmap"` maps the file copy-on-write, and truncating the file while
+    one of its tensors lives kills the process. The backend `"pread"` reads each tensor into memory of its own.
     """
 
-    def __init__(self, filename: FilePath, framework: str = "pt", device: Any = "cpu") -> None:
-        if framework not in ("pt", "torch", "pytorch"):
-            raise refusal(SafetensorError, f"the framework must be 'pt', got {framework!r}; tensors have .numpy()")
+    def __init__(
+        self, filename: FilePath, framework: str = "pt", device: Any = "cpu", *, backend: str = "mmap"
+    ) -> None:
+        if framework not in (*_TENSOR_FRAMEWORKS, *_ARRAY_FRAMEWORKS):
+            raise refusal(SafetensorError, f"the framework must be 'pt' or 'np', got {framework!r}")
+        if backend not in ("mmap", "pread"):
+            raise refusal(SafetensorError, f"the backend must be 'mmap' or 'pread', got {backend!r}")
         check_placement(device)
-        self._path = os.fspath(filename)
-        with open(self._path, "rb") as file:
-            try:
-                self._entries, self._metadata = safetensors_header.read_header(file)
-            except ValueError as error:
-                raise refusal(SafetensorError, f"cannot read {self._path!r} as safetensors: {error}") from None
-            self._memory: memoryview | None = map_privately(file)
+        self._gives_arrays, self._is_mapped = framework in _ARRAY_FRAMEWORKS, backend == "mmap"
+        source = Source.open(filename, mapped=self._is_mapped)
+        close_file = weakref.finalize(source, source.file.close)  # when this object and its slices have let go
+        self._name, (self._entries, self._metadata) = source.name, read_header(source)
+        self._source: Source | None = source
+        if self._is_mapped:
+            close_file()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_exception: object) -> None:
-        self._memory = None
+        self._source = None
 
     def keys(self) -> list[str]:
         """The names of the tensors, sorted."""
@@ -57,28 +65,30 @@ class safe_open:
         """The text that was saved with the tensors, if any."""
         return None if self._metadata is None else dict(self._metadata)
 
-    def get_tensor(self, name: str) -> Tensor:
-        """A tensor over the mapped file. Two calls with one name share memory."""
-        entry = self._entry(name)
-        if self._memory is None:
-            raise refusal(SafetensorError, f"{self._path!r} is closed")
-        if (dtype := safetensors_header.DTYPES.get(entry.code)) is None:
-            raise refusal(SafetensorError, f"{name!r} has the dtype {entry.code:.20}, which restride lacks")
-        storage = over_buffer(self._memory[entry.start : entry.end])
-        return checked_tensor(Tensor, storage, dense(entry.shape), 0, dtype)
+    def get_tensor(self, name: str) -> Any:
+        """A tensor of the file. If the file is mapped, two calls with one name share memory."""
+        return self._in_framework(self._read(name, self._entry(name)))
 
-    def get_tensors(self) -> dict[str, Tensor]:
+    def get_tensors(self) -> dict[str, Any]:
         """Every tensor, in the order of their data."""
         return {name: self.get_tensor(name) for name in self._entries}
 
     def get_slice(self, name: str) -> "_Slice":
-        """An object with `get_shape()` and `get_dtype()`, which gives a view of the tensor when indexed."""
-        return _Slice(self, name)
+        """An object with `get_shape()` and `get_dtype()`, which gives a part of the tensor when indexed."""
+        return _Slice(copy.copy(self), name)  # closing this object leaves the copy open
 
-    def _entry(self, name: str) -> safetensors_header.Entry:
+    def _entry(self, name: str) -> Entry:
         if name not in self._entries:
-            raise refusal(SafetensorError, f"{self._path!r} holds no tensor named {name!r}")
+            raise refusal(SafetensorError, f"{self._name} holds no tensor named {name!r}")
         return self._entries[name]
+
+    def _read(self, name: str, entry: Entry) -> Tensor:
+        if self._source is None:
+            raise refusal(SafetensorError, f"{self._name} is closed")
+        return read_tensor(self._source, name, entry)
+
+    def _in_framework(self, tensor: Tensor) -> Any:
+        return tensor.numpy() if self._gives_arrays else tensor
 
 
 class _Slice:
@@ -93,41 +103,63 @@ class _Slice:
         """The file's name for the dtype, such as `"BF16"`."""
         return self._entry.code
 
-    def __getitem__(self, index: Any) -> Tensor:
-        return self._file.get_tensor(self._name)[index]
+    def __getitem__(self, index: Any) -> Any:
+        entry, index = (self._entry, index) if self._file._is_mapped else _needed_rows(self._entry, index)
+        return self._file._in_framework(self._file._read(self._name, entry)[index])
 
 
-def load_file(filename: FilePath, device: Any = "cpu") -> dict[str, Tensor]:
-    """Every tensor of a file, mapped copy-on-write as by `safe_open`."""
-    with safe_open(filename, device=device) as file:
+def _needed_rows(entry: Entry, index: Any) -> tuple[Entry, Any]:
+    """The part of an entry that a leading slice or integer spans, and the index into that part."""
+    first, *rest = index if isinstance(index, tuple) and index else (index,)
+    if not entry.shape or (entry.code == "F4" and len(entry.shape) == 1):  # whose rows are half bytes
+        return entry, index
+    rows = range(entry.shape[0])
+    if type(first) is int and -len(rows) <= first < len(rows):
+        return entry.rows(rows[first], rows[first] + 1), (0, *rest)
+    if isinstance(first, slice) and (first.step is None or first.step > 0) and (rows := rows[first]):
+        return entry.rows(rows[0], rows[-1] + 1), (slice(None, None, rows.step), *rest)
+    return entry, index
+
+
+def load_file(filename: FilePath, device: Any = "cpu", *, backend: str = "mmap") -> dict[str, Tensor]:
+    """Every tensor of a file, mapped copy-on-write or read, as by `safe_open`."""
+    with safe_open(filename, device=device, backend=backend) as file:
         return file.get_tensors()
+
+
+def load(data: bytes) -> dict[str, Tensor]:
+    """Every tensor in the bytes of a file, copied."""
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise refusal(TypeError, f"expected bytes, got {type(data).__name__}; load_file takes a path")
+    return read_tensors(Source(io.BytesIO(data)))
 
 
 def save_file(tensors: Mapping[str, Tensor], filename: FilePath, metadata: Mapping[str, str] | None = None) -> None:
     """Write tensors of any layout, each in row-major order. A failure leaves an older file of that name whole."""
-    if not isinstance(tensors, Mapping):
-        raise refusal(ValueError, f"expected a dict of tensors, got {type(tensors).__name__}")
-    tensors = dict(tensors)
-    metadata = dict(metadata) if isinstance(metadata, Mapping) else metadata
-    for name, tensor in tensors.items():
-        _check_savable(name, tensor)
-    if metadata is not None and not safetensors_header.is_text_mapping(metadata):
-        raise refusal(TypeError, f"metadata must map strings to strings, got {metadata!r:.200}")
-    ordered = safetensors_header.in_file_order(tensors)
-    preamble, writer = safetensors_header.encode_header(ordered, metadata), TensorWriter()
+    contents = Contents(tensors, metadata)
     with replacing(os.fspath(filename)) as file:
-        file.write(preamble)
-        for entry in ordered.values():
-            writer.write(file, entry)
+        contents.write(file)
 
 
-def _check_savable(name: object, tensor: object) -> None:
-    if not isinstance(name, str):
-        raise refusal(TypeError, f"a tensor's name must be a string, got {name!r}")
-    if name == safetensors_header.METADATA:
-        raise refusal(ValueError, f"the format reserves the name {name!r}")
-    if not isinstance(tensor, TensorBase):
-        kind = type(tensor)
-        raise refusal(ValueError, f"{name!r} must be a restride tensor, got {kind.__module__}.{kind.__name__}")
-    if tensor.dtype not in safetensors_header.CODES:
-        raise refusal(ValueError, f"the format has no {tensor.dtype}, which {name!r} is; save its view_as_real")
+def save(tensors: Mapping[str, Tensor], metadata: Mapping[str, str] | None = None) -> bytes:
+    """The bytes that `save_file` would write."""
+    Contents(tensors, metadata).write(file := io.BytesIO())
+    return file.getvalue()
+
+
+def save_sharded(
+    tensors: Mapping[str, Tensor] | Iterable[tuple[str, Tensor]],
+    folder: FilePath,
+    max_shard_size: int | str = "5GB",
+    metadata: Mapping[str, str] | None = None,
+) -> None:
+    """Write a mapping, or a stream of `(name, tensor)` pairs, as Hugging Face's shards and index, one tensor at a time.
+
+    A tensor is let go before the next is asked for. The files get their names last, so a failure until then leaves an
+    older model in the folder whole. Each shard's metadata has `"format": "pt"` unless `metadata` says otherwise.
+    """
+    if isinstance(tensors, Tensor) or not isinstance(tensors, Iterable):
+        raise refusal(ValueError, f"expected a dict of tensors or an iterator of pairs, got {type(tensors).__name__}")
+    most_bytes, metadata = as_nbytes(max_shard_size), {"format": "pt"} | (checked_metadata(metadata) or {})
+    pairs = ((name, tensors[name]) for name in list(tensors)) if isinstance(tensors, Mapping) else tensors
+    write_shards(pairs, Path(folder), most_bytes, metadata)

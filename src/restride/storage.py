@@ -44,6 +44,10 @@ class UntypedStorage:
 
     size = __len__ = nbytes
 
+    def cpu(self) -> UntypedStorage:
+        """The storage itself."""
+        return self
+
     def tolist(self) -> list[int]:
         """The bytes, as integers."""
         return list(self._bytes().data)
@@ -89,6 +93,10 @@ class TypedStorage:
     def element_size(self) -> int:
         """The bytes in one item."""
         return self.dtype.itemsize
+
+    def cpu(self) -> TypedStorage:
+        """The storage itself."""
+        return self
 
     def untyped(self) -> UntypedStorage:
         """The same memory, as bytes."""

@@ -13,14 +13,17 @@ import resource
 import signal
 import sys
 import zipfile
-from collections import Counter, OrderedDict
+from argparse import Namespace
+from collections import Counter, OrderedDict, defaultdict, deque
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import restride
-from restride.safetensors import SafetensorError, load_file, save_file
+from restride.safetensors import SafetensorError, load_file, save_file, save_sharded
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 MEMORY_MARGIN = 256 << 20
 CPU_SECONDS_PER_FILE = 2
 EDGES = [0, 1, 2, 3, 8, 64, 255, 2**16 - 1, 2**31 - 1, 2**31, 2**32 - 1, 2**62, 2**63 - 1, 2**63, 2**64 - 1]
@@ -31,6 +34,8 @@ ODD_INSTRUCTIONS = [
     *(b"ctorch\n%s\n" % name for name in [b"DoubleStorage", b"ByteStorage", b"complex128", b"Size", b"Tensor"]),
     b"ctorch._utils\n_rebuild_parameter\n",
     b"ctorch._tensor\n_rebuild_from_type_v2\n",
+    *(b"cnumpy\n%s\n" % name for name in [b"dtype", b"ndarray"]),
+    *(pickle.dumps(code, 2)[2:-1] for code in ["O8", "V8", "U1", "M8", ">"]),
     b"r\xff\xff\xff\x7f",
 ]
 
@@ -80,7 +85,7 @@ def edit_json(rng, node):
 
 
 def header_mutants(rng, path):
-    save_file(tensors(), path, {"format": "pt"})
+    save_file(tensors() | {"pairs": tensors()["base"].view(restride.float4_e2m1fn_x2)}, path, {"format": "pt"})
     valid = path.read_bytes()
     end = 8 + int.from_bytes(valid[:8], "little")
     while True:
@@ -99,6 +104,15 @@ def checkpoint_records(protocol=2):
         return file.getvalue(), {name: archive.read(name) for name in archive.namelist()}
 
 
+def object_records(protocol):
+    record = np.zeros(2, [("a", "u1"), ("b", "f4", (2,))])
+    objects = [np.float64(1), np.str_("a"), np.eye(2).T, np.zeros(1, "M8[s]"), record, np.array([None])]
+    objects += Namespace(a=1), defaultdict(list, a=[]), deque([1]), restride.Placeholder("a"), restride.strided
+    restride.save([objects, tensors()["base"].max(0)], file := io.BytesIO(), pickle_protocol=protocol)
+    with zipfile.ZipFile(file) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
 def zipped(records, compression=zipfile.ZIP_STORED):
     with zipfile.ZipFile(file := io.BytesIO(), "w", compression) as archive:
         for name, data in records.items():
@@ -107,25 +121,59 @@ def zipped(records, compression=zipfile.ZIP_STORED):
     return file.getvalue()
 
 
-def pickle_mutants(rng, path):
-    programs = []
-    for protocol in 2, 5:
-        records = checkpoint_records(protocol)[1]
-        valid = records["archive/data.pkl"]
-        starts = [position for _, _, position in pickletools.genops(valid)]
-        programs.append([valid[start:end] for start, end in zip(starts, [*starts[1:], None])])
+def next_program(file):
+    """The instructions of the pickle at a file's position."""
+    starts = [position for _, _, position in pickletools.genops(file)]
+    return [file.getvalue()[start:end] for start, end in zip(starts, [*starts[1:], file.tell()])]
+
+
+def edit_program(rng, program):
+    program = program.copy()
+    for _ in range(rng.randint(1, 2)):
+        numbers = [at for at, instruction in enumerate(program) if instruction[:1] == pickle.BININT1]
+        if numbers and rng.random() < 0.4:  # a sound pickle, with another offset, size, stride or count
+            program[rng.choice(numbers)] = pickle.dumps(rng.choice([*EDGES, -1, *range(13)]), 2)[2:-1]
+        else:
+            edit_sequence(rng, program, rng.choice([ODD_INSTRUCTIONS, program.copy()]))
+    data = b"".join(program)
+    return edit_bytes(rng, data, rng.randrange(len(data))) if rng.random() < 0.1 else data
+
+
+def with_edited_pickles(rng, archives):
+    programs = [(records, next_program(io.BytesIO(records["archive/data.pkl"]))) for records in archives]
     while True:
-        program = rng.choice(programs).copy()
-        for _ in range(rng.randint(1, 2)):
-            if rng.random() < 0.4:  # a sound pickle, with another offset, size, stride or count
-                numbers = [at for at, instruction in enumerate(program) if instruction[:1] == pickle.BININT1]
-                program[rng.choice(numbers)] = pickle.dumps(rng.choice([*EDGES, -1, *range(13)]), 2)[2:-1]
-            else:
-                edit_sequence(rng, program, rng.choice([ODD_INSTRUCTIONS, program.copy()]))
-        data = b"".join(program)
-        if rng.random() < 0.1:
-            data = edit_bytes(rng, data, rng.randrange(len(data)))
-        yield zipped(records | {"archive/data.pkl": data})
+        records, program = rng.choice(programs)
+        yield zipped(records | {"archive/data.pkl": edit_program(rng, program)})
+
+
+def pickle_mutants(rng, path):
+    return with_edited_pickles(rng, [checkpoint_records(protocol)[1] for protocol in (2, 5)])
+
+
+def object_mutants(rng, path):
+    return with_edited_pickles(rng, [object_records(protocol) for protocol in (2, 5)])
+
+
+def legacy_mutants(rng, path):
+    files = [io.BytesIO(stored.read_bytes()) for stored in sorted(FIXTURES.glob("legacy-*.pt"))]
+    streams = [([next_program(file) for _ in range(5)], file.read()) for file in files]
+    while True:
+        programs, data = rng.choice(streams)
+        parts = [*map(b"".join, programs), data]
+        at = rng.choice([*range(6), 3, 3, 3])  # the object, most often
+        parts[at] = edit_program(rng, programs[at]) if at < 5 else edit_bytes(rng, data, rng.randrange(len(data)))
+        yield b"".join(parts)
+
+
+def index_mutants(rng, path):
+    save_sharded(tensors(), path.parent, 64)
+    valid = (path.parent / "model.safetensors.index.json").read_bytes()
+    names = [*json.loads(valid)["weight_map"].values(), path.name, ".", "..", "/", "a\0", "a" * 5000, "\ud800"]
+    while True:
+        yield edit_bytes(rng, valid, rng.randrange(len(valid)))
+        yield json.dumps(edit_json(rng, json.loads(valid))).encode()
+        (index := json.loads(valid))["weight_map"][rng.choice(list(tensors()))] = rng.choice(names)
+        yield json.dumps(index).encode()
 
 
 def zip_mutants(rng, path):
@@ -141,6 +189,16 @@ def zip_mutants(rng, path):
         yield data
 
 
+MUTANTS = {
+    "header": header_mutants,
+    "pickle": pickle_mutants,
+    "object": object_mutants,
+    "zip": zip_mutants,
+    "legacy": legacy_mutants,
+    "index": index_mutants,
+}
+
+
 def check_bounds(loaded):
     pending, seen = [loaded], set()
     while pending:
@@ -149,6 +207,11 @@ def check_bounds(loaded):
             assert min((value.storage_offset(), *value.stride())) >= 0
             last = value.storage_offset() + sum((size - 1) * step for size, step in zip(value.shape, value.stride()))
             assert (last + 1) * value.itemsize <= len(value.untyped_storage().tolist())  # which touches every byte
+        elif isinstance(value, np.ndarray | np.generic):
+            assert not value.dtype.hasobject
+            assert len(value.tobytes()) >= value.nbytes  # which touches every byte
+        elif isinstance(value, Namespace | restride.Placeholder):
+            pending.append(vars(value))
         elif isinstance(value, dict | list | tuple | set | frozenset) and id(value) not in seen:
             seen.add(id(value))
             pending += [*value, *value.values()] if isinstance(value, dict) else value
@@ -158,7 +221,7 @@ def outcome(load, path):
     signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS_PER_FILE)  # its signal ends the process, even inside C
     try:
         check_bounds(load(path))
-    except (RuntimeError, SafetensorError, pickle.UnpicklingError) as error:
+    except (RuntimeError, SafetensorError, FileNotFoundError, pickle.UnpicklingError) as error:
         if not re.match("(load|load_file|safe_open|get_tensor): ", str(error)) or len(str(error)) > 4000:
             raise
         return "refused"
@@ -169,8 +232,12 @@ def outcome(load, path):
 
 def main(structure, count, folder):
     rng, path = random.Random(0), Path(folder) / "mutant"
-    mutants = {"header": header_mutants, "pickle": pickle_mutants, "zip": zip_mutants}[structure](rng, path)
-    loaders = [load_file] if structure == "header" else [restride.load, lambda path: restride.load(path, mmap=True)]
+    mutants = MUTANTS[structure](rng, path)
+    next(mutants)  # making the valid files may compile
+    flags = False, True
+    loaders = [partial(restride.load, mmap=mmap, weights_only=strict) for mmap in flags for strict in flags]
+    if structure == "header":
+        loaders += [partial(load_file, backend=backend) for backend in ("mmap", "pread")] * 2
     for tensor in tensors().values():  # compile before the caps apply
         tensor.storage()._items.clone()
     in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()

@@ -7,6 +7,7 @@ import signal
 import stat
 import subprocess
 import sys
+import tempfile
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,11 +17,10 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
+from checkpoint_files import FIXTURES
 
 import restride
 from restride.checkpoints import streaming
-
-FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 class Format(NamedTuple):
@@ -150,6 +150,30 @@ def test_links_and_permissions_survive(format, path):
     format.save({"x": restride.tensor([4])}, link)
     assert link.is_symlink()
     assert (stat.S_IMODE(path.stat().st_mode), format.map(path)["x"].tolist()) == (0o640, [4])
+
+
+def test_the_owner_and_the_group_survive(format, path):
+    owner = (1234, 5678) if os.geteuid() == 0 else (os.geteuid(), max(os.getgroups(), default=os.getegid()))
+    os.chown(path, *owner)
+    format.save({"x": restride.tensor([4])}, path)
+    assert (path.stat().st_uid, path.stat().st_gid) == owner
+
+
+@pytest.mark.parametrize("temporary", [tempfile.TemporaryFile, tempfile.NamedTemporaryFile])
+@pytest.mark.parametrize("folder", ["/dev/fd", "/proc/self/fd"])
+def test_a_descriptors_own_file_is_written(format, tmp_path, folder, temporary):
+    with temporary(dir=tmp_path) as file:
+        before = list(tmp_path.iterdir())
+        format.save({"x": restride.tensor([1, 2, 3])}, name := f"{folder}/{file.fileno()}")
+        format.save({"x": format.map(name)["x"][::-1]}, name)
+        assert (restride.load(file)["x"].tolist(), list(tmp_path.iterdir())) == ([3, 2, 1], before)
+
+
+def test_a_map_holds_no_descriptor(format, path):
+    before = len(os.listdir("/proc/self/fd"))
+    mapped = [format.map(path)["x"] for _ in range(1100)]
+    assert len(os.listdir("/proc/self/fd")) <= before
+    assert mapped[0].tolist() == mapped[-1].tolist() == [1, 2, 3]
 
 
 def test_a_pipe_is_written_and_not_replaced(format, path):

@@ -1,6 +1,7 @@
 """`restride.load` and `restride.save` against PyTorch's."""
 
 import argparse
+import functools
 import gzip
 import io
 import zipfile
@@ -10,8 +11,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from checkpoint_files import bits, bits_by_name, noise, records_of, saved, zipped
-from parity import DTYPES, assert_same, twins
+from checkpoint_files import STORED_DTYPES, bits, bits_by_name, loaded, noise, records_of, saved, zipped
+from parity import assert_same, twins
 
 import restride
 
@@ -28,10 +29,6 @@ def path(tmp_path):
     return tmp_path / "model.pt"
 
 
-def loaded(checkpoint, **options):
-    return restride.load(io.BytesIO(checkpoint), **options)
-
-
 def views_of(base):
     return {"base": base, "T": base.T, "part": base[1:, ::2], "wide": base[0].expand(2, 4), "scalar": base[1, 1]}
 
@@ -45,7 +42,7 @@ def assert_same_views(ours, theirs):
 
 
 @pytest.mark.parametrize("mmap", [False, True])
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("dtype", STORED_DTYPES)
 def test_views_cross_both_ways_with_their_storage(path, dtype, mmap):
     theirs, ours = map(views_of, twins(noise((3, 4), dtype)))
     torch.save(theirs, path)
@@ -208,6 +205,26 @@ def test_bad_arguments_raise_as_in_pytorch(path, library):
         library.load(b"PK")
     with pytest.raises(AttributeError):
         library.save(1, None)
+
+
+def nested(depth):
+    return functools.reduce(lambda inner, _: [inner], range(depth), restride.tensor(1))
+
+
+@pytest.mark.parametrize(
+    ("make", "complaint"),
+    [
+        (lambda: nested(101), "limit of 100"),
+        (lambda: nested(5000), "the limit is 100"),
+        (lambda: bytes(100_000_000), "the limit is 100000000"),
+        (lambda: [{key} for key in ["a" * 1_000_000] * 1000], "100 times its size"),
+    ],
+)
+def test_an_object_past_a_limit_leaves_the_old_file(path, make, complaint):
+    restride.save(nested(100), path)
+    with pytest.raises(ValueError, match=f"^save: .*{complaint}"):
+        restride.save(make(), path, pickle_protocol=4)
+    assert repr(restride.load(path)) == repr(nested(100))
 
 
 def test_what_save_cannot_do_writes_nothing(path):

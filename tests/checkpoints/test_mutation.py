@@ -11,7 +11,7 @@ import pytest
 COUNT = 100_000 if os.environ.get("RESTRIDE_SOAK") == "1" else 2000
 
 
-@pytest.mark.parametrize("structure", ["header", "pickle", "zip"])
+@pytest.mark.parametrize("structure", ["header", "pickle", "object", "zip", "legacy", "index"])
 def test_a_mutant_loads_within_bounds_or_gets_a_clear_error(tmp_path, structure):
     command = [sys.executable, Path(__file__).with_name("mutate.py"), structure, str(COUNT), tmp_path]
     child = subprocess.run(command, capture_output=True, text=True, timeout=3600)

@@ -1,6 +1,5 @@
 """What `load` refuses, and that it says why."""
 
-import argparse
 import io
 import os
 import pickle
@@ -9,9 +8,8 @@ import zipfile
 
 import numpy as np
 import pytest
-import safetensors.torch
 import torch
-from checkpoint_files import records_of, saved, zipped
+from checkpoint_files import Call, loaded, records_of, saved, zipped
 
 import restride
 
@@ -19,47 +17,35 @@ GOOD = saved(torch, torch.arange(4))
 RECORDS = records_of(GOOD)
 
 
-def load_pickle(instructions):
-    return restride.load(io.BytesIO(zipped(RECORDS | {"data.pkl": b"\x80\x02" + instructions + b"."})))
+def with_pickle(instructions):
+    return zipped(RECORDS | {"data.pkl": b"\x80\x02" + instructions + b"."})
+
+
+def load_pickle(instructions, **options):
+    return loaded(with_pickle(instructions), **options)
 
 
 def text(string):
     return b"X" + struct.pack("<I", len(string)) + string.encode()
 
 
-@pytest.mark.parametrize("weights_only", [None, True, False])
-def test_no_code_runs(tmp_path, weights_only):
-    class MakesFolder:
-        def __reduce__(self):
-            return os.mkdir, (str(tmp_path / "made"),)
-
-    with pytest.raises(pickle.UnpicklingError, match=r"mkdir', which is not allowed"):
-        restride.load(io.BytesIO(saved(torch, MakesFolder())), weights_only=weights_only)
-    assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize(
-    ("obj", "name"),
-    [
-        (argparse.Namespace(), "argparse.Namespace"),
-        (torch.nn.Linear(1, 1), "torch.nn.modules.linear.Linear"),
-        (np.float64(1), "numpy"),
-        (torch.eye(2).to_sparse(), "_rebuild_sparse_tensor"),
-        (torch.zeros(1).to(torch.float8_e4m3fnuz), "torch.float8_e4m3fnuz"),
-        (torch.Tensor, "torch.Tensor itself"),
-    ],
-)
-def test_other_types_are_named(obj, name):
-    with pytest.raises(pickle.UnpicklingError, match=name):
-        restride.load(io.BytesIO(saved(torch, obj)))
+def test_no_code_runs_and_nothing_is_imported(tmp_path, monkeypatch):
+    (tmp_path / "bait.py").write_text("raise SystemExit")
+    monkeypatch.syspath_prepend(tmp_path)
+    makes_folder = saved(torch, Call(os.mkdir, str(tmp_path / "made")))
+    for checkpoint, name in (makes_folder, "posix.mkdir"), (with_pickle(b"cbait\nrun\n)R"), "bait.run"):
+        for weights_only in None, True:
+            with pytest.raises(pickle.UnpicklingError, match=f"asks for '{name}', which restride does not rebuild"):
+                loaded(checkpoint, weights_only=weights_only)
+        assert loaded(checkpoint, weights_only=False).name == name
+    assert [path.name for path in tmp_path.iterdir()] == ["bait.py"]
 
 
 BAD_FILES = {
     "it is empty": b"",
     "truncated": GOOD[:-30],
-    "legacy format": saved(torch, 1, _use_new_zipfile_serialization=False),
+    "tar archive": bytes(257) + b"ustar",
     "Git LFS pointer": b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n",
-    "use restride.safetensors.load_file": safetensors.torch.save({"a": torch.ones(1)}),
     "plain pickle": pickle.dumps({}),
     "web page": b"<!DOCTYPE html>",
     "starts with b'hello'": b"hello",
@@ -79,7 +65,7 @@ BAD_FILES = {
 @pytest.mark.parametrize("complaint", BAD_FILES)
 def test_a_bad_file_gets_a_reason(tmp_path, complaint, mmap):
     (path := tmp_path / "model.pt").write_bytes(BAD_FILES[complaint])
-    with pytest.raises(RuntimeError, match=f"model.pt' as a PyTorch checkpoint: .*{complaint}"):
+    with pytest.raises(RuntimeError, match=f"model.pt' as a (PyTorch )?checkpoint: .*{complaint}"):
         restride.load(path, mmap=mmap)
 
 
@@ -106,8 +92,9 @@ BAD_PICKLES = {
     "changing a dtype": (b"ctorch\nint8\nN}" + text("itemsize") + b"K\x08s\x86b", "damaged"),
     "changing a method": (ORDERED_DICT + b"}" + text("items") + b"Nsb", "attribute 'items'"),
     "writing to a tensor": (RECORDS["data.pkl"][2:-1] + b"K\x00K\x01s", "expected dict, got Tensor"),
-    "calling a class": (b"ctorch\nTensor\n)R", "calling torch.Tensor"),
-    "making an instance": (b"ctorch\nTensor\n)\x81", "instruction NEWOBJ"),
+    "calling a class": (b"ctorch\nTensor\n)R", "calls 'torch.Tensor'"),
+    "making an instance": (b"ctorch\nTensor\n)\x81", "calls 'torch.Tensor'"),
+    "an extension code": (b"\x82\x01", "instruction EXT1"),
 }
 
 
@@ -116,6 +103,55 @@ def test_a_pickle_stays_within_bounds(case):
     instructions, complaint = BAD_PICKLES[case]
     with pytest.raises(pickle.UnpicklingError, match=complaint):
         load_pickle(instructions)
+
+
+@pytest.mark.parametrize(
+    ("instructions", "complaint"),
+    [
+        (b"ca\nb\n" + b")R" * 200, "limit of 100"),
+        (b"ca\nb\nq\x01(" + b"N" * 5000 + b"tq\x00" + b"h\x01h\x00R" * 5000, "100 times its size"),
+        (b"(" + b"N" * 5000 + b"t\x85q\x00" + b"c__builtin__\nset\nh\x00R" * 5000, "100 times its size"),
+        (text("a" * 50_000) + b"q\x00" + b"h\x00h\x00\x93" * 5000, "100 times its size"),
+    ],
+    ids=["deep calls", "long calls", "failing calls", "long names"],
+)
+def test_placeholders_stay_within_bounds(instructions, complaint):
+    with pytest.raises(pickle.UnpicklingError, match=complaint):
+        load_pickle(instructions, weights_only=False)
+
+
+SCALAR, RECONSTRUCT = np.float64(0).__reduce__()[0], np.zeros(0).__reduce__()[0]
+
+
+def dtype(code, names=None, fields=None, itemsize=-1):
+    """Its last field says that it holds no pointers."""
+    return Call(np.dtype, code, False, True, state=(3, "|", None, names, fields, itemsize, -1, 0))
+
+
+def array(shape, of, data):
+    return Call(RECONSTRUCT, np.ndarray, (0,), b"b", state=(1, shape, of, False, data))
+
+
+def doubled(depth):
+    inner = doubled(depth - 1) if depth else dtype("u1")
+    return dtype("V1", ("a", "b"), {"a": (inner, 0), "b": (inner, 0)}, 1)
+
+
+BAD_ARRAYS = {
+    "pointers from bytes": (array((1,), dtype("O8"), b"A" * 8), "got the code 'O8'"),
+    "a field past its record": (dtype("V1", ("a",), {"a": (dtype("f8"), 9)}, 1), "damaged"),
+    "2**30 shared fields": (doubled(30), "100 times its size"),
+    "too few bytes": (array((2**40,), dtype("u1"), b"A"), "its 1 bytes fill"),
+    "no code point": (Call(SCALAR, np.dtype("<U1"), b"\xff" * 4), "damaged"),
+    "endless copies": ([array((9999,), np.dtype("u1"), data) for data in [bytes(9999)] * 2000], "100 times its size"),
+}
+
+
+@pytest.mark.parametrize("case", BAD_ARRAYS)
+def test_numpys_objects_are_checked(case):
+    obj, complaint = BAD_ARRAYS[case]
+    with pytest.raises(pickle.UnpicklingError, match=complaint):
+        loaded(saved(torch, obj, pickle_protocol=4))
 
 
 def test_what_lies_just_within_bounds_loads():

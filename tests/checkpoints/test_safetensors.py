@@ -1,19 +1,24 @@
 """`restride.safetensors` against the safetensors library."""
 
 import gc
+import os
+import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import safetensors
 import safetensors.torch
 import torch
-from checkpoint_files import bits, bits_by_name, noise, safetensors_bytes, saved
-from parity import DTYPES, twins
+from checkpoint_files import STORED_DTYPES, bits, bits_by_name, noise, safetensors_bytes, saved
+from parity import twins
 
 import restride
-from restride.safetensors import SafetensorError, load_file, safe_open, save_file
+from restride.safetensors import SafetensorError, load, load_file, safe_open, save, save_file
 
-STORABLE = [dtype for dtype in DTYPES if dtype != "complex128"]
+STORABLE = [dtype for dtype in STORED_DTYPES if dtype != "complex128"]
+
+each_backend = pytest.mark.parametrize("backend", ["mmap", "pread"])
 
 
 @pytest.fixture
@@ -31,9 +36,10 @@ def entry(dtype="U8", shape=(1,), offsets=(0, 1)):
     return {"dtype": dtype, "shape": shape, "data_offsets": offsets}
 
 
-def test_reads_what_the_library_wrote(path, model):
+@each_backend
+def test_reads_what_the_library_wrote(path, model, backend):
     safetensors.torch.save_file(model, path)
-    loaded = load_file(path)
+    loaded = load_file(path, backend=backend)
     assert bits_by_name(loaded) == bits_by_name(model)
     assert list(loaded) == list(safetensors.torch.load_file(path))
 
@@ -42,6 +48,60 @@ def test_reads_what_the_library_wrote(path, model):
 def test_writes_the_same_bytes_as_the_library(path, model, metadata):
     save_file({name: twins(tensor)[1] for name, tensor in model.items()}, path, metadata)
     assert path.read_bytes() == safetensors.torch.save(model, metadata)
+
+
+def test_bytes_in_memory(model):
+    data = safetensors.torch.save(model, {"a": "b"})
+    for given in data, bytearray(data), memoryview(data):
+        tensors = load(given)
+        assert bits_by_name(tensors) == bits_by_name(model)
+        assert save(tensors, {"a": "b"}) == data
+        tensors["scalar"].zero_()
+        assert given == safetensors.torch.save(model, {"a": "b"})
+    with pytest.raises(SafetensorError, match="truncated") as caught:
+        load(data[:-1])
+    assert b"restride.safetensors" in pickle.dumps(caught.value)
+
+
+@each_backend
+def test_the_numpy_framework(path, backend):
+    safetensors.torch.save_file({"a": noise((3, 4), "int32"), "half": torch.ones(2).bfloat16()}, path)
+    with safe_open(path, "np", backend=backend) as ours, safetensors.safe_open(path, "np") as theirs:
+        for read in lambda file: file.get_tensors()["a"], lambda file: file.get_slice("a")[1:, 2]:
+            assert type(read(ours)) is np.ndarray
+            np.testing.assert_array_equal(read(ours), read(theirs), strict=True)
+        assert (ours.get_tensor("half").dtype.name, ours.get_tensor("half").tolist()) == ("bfloat16", [1, 1])
+
+
+@each_backend
+@pytest.mark.parametrize("dtype", ["int16", "float4_e2m1fn_x2"])
+def test_a_slice_outlives_its_block(path, backend, dtype):
+    safetensors.torch.save_file({"matrix": (matrix := noise((5, 4), dtype)), "row": matrix[0].clone()}, path)
+    descriptors = len(os.listdir("/proc/self/fd"))
+    with safe_open(path, backend=backend) as file:
+        parts = {name: file.get_slice(name) for name in ("matrix", "row")}
+    for index in np.s_[1, -1, 1:4, ::2, 3:1, -2:, ..., (), None, (slice(1, None, 3), ...)]:
+        assert bits(parts["matrix"][index]) == bits(matrix[index])
+        assert bits(parts["row"][index]) == bits(matrix[0][index])
+    assert bits(parts["matrix"][::-1, 1]) == bits(matrix.flip(0)[:, 1])
+    with pytest.raises(IndexError):
+        parts["matrix"][5]
+    del parts
+    gc.collect()
+    assert len(os.listdir("/proc/self/fd")) <= descriptors
+
+
+def test_pread_reads_only_what_is_asked_and_survives_truncation(path):
+    array = np.arange(1 << 20, dtype=np.int32).reshape(256, -1)
+    save_file({"a": restride.from_numpy(array)}, path)
+    with safe_open(path, backend="pread") as file, ThreadPoolExecutor(4) as pool:
+        part = file.get_slice("a")
+        rows = list(pool.map(part.__getitem__, range(256)))
+        assert {row.untyped_storage().nbytes() for row in [*rows, part[3:4, :9]]} == {array[0].nbytes}
+        path.write_bytes(b"")
+        assert np.array_equal([row.numpy() for row in rows], array)
+        with pytest.raises(SafetensorError, match="truncated while open"):
+            file.get_tensor("a")
 
 
 def test_no_tensors(path):
@@ -85,11 +145,18 @@ def test_misaligned_tensors_are_mapped_too(path):
 
 
 def test_an_unknown_dtype_spoils_only_its_own_tensor(path):
-    safetensors.torch.save_file({"odd": torch.zeros(2).to(torch.float8_e4m3fnuz), "plain": torch.ones(1)}, path)
+    header = {
+        "odd": entry("F6_E2M3", [4], [0, 3]),
+        "halves": entry("F4", [2, 1], [3, 4]),
+        "plain": entry(offsets=[4, 5]),
+    }
+    path.write_bytes(safetensors_bytes(header, b"abcd\x01"))
     with safe_open(path) as file:
         assert file.get_tensor("plain").tolist() == [1]
-        with pytest.raises(SafetensorError, match="'odd' has the dtype F8_E4M3FNUZ"):
+        with pytest.raises(SafetensorError, match="'odd' has the dtype F6_E2M3"):
             file.get_tensor("odd")
+        with pytest.raises(SafetensorError, match="'halves' must fill whole bytes"):
+            file.get_tensor("halves")
 
 
 BAD_FILES = {
@@ -134,6 +201,10 @@ def test_other_devices_and_frameworks_are_refused(path):
         load_file(path, device="cuda")
     with pytest.raises(SafetensorError, match="framework"):
         safe_open(path, framework="tf")
+    with pytest.raises(SafetensorError, match="backend"):
+        load_file(path, backend="other")
+    with pytest.raises(TypeError, match="load_file takes a path"):
+        load(path)
 
 
 @pytest.mark.parametrize(
@@ -144,6 +215,7 @@ def test_other_devices_and_frameworks_are_refused(path):
         ({1: restride.tensor(1)}, None, TypeError, "must be a string"),
         ({"__metadata__": restride.tensor(1)}, None, ValueError, "reserves"),
         ({"a": restride.tensor(1j, dtype=restride.complex128)}, None, ValueError, "view_as_real"),
+        ({"a": restride.zeros((), dtype=restride.float4_e2m1fn_x2)}, None, ValueError, "has no axis"),
         ({}, {"step": 1}, TypeError, "strings to strings"),
     ],
 )

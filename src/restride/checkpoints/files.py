@@ -1,50 +1,77 @@
-"""Map a file to read it, and replace one without ever leaving it half written."""
+"""Replace a file without ever leaving it half written."""
 
 import contextlib
 import errno
-import mmap
 import os
-import platform
+import re
+import shutil
 import stat
-import sys
+import tempfile
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import IO
 
 FilePath = str | os.PathLike[str]
 
-# Without this flag Linux refuses a private map larger than its memory. Python names it from 3.13 on.
-_IS_COMMON_LINUX = sys.platform == "linux" and platform.machine() in ("x86_64", "aarch64")
-_NO_RESERVE = getattr(mmap, "MAP_NORESERVE", 0x4000 if _IS_COMMON_LINUX else 0)
+_DESCRIPTOR_FOLDER = re.compile(r"/dev/fd|/proc/.+/fd")
 
 
-def map_privately(file: IO[bytes]) -> memoryview:
-    """A whole file, copy-on-write. The map outlives `file`, and ends with the last view of it."""
-    if sys.platform == "win32":
-        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
-    return memoryview(mmap.mmap(file.fileno(), 0, flags=mmap.MAP_PRIVATE | _NO_RESERVE))
+def replacing(path: FilePath) -> AbstractContextManager[IO[bytes]]:
+    """A file whose contents `path` gets if the block ends well."""
+    if not os.path.exists(path):
+        return _renaming(path, None)
+    old = os.stat(path)
+    if not stat.S_ISREG(old.st_mode):  # a rename would destroy a pipe or a device
+        return open(path, "wb")
+    check_replaceable(path)
+    if _names_a_descriptor(os.fspath(path)):  # which would keep the old file after a rename
+        return _overwriting(path) if old.st_size else open(path, "wb")
+    return _renaming(path, old)
+
+
+def check_replaceable(path: FilePath) -> None:
+    """Refuse what `open` would. A rename does not ask whether a file may be written."""
+    if os.path.isdir(path) or not os.access(path, os.W_OK):
+        code = errno.EISDIR if os.path.isdir(path) else errno.EACCES
+        raise OSError(code, os.strerror(code), os.fspath(path))
+
+
+def inherit_access(path: FilePath, old: os.stat_result) -> None:
+    """Give a new file the group, the owner and the permissions of an old one, as far as this user may."""
+    if hasattr(os, "chown"):
+        for owner, group in (-1, old.st_gid), (old.st_uid, -1):
+            with contextlib.suppress(OSError):
+                os.chown(path, owner, group)
+    os.chmod(path, stat.S_IMODE(old.st_mode))  # last, since a new owner clears the set-ID bits
+
+
+def make_durable(file: IO[bytes]) -> None:
+    """Worth its time only where there is an old file for a power cut to lose."""
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def _names_a_descriptor(path: str) -> bool:
+    """Such as `/dev/fd/3`, or a link that leads there, as `/dev/stdout` does."""
+    folder = os.path.realpath(os.path.dirname(path))
+    if _DESCRIPTOR_FOLDER.fullmatch(folder):
+        return True
+    return os.path.islink(path) and _names_a_descriptor(os.path.join(folder, os.readlink(path)))
 
 
 @contextlib.contextmanager
-def replacing(path: FilePath) -> Iterator[IO[bytes]]:
-    """A new file that takes the place of `path` if the block ends well. Maps of the old file stay valid."""
-    old = os.stat(path) if os.path.exists(path) else None
-    if old and not stat.S_ISREG(old.st_mode):  # a rename would destroy a pipe or a device
-        with open(path, "wb") as file:
-            yield file
-        return
-    if old and not os.access(path, os.W_OK):  # a rename would not ask
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(path))
+def _renaming(path: FilePath, old: os.stat_result | None) -> Iterator[IO[bytes]]:
+    """Maps of the old file stay valid."""
     target = os.path.realpath(path)
     folder, name = os.path.split(target)
     temporary = os.path.join(folder, f".{name[:48]}.{os.urandom(6).hex()}.tmp")
     try:
         with open(temporary, "xb") as file:
             if old:
-                os.chmod(temporary, stat.S_IMODE(old.st_mode))
+                inherit_access(temporary, old)
             yield file
-            if old:  # only then is there something for a power cut to lose
-                file.flush()
-                os.fsync(file.fileno())
+            if old:
+                make_durable(file)
         os.replace(temporary, target)
     except BaseException as error:
         with contextlib.suppress(OSError):
@@ -52,3 +79,13 @@ def replacing(path: FilePath) -> Iterator[IO[bytes]]:
         if isinstance(error, OSError) and error.filename == temporary:
             error.filename = os.fspath(path)
         raise
+
+
+@contextlib.contextmanager
+def _overwriting(path: FilePath) -> Iterator[IO[bytes]]:
+    """The old contents stay until the new are complete, since what is being saved may be mapped from them."""
+    with tempfile.TemporaryFile() as spool:
+        yield spool
+        spool.seek(0)
+        with open(path, "wb") as file:
+            shutil.copyfileobj(spool, file)

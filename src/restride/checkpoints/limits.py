@@ -1,10 +1,11 @@
 """How much a file may ask of a reader. Each limit lies far above what real models need."""
 
+from collections.abc import Mapping
 from typing import Any, TypeGuard
 
 from ..layout import MAX_INDEX, MAX_RANK
 
-MAX_HEADER_BYTES = 100_000_000  # of a safetensors header, as in its own library, and of a pickle
+MAX_HEADER_BYTES = 100_000_000  # of a safetensors header, as in its own library, and of an index or a pickle
 MAX_NESTING = 100
 MAX_EXPANSION = 100  # what a zip's records hold, or what a pickle copies, over its own size
 _FREE_BYTES = 1 << 20  # so that no ratio refuses a small file
@@ -15,6 +16,10 @@ EXTENTS = f"at most {MAX_RANK} integers in [0, 2**63 - 1]"
 def allowance(nbytes: int) -> int:
     """The most that `nbytes` of input may expand to."""
     return MAX_EXPANSION * nbytes + _FREE_BYTES
+
+
+def is_text_mapping(value: object) -> bool:
+    return isinstance(value, Mapping) and all(isinstance(text, str) for pair in value.items() for text in pair)
 
 
 def are_extents(values: Any) -> TypeGuard[list[int] | tuple[int, ...]]:

@@ -1,1 +1,1 @@
-"""PyTorch's checkpoints: a zip `archive` round a pickle, which a `reader` and a `writer` translate."""
+"""PyTorch's checkpoints: a zip `archive` or a `legacy` stream round a pickle, for a `reader` and a `writer`."""

@@ -1,18 +1,16 @@
 """PyTorch's zip container: one folder that holds `data.pkl`, and a record `data/<key>` for each storage."""
 
-import os
 import struct
 import zipfile
 import zlib
 from collections.abc import Mapping
-from typing import IO, Any, cast
+from typing import IO, cast
 
 from ...base import TensorBase
-from ...errors import refusal
-from ...storage import UntypedStorage, allocate, over_buffer
-from ..files import map_privately
+from ...storage import UntypedStorage
 from ..limits import MAX_EXPANSION, MAX_HEADER_BYTES, allowance
-from ..signatures import SIGNATURE_BYTES, ZIP_MAGIC, identify
+from ..signatures import ZIP_MAGIC
+from ..source import Source, read_exactly
 from ..streaming import TensorWriter
 
 _LOCAL_HEADER = struct.Struct("<4s22xHH")  # the magic, then the lengths of the name and of the extra field
@@ -20,31 +18,26 @@ _EXTRA_HEADER = struct.Struct("<2sH")
 _ZIP64_EXTRA_BYTES = 20
 _ALIGNMENT = 64
 _ENCRYPTED = 1
-_READ_BYTES = 16 << 20  # some file objects read into a buffer of their own first
 _ZIP_FAULTS = zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OverflowError, ValueError
 
 
 class ArchiveReader:
-    """The records of a checkpoint that starts at a file's present position."""
+    """The pickle and the storages of a checkpoint."""
 
-    def __init__(self, file: IO[bytes], *, mapped: bool) -> None:
-        self._file, self._start = file, file.tell()
-        if not (signature := file.read(SIGNATURE_BYTES)).startswith(ZIP_MAGIC):
-            raise self._refusal(identify(signature))
-        file.seek(0, os.SEEK_END)
-        self._end = file.tell()
+    def __init__(self, source: Source) -> None:
+        self._source, self._start, self._end = source, source.start, source.end
         try:
-            self._zip = zipfile.ZipFile(file)
+            self._zip = zipfile.ZipFile(source.file)
         except _ZIP_FAULTS as error:
             raise self._refusal(f"it is truncated or damaged, with no sound zip directory ({error})") from None
         self._records = self._read_directory()
         if "constants.pkl" in self._records:
             raise self._refusal("it is a TorchScript program; save the model's state_dict instead")
-        self._memory = map_privately(file) if mapped else None
-        if "byteorder" in self._records and (order := self.read("byteorder")) != b"little":
+        if "byteorder" in self._records and (order := self._read("byteorder")) != b"little":
             raise self._refusal(f"its byte order must be little-endian, got {order[:20]!r}")
+        self.pickled = self._read("data.pkl")
 
-    def read(self, name: str) -> bytes:
+    def _read(self, name: str) -> bytes:
         """A record that describes the checkpoint, checked against its CRC if it has one."""
         record = self._record(name)
         if record.file_size > MAX_HEADER_BYTES:
@@ -86,11 +79,9 @@ class ArchiveReader:
             start = self._locate(record)
             if record.compress_type == zipfile.ZIP_DEFLATED:
                 with self._zip.open(record) as inflated:
-                    return _read_exactly(inflated, record.file_size)
-            if self._memory is not None:
-                return over_buffer(self._memory[start : start + record.file_size])
-            self._file.seek(start)  # not through zipfile, which copies twice and insists on a CRC
-            return _read_exactly(self._file, record.file_size)
+                    return read_exactly(inflated, record.file_size)
+            # Not through zipfile, which copies twice and insists on a CRC.
+            return self._source.storage(start, record.file_size)
         except _ZIP_FAULTS as error:
             raise self._refusal(f"it is truncated or damaged at {record.filename!r:.80}: {error}") from None
 
@@ -98,8 +89,8 @@ class ArchiveReader:
         """Where a record's data starts. Only its local header tells, since the padding is there."""
         if record.header_offset + _LOCAL_HEADER.size > self._end:
             raise EOFError("the record starts past the end of the file")
-        self._file.seek(record.header_offset)
-        magic, name_length, extra_length = _LOCAL_HEADER.unpack(self._file.read(_LOCAL_HEADER.size))
+        header = self._source.read(record.header_offset, _LOCAL_HEADER.size)
+        magic, name_length, extra_length = _LOCAL_HEADER.unpack(header)
         if magic != ZIP_MAGIC:
             raise zipfile.BadZipFile("the record is not where the directory says")
         if record.compress_type == zipfile.ZIP_STORED and record.compress_size != record.file_size:
@@ -110,24 +101,7 @@ class ArchiveReader:
         return start
 
     def _refusal(self, reason: str) -> RuntimeError:
-        name = getattr(self._file, "name", None)
-        subject = repr(name) if isinstance(name, str) else "this file"
-        return refusal(RuntimeError, f"cannot read {subject} as a PyTorch checkpoint: {reason}")
-
-
-def _read_exactly(file: Any, nbytes: int) -> UntypedStorage:
-    storage = allocate(nbytes)
-    unread = storage._bytes().data
-    while unread:
-        if hasattr(file, "readinto"):
-            count = file.readinto(unread[:_READ_BYTES])
-        else:
-            count = len(data := file.read(min(len(unread), _READ_BYTES)))
-            unread[:count] = data
-        if not count:
-            raise EOFError(f"the last {len(unread)} bytes are missing")
-        unread = unread[count:]
-    return storage
+        return self._source.refusal("a PyTorch checkpoint", reason)
 
 
 class _Stream:

@@ -1,75 +1,108 @@
 """The names of PyTorch's that a pickle may use, and what restride builds in their place."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ... import dtypes, scope
 from ...base import checked_tensor
-from ...errors import refusal
-from ...layout import MAX_RANK, Size, dense, strided
-from ...numpy_views import as_bits
+from ...errors import PACKAGE
+from ...layout import Size, dense, memory_format, strided
+from ...numpy_views import adopt, as_bits
+from ...ops.reduce.reduction import ValuesAndIndices
 from ...ops.views.reinterpret import imag, real
-from ...storage import TypedStorage, UntypedStorage
+from ...storage import TypedStorage, UntypedStorage, over_buffer
 from ...tensor_class import Tensor
 from ..limits import EXTENTS, are_extents
-from .archive import ArchiveReader
-from .unpickler import Global, Unpickler, expect
+from .numpy_objects import numpy_vocabulary
+from .placeholder import Placeholder
+from .python_objects import python_vocabulary
+from .storages import STORAGE_CLASSES, STORED_DTYPES, parse_reference
+from .unpickler import Unpickler
+from .vocabulary import Budget, Vocabulary, as_text, expect, name_of
 
-UNTYPED_STORAGE = "torch.storage.UntypedStorage"
-_NEWER_DTYPES = dtypes.uint16, dtypes.uint32, dtypes.uint64, dtypes.float8_e4m3fn, dtypes.float8_e5m2
-STORAGE_CLASSES = {
-    dtype: dtype._legacy_name.replace("restride", "torch").replace("Tensor", "Storage")
-    for dtype in dtypes.BY_NAME.values()
-    if dtype not in _NEWER_DTYPES
+_CONSTANTS = {
+    **{f"torch.{name}": dtype for name, dtype in dtypes.BY_NAME.items()},
+    **{f"torch.{format.name}": format for format in memory_format},
 }
-"""Such as `torch.FloatStorage`. The newer dtypes have no class, and lie in untyped storages."""
-
-_STORED_DTYPES = {name: dtype for dtype, name in STORAGE_CLASSES.items()} | {UNTYPED_STORAGE: dtypes.uint8}
+_GIVE_VALUES_AND_INDICES = "max min sort topk median nanmedian mode kthvalue cummax cummin"
+_PARAMETER, _VARIABLE = "torch.nn.parameter.Parameter", "torch.autograd.variable.Variable"
+_TENSOR_TYPES = [
+    name.replace("torch", module).replace("Storage", "Tensor")
+    for name in STORAGE_CLASSES.values()
+    for module in ("torch", "torch.cuda")
+]
 
 
 class Rebuilder:
-    """Builds the object that an archive holds. Autograd's state, and a tensor's Python attributes, are dropped."""
+    """Builds the object of a pickle. Autograd's state, and a tensor's class and Python attributes, are dropped.
 
-    def __init__(self, archive: ArchiveReader, map_location: Any) -> None:
-        self._archive, self._map_location = archive, map_location
+    `fetch` gives a storage by its key, its number of bytes, and the device that it was saved from.
+    """
+
+    def __init__(self, fetch: Callable[[str, int, str], UntypedStorage]) -> None:
+        self._fetch = fetch
         self._storages: dict[tuple[str, int], UntypedStorage] = {}
+        self._windows: set[UntypedStorage] = set()
         self._resolved: dict[tuple[UntypedStorage, dtypes.dtype, bool, bool], UntypedStorage] = {}
 
-    def load(self) -> Any:
-        constructors: dict[str, Callable[..., Any] | None] = {
+    def load(self, pickled: bytes, *, allows_placeholders: bool, encoding: str = "utf-8") -> Any:
+        budget = Budget(pickled)
+        vocabulary = python_vocabulary(budget) | numpy_vocabulary(budget, encoding) | self._vocabulary(budget)
+        unpickler = Unpickler(
+            vocabulary, budget, self._storage, allows_placeholders=allows_placeholders, encoding=encoding
+        )
+        unpickler.check(result := unpickler.run(pickled))
+        return result
+
+    def _vocabulary(self, budget: Budget) -> Vocabulary:
+        tensors: dict[str, Callable[..., Tensor]] = {
+            "torch._utils._rebuild_tensor": self._tensor_v1,
             "torch._utils._rebuild_tensor_v2": self._tensor_v2,
             "torch._utils._rebuild_tensor_v3": self._tensor_v3,
+            "torch._utils._rebuild_device_tensor_from_cpu_tensor": _from_cpu_tensor,
+            "torch._utils._rebuild_device_tensor_from_numpy": partial(_from_array, budget),
+            "torch._utils._rebuild_xla_tensor": partial(_from_array, budget),
+        }
+        others: dict[str, Callable[..., Any]] = {
             "torch._utils._rebuild_parameter": _parameter,
             "torch._utils._rebuild_parameter_with_state": _parameter,
-            "torch._tensor._rebuild_from_type_v2": self._tensor_with_attributes,
-            "torch.Size": _size,
+            "torch._tensor._rebuild_from_type": partial(_of_subclass, tensors),
+            "torch._tensor._rebuild_from_type_v2": partial(_of_subclass, tensors),
+            "torch.tensor._rebuild_from_type": partial(_of_subclass, tensors),
+            _PARAMETER: _early_parameter,
+            "torch.Size": partial(_size, budget),
             "torch.device": lambda type, index=None: scope.CPU,
-            **dict.fromkeys(["torch.Tensor", *_STORED_DTYPES]),
+            "torch.serialization._get_layout": _layout,
+            **{f"torch.return_types.{name}": _values_and_indices for name in _GIVE_VALUES_AND_INDICES.split()},
+            f"{PACKAGE}.ops.reducing.ValuesAndIndices": ValuesAndIndices,  # as release 0.1 saved it
         }
-        allowed: dict[str, object] = {name: Global(name, constructor) for name, constructor in constructors.items()}
-        allowed |= {f"torch.{name}": dtype for name, dtype in dtypes.BY_NAME.items()}
-        return Unpickler(self._archive.read("data.pkl"), allowed, self._storage).load()
+        # The first versions made a tensor empty, and then set its state.
+        finishers = dict.fromkeys([_PARAMETER, _VARIABLE, *_TENSOR_TYPES], self._tensor_from_state)
+        return Vocabulary(_CONSTANTS, tensors | others, finishers, frozenset({"torch.Tensor", *STORED_DTYPES}))
 
-    def _storage(self, reference: object) -> TypedStorage:
-        match reference:
-            case ("storage", Global(name), str(key), str(location), int(count)) if are_extents([count]):
-                dtype = _STORED_DTYPES[name]
-                record = key, count * dtype.itemsize
-                if record not in self._storages:
-                    self._storages[record] = self._place(self._archive.storage(*record), location)
-                return _items(self._storages[record], dtype).storage()
-        raise ValueError("expected a reference to a storage")
+    def _storage(self, saved: object) -> object:
+        if isinstance(reference := parse_reference(saved), Placeholder):
+            return reference
+        if (record := (reference.key, reference.nbytes)) not in self._storages:
+            self._storages[record] = self._fetch(*record, reference.location)
+        storage = self._storages[record]
+        if reference.window:
+            self._windows.add(storage := over_buffer(storage._bytes()[slice(*reference.window)]))
+        return _items(storage, reference.dtype).storage()
 
-    def _place(self, storage: UntypedStorage, location: str) -> UntypedStorage:
-        if isinstance(self._map_location, Mapping):
-            scope.check_placement(self._map_location.get(location))
-        elif callable(self._map_location) and (placed := self._map_location(storage, location)) is not None:
-            if not isinstance(placed, UntypedStorage):
-                raise refusal(RuntimeError, f"map_location must return a storage or None, got {type(placed).__name__}")
-            return placed
-        return storage
+    def _tensor_from_state(self, empty: Placeholder, state: Any) -> Tensor:
+        match state:
+            case (Tensor() as data, _gradient, _hooks, _requires_grad, _volatile):
+                return data
+        return self._tensor_v1(*expect(tuple, state))
+
+    def _tensor_v1(self, storage: Any, offset: Any, shape: Any, strides: Any) -> Tensor:
+        if not expect(tuple, shape) and not len(expect(TypedStorage, storage)):  # before 0.4, no axes meant no elements
+            shape, strides = (0,), (1,)
+        return self._tensor_v2(storage, offset, shape, strides, False, None)
 
     def _tensor_v2(
         self, storage: Any, offset: Any, shape: Any, strides: Any, requires_grad: Any, hooks: Any, flags: Any = None
@@ -99,6 +132,8 @@ class Rebuilder:
         """PyTorch conjugates and negates lazily. Doing it to the storage keeps the strides, and bounds the memory."""
         if not flags.keys() <= {"conj", "neg"}:
             raise ValueError("a tensor's only flags are conj and neg")
+        if storage in self._windows:  # no version wrote both, and each window would be another copy
+            raise ValueError("a tensor over a part of a storage has no flags")
         conjugate, negate = flags.get("conj") is True and dtype.is_complex, flags.get("neg") is True
         if not (conjugate or negate):
             return storage
@@ -111,11 +146,25 @@ class Rebuilder:
             self._resolved[key] = items._storage
         return self._resolved[key]
 
-    def _tensor_with_attributes(self, function: Any, cls: Any, arguments: Any, attributes: Any) -> Tensor:
-        rebuild = expect(Global, function).constructor
-        if rebuild is None or rebuild not in (self._tensor_v2, self._tensor_v3):
-            raise ValueError(f"{function.name} does not rebuild a tensor")
-        return expect(Tensor, rebuild(*expect(tuple, arguments)))
+
+class _Rehearsal(Rebuilder):
+    """Reads a pickle that `save` has just made, whose tensors are sound and have no file yet."""
+
+    def __init__(self) -> None:
+        pass
+
+    def _storage(self, saved: object) -> None:
+        return None
+
+    def _tensor_v2(self, *arguments: Any, **keywords: Any) -> Any:
+        return None
+
+    _tensor_v3 = _tensor_v2
+
+
+def rehearse(pickled: bytes) -> None:
+    """Raise what `load` would, under `weights_only=False`."""
+    _Rehearsal().load(pickled, allows_placeholders=True)
 
 
 def _items(storage: UntypedStorage, dtype: dtypes.dtype) -> Tensor:
@@ -134,7 +183,42 @@ def _parameter(data: Any, requires_grad: Any, hooks: Any, attributes: Any = None
     return expect(Tensor, data)
 
 
-def _size(sizes: Any) -> Size:
-    if len(expect(tuple, sizes)) > MAX_RANK:
-        raise ValueError(f"a Size holds at most {MAX_RANK} integers, got {len(sizes)}")
+def _early_parameter(data: Any = None, requires_grad: Any = True) -> Tensor | Placeholder:
+    """Version 0.4 passes the data. Those before it set it as the state."""
+    return Placeholder(_PARAMETER, ()) if data is None else expect(Tensor, data)
+
+
+def _of_subclass(
+    rebuilders: dict[str, Callable[..., Tensor]], function: Any, cls: Any, arguments: Any, attributes: Any
+) -> Tensor:
+    if (rebuild := rebuilders.get(name_of(function) or "")) is None:
+        raise TypeError("expected a function that rebuilds a dense tensor")
+    return rebuild(*expect(tuple, arguments))
+
+
+def _from_cpu_tensor(data: Any, dtype: Any, device: Any, requires_grad: Any) -> Tensor:
+    """A device without storages, such as a TPU, saves a copy of its tensor."""
+    if (tensor := expect(Tensor, data)).dtype is not dtype:
+        raise TypeError("expected a tensor of the given dtype")
+    return tensor
+
+
+def _from_array(budget: Budget, data: Any, dtype: Any, device: Any, requires_grad: Any) -> Tensor:
+    """Such a device once saved an array instead, with bfloat16 widened."""
+    budget.spend(expect(np.ndarray, data).size * (data.itemsize + expect(dtypes.dtype, dtype).itemsize))
+    return adopt(Tensor, data).to(dtype)
+
+
+def _size(budget: Budget, sizes: Any) -> Size:
+    budget.pay_for_keys(expect(tuple, sizes))
     return Size(expect(int, size) for size in sizes)
+
+
+def _layout(name: Any) -> scope.StorageScheme:
+    if as_text(name) != "torch.strided":
+        raise TypeError(f"restride has no layout {name!r:.40}")
+    return scope.strided
+
+
+def _values_and_indices(fields: Any, hidden_fields: Any) -> ValuesAndIndices[Any]:
+    return ValuesAndIndices(*expect(tuple, fields))

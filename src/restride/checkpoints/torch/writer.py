@@ -9,10 +9,13 @@ from typing import Any, NoReturn
 from ... import dtypes, scope
 from ...base import TensorBase, assemble
 from ...errors import refusal
-from ...layout import Size, dense
+from ...layout import Size, dense, memory_format
+from ...ops.reduce.reduction import ValuesAndIndices
 from ...ops.views.reinterpret import storage as typed_storage
 from ...storage import TypedStorage, UntypedStorage
-from .reader import STORAGE_CLASSES, UNTYPED_STORAGE
+from ..limits import MAX_HEADER_BYTES, MAX_NESTING
+from .reader import rehearse
+from .storages import STORAGE_CLASSES, UNTYPED_STORAGE
 
 
 @dataclass
@@ -41,6 +44,8 @@ class _Pickler(pickle._Pickler):  # the one written in C insists on importing ev
     def save(self, obj: Any, save_persistent_id: bool = True) -> None:
         if isinstance(obj, dtypes.dtype):
             obj = _Name(f"torch.{obj._name}")
+        elif isinstance(obj, memory_format):
+            obj = _Name(f"torch.{obj.name}")
         if isinstance(obj, _Name):
             module, _, name = obj.dotted.rpartition(".")
             self.write(pickle.GLOBAL + f"{module}\n{name}\n".encode())  # type: ignore[attr-defined]
@@ -65,6 +70,10 @@ class _Pickler(pickle._Pickler):  # the one written in C insists on importing ev
             return _Name("torch.Size"), (tuple(obj),)
         if isinstance(obj, scope.device):
             return _Name("torch.device"), ("cpu",)
+        if obj is scope.strided:
+            return _Name("torch.serialization._get_layout"), ("torch.strided",)
+        if type(obj) is ValuesAndIndices:
+            return _Name("torch.return_types.max"), (tuple(obj), {})
         if type(obj).__module__.partition(".")[0] == "torch" and hasattr(obj, "data_ptr"):
             raise refusal(TypeError, "expected restride's tensors, got one of PyTorch's; convert it with as_tensor")
         return NotImplemented
@@ -89,7 +98,20 @@ class _Pickler(pickle._Pickler):  # the one written in C insists on importing ev
 
 
 def pickle_checkpoint(obj: object, protocol: int) -> tuple[bytes, dict[str, TensorBase]]:
-    """The pickle, and the contents of each storage that it refers to."""
+    """The pickle, and the contents of each storage that it refers to. What `load` could not read is refused."""
     pickler = _Pickler(file := io.BytesIO(), protocol)
-    pickler.dump(obj)
-    return file.getvalue(), {record.key: record.items for record in pickler.records.values()}
+    try:
+        pickler.dump(obj)
+    except RecursionError:
+        raise refusal(ValueError, f"the object nests too deeply to pickle, and the limit is {MAX_NESTING}") from None
+    if len(pickled := file.getvalue()) > MAX_HEADER_BYTES:
+        raise refusal(
+            ValueError,
+            f"the pickle would take {len(pickled)} bytes, and the limit is {MAX_HEADER_BYTES}; "
+            "tensors lie outside it, so save large arrays as tensors",
+        )
+    try:
+        rehearse(pickled)
+    except pickle.UnpicklingError as error:
+        raise ValueError(f"{error}, so the file would not load") from None
+    return pickled, {record.key: record.items for record in pickler.records.values()}

@@ -1,17 +1,18 @@
 """The header of a safetensors file: eight bytes of length, then JSON that places each tensor in the bytes after it."""
 
 import json
-import os
 import reprlib
 from collections.abc import Mapping
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from .. import dtypes
-from ..base import TensorBase
-from ..errors import refusal
-from ..layout import MAX_INDEX, Size
-from .limits import EXTENTS, MAX_HEADER_BYTES, are_extents
-from .signatures import SIGNATURE_BYTES, identify
+from ... import dtypes
+from ...base import TensorBase
+from ...errors import refusal
+from ...layout import MAX_INDEX, Size
+from ..json_objects import parse_object
+from ..limits import EXTENTS, MAX_HEADER_BYTES, are_extents, is_text_mapping
+from ..signatures import identify
+from ..source import Source
 
 # In the order in which the safetensors library writes them: widest first, which aligns every tensor.
 DTYPES = {
@@ -26,15 +27,20 @@ DTYPES = {
     "F16": dtypes.float16,
     "U16": dtypes.uint16,
     "I16": dtypes.int16,
+    "F8_E5M2FNUZ": dtypes.float8_e5m2fnuz,
+    "F8_E4M3FNUZ": dtypes.float8_e4m3fnuz,
+    "F8_E8M0": dtypes.float8_e8m0fnu,
     "F8_E4M3": dtypes.float8_e4m3fn,
     "F8_E5M2": dtypes.float8_e5m2,
     "I8": dtypes.int8,
     "U8": dtypes.uint8,
+    "F4": dtypes.float4_e2m1fn_x2,
     "BOOL": dtypes.bool,
 }
 CODES = {dtype: code for code, dtype in DTYPES.items()}
 METADATA = "__metadata__"
 _LENGTH_BYTES = 8
+_BITS = {code: 8 * dtype.itemsize for code, dtype in DTYPES.items()} | {"F4": 4}  # a shape counts single numbers
 
 
 class Entry(NamedTuple):
@@ -45,52 +51,52 @@ class Entry(NamedTuple):
     code: str
     shape: tuple[int, ...]
 
+    @property
+    def nbytes(self) -> int:
+        return self.end - self.start
 
-def read_header(file: IO[bytes]) -> tuple[dict[str, Entry], dict[str, str] | None]:
-    """The entries in the order of their data, and the metadata. A `ValueError` says what is wrong with the file."""
-    file_size, start = os.fstat(file.fileno()).st_size, file.read(SIGNATURE_BYTES)
+    def rows(self, first: int, end: int) -> "Entry":
+        """A part of the first axis."""
+        pitch = self.nbytes // self.shape[0]
+        return Entry(self.start + first * pitch, self.start + end * pitch, self.code, (end - first, *self.shape[1:]))
+
+
+class Header(NamedTuple):
+    entries: dict[str, Entry]  # in the order of their data
+    metadata: dict[str, str] | None
+
+
+def entry_for(tensor: TensorBase, start: int = 0) -> Entry:
+    code, shape = CODES[tensor.dtype], tuple(tensor.shape)
+    return Entry(start, start + tensor.nbytes, code, (*shape[:-1], 2 * shape[-1]) if code == "F4" else shape)
+
+
+def item_shape(entry: Entry) -> tuple[int, ...] | None:
+    """The shape of an entry's tensor, whose items may be pairs, or `None` if a pair would straddle two rows."""
+    if entry.code != "F4":
+        return entry.shape
+    return None if entry.shape[-1] % 2 else (*entry.shape[:-1], entry.shape[-1] // 2)
+
+
+def parse_header(source: Source) -> Header:
+    """A `ValueError` says what is wrong with the file."""
+    start = source.signature
     length = int.from_bytes(start[:_LENGTH_BYTES], "little")
-    if length > MAX_HEADER_BYTES and not start[_LENGTH_BYTES:].startswith(b"{"):
+    if not start or (length > MAX_HEADER_BYTES and not start[_LENGTH_BYTES:].startswith(b"{")):
         raise ValueError(identify(start))
     if length > MAX_HEADER_BYTES:
         raise ValueError(f"its header takes {length} bytes, and the limit is {MAX_HEADER_BYTES}")
-    data_start = _LENGTH_BYTES + length
-    if data_start > file_size:
-        raise ValueError(f"it is truncated: its header needs {data_start} bytes" if start else identify(start))
-    file.seek(_LENGTH_BYTES)
-    fields = _parse(file.read(length))
+    data_start = source.start + _LENGTH_BYTES + length
+    if data_start > source.end:
+        raise ValueError(f"it is truncated: its header needs {data_start} bytes")
+    fields = parse_object(source.read(data_start - length, length), "its header")
     metadata = fields.pop(METADATA, None)
     if metadata is not None and not is_text_mapping(metadata):
         raise ValueError(f"its metadata must map strings to strings, got {reprlib.repr(metadata)}")
     entries = {name: _entry(name, field, data_start) for name, field in fields.items()}
     entries = dict(sorted(entries.items(), key=lambda named: named[1][:2]))
-    _check_coverage(entries, data_start, file_size)
-    return entries, metadata
-
-
-def is_text_mapping(value: object) -> bool:
-    return isinstance(value, Mapping) and all(isinstance(text, str) for pair in value.items() for text in pair)
-
-
-def _parse(text: bytes) -> dict[str, Any]:
-    try:
-        fields = json.loads(text.decode(), object_pairs_hook=_without_repeats)
-    except RecursionError:
-        raise ValueError("its header nests too deeply") from None
-    except ValueError as error:
-        raise ValueError(f"its header is not valid JSON: {error}") from None
-    if not isinstance(fields, dict):
-        raise ValueError(f"its header must be a JSON object, got {reprlib.repr(fields)}")
-    return fields
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields = {}
-    for name, value in pairs:
-        if name in fields:
-            raise ValueError(f"the name {name!r:.200} appears twice")
-        fields[name] = value
-    return fields
+    _check_coverage(entries, data_start, source.end)
+    return Header(entries, metadata)
 
 
 def _entry(name: str, field: Any, data_start: int) -> Entry:
@@ -101,7 +107,7 @@ def _entry(name: str, field: Any, data_start: int) -> Entry:
                     f"the shape of {name!r:.200} must be {EXTENTS}, as must their product; got {reprlib.repr(shape)}"
                 )
             # A dtype that we lack is refused only when its tensor is asked for.
-            if start > end or (code in DTYPES and Size(shape).numel() * DTYPES[code].itemsize != end - start):
+            if start > end or (code in DTYPES and Size(shape).numel() * _BITS[code] != 8 * (end - start)):
                 raise ValueError(f"{name!r:.200}, {code:.20} of shape {tuple(shape)}, cannot fill bytes {start}:{end}")
             return Entry(data_start + start, data_start + end, code, tuple(shape))
     raise ValueError(f"{name!r:.200} needs a dtype, a shape and two data_offsets, got {reprlib.repr(field)}")
@@ -117,18 +123,18 @@ def _check_coverage(entries: dict[str, Entry], position: int, file_size: int) ->
         raise ValueError(f"it {fault}: its header describes {position} bytes, and it has {file_size}")
 
 
-def in_file_order(tensors: Mapping[str, TensorBase]) -> dict[str, TensorBase]:
-    order = list(CODES)
-    return dict(sorted(tensors.items(), key=lambda named: (order.index(named[1].dtype), named[0])))
+def in_file_order(entries: Mapping[str, Entry]) -> dict[str, Entry]:
+    order = list(DTYPES)
+    return dict(sorted(entries.items(), key=lambda named: (order.index(named[1].code), named[0])))
 
 
-def encode_header(tensors: Mapping[str, TensorBase], metadata: Mapping[str, str] | None) -> bytes:
-    """All that precedes the data of these tensors, in this order."""
+def encode_header(entries: Mapping[str, Entry], metadata: Mapping[str, str] | None) -> bytes:
+    """All that precedes the data of these tensors, laid end to end in this order."""
     fields: dict[str, Any] = {} if metadata is None else {METADATA: dict(metadata)}
     end = 0
-    for name, tensor in tensors.items():
-        start, end = end, end + tensor.nbytes
-        fields[name] = {"dtype": CODES[tensor.dtype], "shape": tensor.shape, "data_offsets": (start, end)}
+    for name, entry in entries.items():
+        start, end = end, end + entry.nbytes
+        fields[name] = {"dtype": entry.code, "shape": entry.shape, "data_offsets": (start, end)}
     text = json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode()
     text += b" " * (-len(text) % _LENGTH_BYTES)
     if len(text) > MAX_HEADER_BYTES:

@@ -1,0 +1,27 @@
+"""The JSON of a safetensors header or of an index."""
+
+import json
+import reprlib
+from typing import Any
+
+
+def parse_object(text: bytes, subject: str) -> dict[str, Any]:
+    """A `ValueError` says what is wrong with `subject`."""
+    try:
+        fields = json.loads(text.decode(), object_pairs_hook=_without_repeats)
+    except RecursionError:
+        raise ValueError(f"{subject} nests too deeply") from None
+    except ValueError as error:
+        raise ValueError(f"{subject} is not valid JSON: {error}") from None
+    if not isinstance(fields, dict):
+        raise ValueError(f"{subject} must be a JSON object, got {reprlib.repr(fields)}")
+    return fields
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = {}
+    for name, value in pairs:
+        if name in fields:
+            raise ValueError(f"the name {name!r:.200} appears twice")
+        fields[name] = value
+    return fields
