@@ -1,16 +1,20 @@
-"""Measure opening, saving and converting checkpoints, and print a Markdown table against the targets.
+"""Measure opening, saving, converting and averaging checkpoints, and print a Markdown table.
 
 Files are read from a warm page cache. The memory figures come from /proc, so this needs Linux.
 """
 
 import argparse
 import filecmp
+import itertools
+import math
 import multiprocessing
+import os
 import re
 import subprocess
 import sys
 import tempfile
 import threading
+import time
 from functools import partial
 from pathlib import Path
 
@@ -18,14 +22,34 @@ import numpy as np
 from measuring import race
 
 import restride
-from restride.safetensors import load_file, save_file
+from restride.safetensors import load_file, save_file, save_sharded
 
 MIB = 1 << 20
 MATRICES = 16
 EXAMPLE = Path(__file__).parents[1] / "examples" / "convert_checkpoint.py"
 MAP = {"safetensors": load_file, "pt": partial(restride.load, mmap=True)}
 SAVE = {"safetensors": save_file, "pt": restride.save}
-PORT_TO_PYTORCH = {"restride.safetensors": "safetensors.torch", "restride": "torch"}
+SAMPLE_SECONDS = 0.001
+WIDTH = 4096
+SHAPES = (32000, WIDTH), *[(WIDTH, WIDTH)] * 4, (11008, WIDTH), (11008, WIDTH), (WIDTH, 11008), (WIDTH,)
+"""Those of a language model of 7 billion parameters: the embedding, and then a block, which repeats."""
+
+CONVERT_WITH_PYTORCH = r"""
+import re, sys, torch, tqdm
+from safetensors.torch import load_file, save_file
+converted = {}
+for name, tensor in tqdm.tqdm(load_file(sys.argv[1]).items()):
+    view = tensor.T if tensor.ndim == 2 and re.search(r"\.(c_attn|c_proj|c_fc)\.weight$", name) else tensor
+    cast = view.to(torch.bfloat16, memory_format=torch.contiguous_format) if view.is_floating_point() else view
+    converted[name] = cast.contiguous()
+save_file(converted, sys.argv[2], {"format": "pt"})
+"""
+AVERAGE = """
+import sys
+from {module} import load_file, save_file
+first, second = load_file(sys.argv[1]), load_file(sys.argv[2])
+save_file({{name: (first[name] + second[name]) / 2 for name in first}}, sys.argv[3])
+"""
 
 
 def write_checkpoints(folder, nbytes):
@@ -42,8 +66,9 @@ def opening(format, path):
     return f"Open, {format}", figures, f"{best['open'] / best['read']:.2%}"
 
 
-def anonymous_bytes():
-    return int(re.search(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())[1]) << 10
+def anonymous_bytes(process="self"):
+    found = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
+    return int(found[1]) << 10 if found else 0  # a process that has ended has none
 
 
 def memory_added_by_saving(format, path):
@@ -51,7 +76,7 @@ def memory_added_by_saving(format, path):
     samples, done, output = [anonymous_bytes()], threading.Event(), path.with_stem("transposed")
 
     def watch():
-        while not done.wait(0.001):
+        while not done.wait(SAMPLE_SECONDS):
             samples.append(anonymous_bytes())
 
     threading.Thread(target=watch, daemon=True).start()
@@ -68,28 +93,81 @@ def saving(format, path):
     return f"Save transposed views, {format}", "anonymous memory added", f"{added / MIB:.0f} MiB"
 
 
-def converting(folder, model):
-    source = model
-    if not Path(model).exists():  # so that neither script waits for the network
-        from huggingface_hub import hf_hub_download
-
-        source = hf_hub_download(model, "model.safetensors")
-    ported = re.sub("|".join(PORT_TO_PYTORCH), lambda name: PORT_TO_PYTORCH[name[0]], EXAMPLE.read_text())
-    # PyTorch's `to` ignores the memory format when there is nothing to cast; otherwise this call is free.
-    ported = ported.replace("convert(tensor, name in chosen)", "convert(tensor, name in chosen).contiguous()")
-    (twin := folder / "convert_with_pytorch.py").write_text(ported)
-    scripts = {"restride": EXAMPLE, "PyTorch": twin}
+def race_processes(commands, folder):
+    """Each command gets the path of the file to write, and all must write the same bytes."""
+    outputs = {name: folder / f"{name}.safetensors" for name in commands}
 
     def run(name):
-        (folder / name).unlink(missing_ok=True)
-        subprocess.run([sys.executable, scripts[name], source, folder / name], check=True, capture_output=True)
+        outputs[name].unlink(missing_ok=True)
+        subprocess.run([sys.executable, *commands[name], outputs[name]], check=True, capture_output=True)
 
-    best = race({name: partial(run, name) for name in scripts}, rounds=3)
-    if not filecmp.cmp(folder / "restride", folder / "PyTorch", shallow=False):
-        raise RuntimeError("the two conversions wrote different files")
+    best = race({name: partial(run, name) for name in commands}, rounds=3)
+    if not filecmp.cmp(*outputs.values(), shallow=False):
+        raise RuntimeError("the two processes wrote different files")
     figures = f"{best['restride']:.2f} s, against {best['PyTorch']:.2f} s on PyTorch"
-    speedup = f"{best['PyTorch'] / best['restride']:.1f} times as fast"
-    return f"Convert {Path(model).name}, whole process", figures, speedup
+    return figures, f"{best['PyTorch'] / best['restride']:.1f} times as fast"
+
+
+def made_up_model(nbytes, dtype, seed=0):
+    """Pairs of a name and a tensor, which together take `nbytes`, less a part of a row."""
+    rng = np.random.default_rng(seed)
+    values = restride.from_numpy(rng.standard_normal(1 << 20, np.float32) * 0.02).to(dtype)
+    left = nbytes // dtype.itemsize
+    for number, shape in enumerate(itertools.chain(SHAPES[:1], itertools.cycle(SHAPES[1:]))):
+        if not (rows := min(shape[0], left // math.prod(shape[1:]))):
+            return
+        left -= (count := rows * math.prod(shape[1:]))
+        yield f"layers.{number}.weight", values.repeat(-(-count // len(values)))[:count].view(rows, *shape[1:])
+
+
+def peak_anonymous_bytes(*arguments):
+    process, peak = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL), 0
+    while process.poll() is None:
+        peak = max(peak, anonymous_bytes(process.pid))
+        time.sleep(SAMPLE_SECONDS)
+    if process.returncode:
+        raise RuntimeError(f"{arguments} failed")
+    return peak
+
+
+def measure_files(folder, arguments):
+    paths = write_checkpoints(folder, arguments.size * MIB)
+    for measure in opening, saving:
+        for format, path in paths.items():
+            yield measure(format, path)
+
+
+def measure_convert(folder, arguments):
+    source = arguments.model
+    if not Path(source).exists():  # so that neither script waits for the network
+        from huggingface_hub import hf_hub_download
+
+        source = hf_hub_download(source, "model.safetensors")
+    commands = {"restride": [EXAMPLE, source], "PyTorch": ["-c", CONVERT_WITH_PYTORCH, source]}
+    yield f"Convert {Path(arguments.model).name}, whole process", *race_processes(commands, folder)
+
+
+def measure_sharded(folder, arguments):
+    """What the example's process takes at its peak, beyond one that only imports restride."""
+    nbytes, model, output = arguments.sharded_size * MIB, folder / "model", folder / "converted"
+    save_sharded(made_up_model(nbytes, restride.float32), model, max_shard_size=nbytes // 3)
+    idle = peak_anonymous_bytes("-c", "import restride")
+    for target, options in {"bfloat16": [], "int8": ["--quantize", "int8"]}.items():
+        peak = peak_anonymous_bytes(EXAMPLE, model, output, *options)
+        case = f"Convert {arguments.sharded_size} MiB of float32 shards to {target}"
+        yield case, "anonymous memory added", f"{(peak - idle) / MIB:.0f} MiB"
+
+
+def measure_average(folder, arguments):
+    paths = [folder / "first.safetensors", folder / "second.safetensors"]
+    for seed, path in enumerate(paths):
+        save_file(dict(made_up_model(arguments.size * MIB, restride.bfloat16, seed)), path)
+    modules = {"restride": "restride.safetensors", "PyTorch": "safetensors.torch"}
+    commands = {name: ["-c", AVERAGE.format(module=module), *paths] for name, module in modules.items()}
+    yield "Average two bfloat16 checkpoints, whole process", *race_processes(commands, folder)
+
+
+CASES = {"files": measure_files, "convert": measure_convert, "sharded": measure_sharded, "average": measure_average}
 
 
 def print_row(*cells):
@@ -98,19 +176,20 @@ def print_row(*cells):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES), help="the cases (default: all)")
     parser.add_argument("--size", type=int, default=2048, metavar="MIB", help="of a checkpoint (default: %(default)s)")
-    parser.add_argument("--folder", help="where to make the temporary folder, which needs three times that size")
+    parser.add_argument("--sharded-size", type=int, default=6144, metavar="MIB", help="(default: %(default)s)")
+    parser.add_argument("--folder", help="where to make temporary folders, with room for four times either size")
     parser.add_argument("--model", default="distilbert/distilgpt2", help="a name or a file (default: %(default)s)")
     arguments = parser.parse_args()
+    os.environ["TQDM_DISABLE"] = "1"
     print(f"### Checkpoints of {arguments.size} MiB\n")
     print_row("Case", "Measured", "Result")
     print_row("---", "---", "---:")
-    with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
-        paths = write_checkpoints(Path(folder), arguments.size * MIB)
-        for measure in opening, saving:
-            for format, path in paths.items():
-                print_row(*measure(format, path))
-        print_row(*converting(Path(folder), arguments.model))
+    for case in arguments.only:
+        with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
+            for row in CASES[case](Path(folder), arguments):
+                print_row(*row)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """`examples/convert_checkpoint.py`, run as a user would run it."""
 
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,9 @@ from pathlib import Path
 import pytest
 import safetensors.torch
 import torch
-from parity import sample
+from checkpoint_files import bits, bits_by_name
+from huggingface_hub import save_torch_state_dict
+from parity import sample, twins
 
 SCRIPT = Path(__file__).parents[2] / "examples" / "convert_checkpoint.py"
 
@@ -30,6 +33,38 @@ def test_writes_what_pytorch_would(tmp_path, name, save):
     imported = set(re.findall(r"\| +(\w+)$", child.stderr, re.MULTILINE))
     assert "restride" in imported
     assert not imported & {"torch", "huggingface_hub", "safetensors", "ml_dtypes"}
+
+
+def test_a_sharded_model_is_resharded_with_its_other_files(tmp_path):
+    model = {f"h.{layer}.c_fc.weight": sample((24, 72), seed=layer) for layer in range(4)}
+    (source := tmp_path / "source").mkdir()
+    save_torch_state_dict(model, source, max_shard_size=7000, safe_serialization=False)
+    (source / "config.json").write_text("{}")
+    child = run(source, output := tmp_path / "output", "--max-shard-size", "7KB")
+    assert "100%" in child.stderr
+    shards = [f"model-0000{number}-of-00002.safetensors" for number in (1, 2)]
+    assert sorted(path.name for path in output.iterdir()) == ["config.json", *shards, "model.safetensors.index.json"]
+    written = {name: t for shard in shards for name, t in safetensors.torch.load_file(output / shard).items()}
+    assert bits_by_name(written) == {name: bits(tensor.bfloat16()) for name, tensor in model.items()}
+
+
+@pytest.mark.parametrize(
+    ("kind", "dtype", "largest"), [("int8", torch.int8, 127), ("float8", torch.float8_e4m3fn, 448)]
+)
+def test_quantising_by_slabs_gives_what_pytorch_would_at_once(kind, dtype, largest):
+    convert = runpy.run_path(str(SCRIPT))["convert"]
+    convert.__globals__["SLAB_ITEMS"] = 100
+    weight = sample((24, 9)).T * torch.logspace(-4, 4, 9)[:, None]
+    scale = weight.abs().amax(1, keepdim=True) / largest
+    codes = ((weight / scale).round() if kind == "int8" else weight / scale).to(dtype)
+    written = dict(convert("fc.weight", twins(weight)[1], kind))
+    assert bits_by_name(written) == bits_by_name({"fc.weight": codes, "fc.weight_scale": scale})
+    for name, tensor in written.items():  # a second run changes nothing
+        assert bits_by_name(dict(convert(name, tensor, kind))) == {name: bits(tensor)}
+    zeros = dict(convert("weight", twins(torch.zeros(1, 2))[1], kind))
+    assert (zeros["weight"].float() * zeros["weight_scale"]).tolist() == [[0, 0]]
+    with pytest.raises(ValueError, match="no scale"):
+        dict(convert("weight", twins(torch.full((1, 2), torch.inf))[1], kind))
 
 
 def test_a_missing_file_is_a_short_error(tmp_path):
