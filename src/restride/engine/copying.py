@@ -6,7 +6,7 @@ from time import perf_counter
 import numpy as np
 
 from ..base import T, TensorBase, address, assemble, broadcast, is_alias
-from ..dtypes import dtype
+from ..dtypes import check_unpacked, dtype
 from ..kernels.addresses import address_of
 from ..kernels.concatenate import Rows, concatenate
 from ..kernels.jit import Kernel
@@ -110,6 +110,9 @@ def _plan(
     shift: Layout | None = None,
 ) -> Plan:
     conversion = Conversion(target_dtype._format, source_dtype._format, saturate, scale is not None, shift is not None)
+    if not conversion.keeps_bits:
+        check_unpacked(target_dtype)
+        check_unpacked(source_dtype)
     factor_size = conversion.arithmetic.itemsize
     operands = (
         (target, target_dtype.itemsize),

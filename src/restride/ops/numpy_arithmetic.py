@@ -10,7 +10,7 @@ from ..layout import Layout, dense
 from ..numpy_views import Array, as_array, as_bits, from_array
 from .movement.copies import cast
 
-NARROW_FLOATS = frozenset({dtypes.float8_e4m3fn, dtypes.float8_e5m2, dtypes.float16, dtypes.bfloat16})
+NARROW_FLOATS = dtypes.BYTE_FLOATS | {dtypes.float16, dtypes.bfloat16}
 
 
 def compute_dtype(of: dtypes.dtype) -> dtypes.dtype:

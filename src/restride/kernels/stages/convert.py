@@ -25,7 +25,7 @@ class Conversion(NamedTuple):
     def arithmetic(self) -> Format:
         """The format of the scale and the shift: float32, unless that is too short for either side."""
         sides = self.target, self.source
-        return FLOAT64 if any(side.bits > (32 if side.mantissa else 16) for side in sides) else FLOAT32
+        return FLOAT64 if any(side.bits > (32 if side.is_inexact else 16) for side in sides) else FLOAT32
 
     @property
     def keeps_bits(self) -> bool:
@@ -38,7 +38,7 @@ Advance = Literal[0, 1]
 
 def _scalar(format: Format) -> str:
     """The lanes that hold a format in memory."""
-    return f"{'i' if format.kind == 'int' else 'f' if format.mantissa and format.bits >= 32 else 'u'}{format.bits}"
+    return f"{'i' if format.kind == 'int' else 'f' if format.is_inexact and format.bits >= 32 else 'u'}{format.bits}"
 
 
 def _load(address: Integer, format: Format, count: int) -> list[Lanes]:
@@ -49,7 +49,7 @@ def _load(address: Integer, format: Format, count: int) -> list[Lanes]:
     lanes = address.load(_scalar(format), count)
     if format.kind == "bool":
         return [lanes.differs(0).to("u8")]
-    return [widen(lanes, format) if format.mantissa and format.bits < 32 else lanes]
+    return [widen(lanes, format) if format.is_inexact and format.bits < 32 else lanes]
 
 
 def _encode(parts: list[Lanes], format: Format) -> Lanes:
@@ -60,9 +60,9 @@ def _encode(parts: list[Lanes], format: Format) -> Lanes:
         real = real.to(scalar)
         imaginary = parts[1].to(scalar) if len(parts) > 1 else real.like(0)
         return real.pick((lane + part for lane in range(len(real)) for part in (0, len(real))), imaginary)
-    if format.mantissa and format.bits < 32:
+    if format.is_inexact and format.bits < 32:
         return narrow(round_to_odd(real) if real.bits == 64 else real.to("f32"), format)
-    if not format.mantissa and real.scalar[0] == "f":
+    if not format.is_inexact and real.scalar[0] == "f":
         return _truncate(real, format if format.bits >= 32 else Format("int", 32)).to(scalar)
     return real.to(scalar)
 
@@ -79,7 +79,7 @@ def _truncate(values: Lanes, format: Format) -> Lanes:
 def _clamp(values: Lanes, format: Format) -> Lanes:
     if values.scalar[0] == "f":
         # A range that these lanes cannot hold exactly is left to _truncate, which saturates anyway.
-        if not format.mantissa and format.bits >= 32:
+        if not format.is_inexact and format.bits >= 32:
             return values
         return (values.to("f64") if format.bits == 64 else values).clamp(format.lowest, format.largest)
     own = Format("int" if values.scalar[0] == "i" else "uint", values.bits)

@@ -83,7 +83,7 @@ def _as_entry(cls: type[TensorBase], entry: Any) -> TensorBase | int | slice | E
         return int(operator.index(entry))
     if entry._dtype is dtypes.uint8:
         raise refusal(IndexError, "uint8 could mean a mask or positions; say which with .bool() or .long()")
-    if not entry.ndim and not entry._dtype._format.mantissa:
+    if not entry.ndim and not entry._dtype._format.is_inexact:
         return as_array(entry).item()  # type: ignore[no-any-return]
     if entry._dtype not in (dtypes.bool, dtypes.int32, dtypes.int64):
         raise refusal(IndexError, f"a tensor must be int64, int32 or bool, got {entry._dtype}; use .long()")
