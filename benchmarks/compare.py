@@ -11,6 +11,8 @@ import re
 
 import compare_calls
 import compare_copies
+import compare_jobs
+import jobs
 import torch
 import workloads
 
@@ -19,7 +21,7 @@ import restride as rs
 
 def main():
     def copies(title, cases):
-        chosen = [case for case in cases if re.search(options.match, case.name)]
+        chosen = [case for case in cases if matches(case.name)]
         return compare_copies.copies(title, chosen, options.rounds, options.allocating)
 
     def everyday():
@@ -27,26 +29,39 @@ def main():
         if options.chart:
             compare_copies.draw(table, options.chart)
 
+    def matches(name):
+        return re.search(options.match, name)
+
+    def whole_jobs(title, cases):
+        return compare_jobs.whole_jobs(title, [job for job in cases if matches(job.__name__)], options.rounds, peers)
+
     sections = {
+        "jobs": lambda: whole_jobs("Whole jobs", jobs.JOBS),
+        "variations": lambda: whole_jobs("Other jobs of the same kinds", jobs.VARIATIONS),
+        "operations": lambda: compare_jobs.operations(matches, options.rounds),
+        "small": compare_jobs.small_calls,
+        "memory": lambda: compare_jobs.memory(jobs.JOBS),
+        "cold": lambda: compare_jobs.cold_starts([job for job in jobs.JOBS if matches(job.__name__)]),
         "workloads": everyday,
         "hptt": lambda: copies("The 57 HPTT cases", workloads.load("hptt57")),
         "random": lambda: copies("Random layouts", workloads.random_workloads(40, options.seed)),
         "convert": compare_copies.conversions,
         "scaling": compare_copies.scaling,
         "joins": compare_calls.joins,
-        "arithmetic": compare_calls.arithmetic,
         "overhead": compare_calls.overhead,
         "startup": compare_calls.startup,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", default=["workloads"], help=f"any of: all, {', '.join(sections)}")
     parser.add_argument("--allocating", action="store_true", help="time calls that allocate their output")
-    parser.add_argument("--match", default="", help="only copies whose name matches this regular expression")
-    parser.add_argument("--rounds", type=int, default=5, help="turns that each contender takes on a copy")
+    parser.add_argument("--match", default="", help="only cases whose name matches this regular expression")
+    parser.add_argument("--rounds", type=int, default=5, help="turns that each contender takes on a case")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--seed", type=int, default=0, help="of the random layouts")
     parser.add_argument("--chart", help="draw the workloads into this SVG file")
+    parser.add_argument("--compilers", action="store_true", help="run the jobs under torch.compile and jax.jit too")
     options = parser.parse_args()
+    peers = {"torch.compile": compare_jobs.with_torch_compile} if options.compilers else {}
     if unknown := set(options.sections) - {"all", *sections}:
         parser.error(f"unknown sections {sorted(unknown)}")
     torch.set_num_threads(options.threads)

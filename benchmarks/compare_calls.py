@@ -70,19 +70,6 @@ def joins():
     table.summarise()
 
 
-def arithmetic():
-    x, y = _random(2, 4096, 4096)
-    namespaces = {
-        "NumPy": {"lib": np, "x": x, "y": y},
-        "restride": {"lib": rs, "x": rs.as_tensor(x), "y": rs.as_tensor(y)},
-    }
-    ratio = {"Time over NumPy's": ("{:.2f}x", lambda times: times["restride"] / times["NumPy"])}
-    table = Table("Arithmetic on (4096, 4096) float32", list(namespaces), ratio)
-    for source in "x + y", "x * 2.5", "x / y[0]", "x > y", "lib.sqrt(x)", "x.sum()", "x.sum(0)":
-        table.add(f"`{source}`", _race_source(source, namespaces, rounds=40))
-    table.summarise()
-
-
 def overhead():
     namespaces = {name: {"x": (x := lib.tensor(_random(64, 64))), "y": x.t()} for name, lib in MODULES.items()}
     for title, sources in ("Repeated views", VIEWS), ("Copies of 4,096 elements", SMALL_COPIES):

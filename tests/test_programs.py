@@ -8,6 +8,7 @@ from parity import assert_same, sample, twins
 from programs import INEXACT, JOBS
 
 import restride
+from restride.engine import deferral
 
 
 def run(job, module):
@@ -24,3 +25,18 @@ def run(job, module):
 @pytest.mark.parametrize("job", JOBS, ids=lambda job: job.__name__)
 def test_program(job):
     assert_same(run(job, restride), run(job, torch), tolerance=1e-5 if job.__name__ in INEXACT else 0)
+
+
+def bits(result):
+    if isinstance(result, restride.Tensor):
+        return result.dtype, result.shape, result.stride(), result.storage_offset(), result.tobytes()
+    return list(map(bits, result)) if isinstance(result, tuple | list) else result
+
+
+@pytest.mark.parametrize("job", JOBS, ids=lambda job: job.__name__)
+def test_compiling_a_program_changes_no_bit(job, monkeypatch):
+    monkeypatch.setattr(deferral, "FEWEST_DEFERRED_ITEMS", 1)
+    with restride.trace_passes() as passes:
+        compiled = run(restride.compile(job), restride)
+    assert any(each.fused or each.forced_by for each in passes)
+    assert bits(compiled) == bits(run(job, restride))

@@ -2,6 +2,7 @@
 
 Every tensor has a model: an array with the same strides over a separate buffer. A step runs on both, and in the end
 each buffer must hold the same bytes as its storage, so a stray write is found even where no view shows it.
+Under `compile`, only that last check is made, because looking at a result would compute it.
 With RESTRIDE_SOAK=1 the programs take a million steps in all.
 """
 
@@ -14,6 +15,7 @@ import numpy as np
 import pytest
 
 import restride
+from restride.engine import deferral
 
 pytestmark = [pytest.mark.numpy_only, pytest.mark.soak]
 
@@ -50,7 +52,8 @@ def assert_equal(tensor, model):
 class Program:
     """A few live tensors, and the steps that can be taken on one of them. A step may return a new one."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, is_compiled=False):
+        self.look = (lambda _tensor, _model: None) if is_compiled else assert_equal
         self.random = random.Random(seed)
         self.is_large = seed % 4 == 0
         self.buffers = []  # (restride's bytes, the model's bytes)
@@ -61,7 +64,7 @@ class Program:
         for step in self.random.choices(steps, weights, k=STEPS):
             pair = self.random.choice(self.pairs)
             if (result := step(self, pair)) is not None:
-                assert_equal(result.tensor, result.model)
+                self.look(result.tensor, result.model)
                 self.keep(result)
         for ours, model in self.buffers:
             assert ours.tobytes() == model.tobytes()
@@ -73,13 +76,13 @@ class Program:
 
     def adopt(self, tensor, expected):
         """A model with its own buffer, for a tensor that must have been given its own storage."""
-        assert_equal(tensor, expected)
-        storage = tensor.untyped_storage()
-        assert all(storage is not pair.tensor.untyped_storage() for pair in self.pairs)
+        self.look(tensor, expected)
+        assert all(tensor._storage is not pair.tensor._storage for pair in self.pairs)
         buffer = np.empty(expected.nbytes, np.uint8)
-        model = np.ndarray(expected.shape, expected.dtype, buffer, strides=tensor.numpy().strides)
+        strides = [stride * tensor.itemsize for stride in tensor.stride()]
+        model = np.ndarray(expected.shape, expected.dtype, buffer, strides=strides)
         model[...] = expected
-        self.buffers.append((tensor.as_strided([tensor.numel()], [1], 0).numpy(), buffer))
+        self.buffers.append((tensor.as_strided([tensor.numel()], [1], 0), buffer))
         return Pair(tensor, model)
 
     def axis(self, pair):
@@ -180,7 +183,7 @@ class Program:
         number = self.random.randrange(100)
         pair.tensor.fill_(number)
         pair.model[...] = number
-        assert_equal(pair.tensor, pair.model)
+        self.look(pair.tensor, pair.model)
 
     def copy(self, pair):
         """From part of any live tensor, which often shares memory with the target."""
@@ -200,7 +203,7 @@ class Program:
         else:
             target.tensor.copy_(source.tensor)
             target.model[...] = cast(source.model, target.model.dtype)
-        assert_equal(pair.tensor, pair.model)
+        self.look(pair.tensor, pair.model)
 
     def join(self, pair):
         if not pair.model.ndim:
@@ -230,12 +233,15 @@ class Program:
     }  # fmt: skip
 
 
+@pytest.mark.parametrize("is_compiled", [False, True])
 @pytest.mark.parametrize("batch", range(BATCHES))
-def test_random_programs_agree_with_numpy(batch):
+def test_random_programs_agree_with_numpy(batch, is_compiled, monkeypatch):
+    monkeypatch.setattr(deferral, "FEWEST_DEFERRED_ITEMS", 1)
     for seed in range(batch * PROGRAMS_PER_BATCH, (batch + 1) * PROGRAMS_PER_BATCH):
         try:
             with np.errstate(invalid="ignore"):
-                Program(seed).run()
+                run = Program(seed, is_compiled).run
+                (restride.compile(run) if is_compiled else run)()
         except Exception as failure:
-            failure.add_note(f"Reproduce with Program({seed}).run()")
+            failure.add_note(f"Reproduce with Program({seed}, {is_compiled}).run()")
             raise

@@ -6,7 +6,7 @@ gets a copy of the function under its own name.
 
 from collections.abc import Iterable
 from functools import cache
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar
 
 from .errors import PACKAGE
@@ -22,6 +22,13 @@ def name_methods(cls: Class) -> Class:
             method.__module__, method.__qualname__ = PACKAGE, f"{cls.__name__}.{name}"
             setattr(cls, name, method)
     return cls
+
+
+def exported(namespace: dict[str, Any], modules: Iterable[str]) -> list[str]:
+    """A package's `__all__`: what it imports without an underscore, and only these of its modules."""
+    return sorted(
+        [*modules, *(name for name, value in namespace.items() if name[0] != "_" and not isinstance(value, ModuleType))]
+    )
 
 
 def name_functions(namespace: dict[str, Any], names: Iterable[str]) -> None:

@@ -11,7 +11,7 @@ from .base import T, TensorBase, assemble, blank, checked_tensor
 from .errors import refusal
 from .layout import MAX_INDEX, Layout, dense_in_order, memoised, memory_order, strided
 from .storage import allocate, over_address
-from .tracing import report
+from .tracing import listeners, report
 
 Array = NDArray[Any]
 _BITS: dict[int, np.dtype[Any]] = {bits.itemsize: bits for bits in map(np.dtype, ("u1", "u2", "u4", "u8", "c16"))}
@@ -71,3 +71,10 @@ def adopt(cls: type[T], array: Array) -> T:
     as_array(copy)[...] = array
     report(copy.nbytes, start)
     return copy
+
+
+def reported_if_new(result: Array, given: object, start: float) -> Array:
+    """`result`, which NumPy has made of `given` since `start`. If it is a copy, a trace gets to know."""
+    if listeners.get() and isinstance(given, np.ndarray) and result.size and not np.may_share_memory(result, given):
+        report(result.nbytes, start)
+    return result

@@ -4,6 +4,7 @@ import asyncio
 import threading
 
 import einops
+import numpy as np
 import pytest
 
 import restride
@@ -14,7 +15,7 @@ from restride import trace_copies, tracing
 def run(statement):
     """The copies of a statement on line 3 of `user.py`."""
     x = restride.arange(6.0).view(2, 3)
-    names = {"restride": restride, "einops": einops, "x": x, "y": x.clone(), "i": x.long()}
+    names = {"restride": restride, "einops": einops, "np": np, "x": x, "y": x.clone(), "i": x.long()}
     with trace_copies() as copies:
         exec(compile(f"\n\n{statement}", "user.py", "exec"), names)
     return copies
@@ -37,6 +38,15 @@ def run(statement):
         ("x.repeat(2, 1)", "repeat", 48),
         ("restride.cat([x, y])", "cat", 48),
         ("restride.convert(x, scale=2)", "convert", 24),
+        ("x[:, [2, 1, 0]]", "__getitem__", 24),
+        ("x[x > 3]", "__getitem__", 8),
+        ("y[[0]] = x[:1]", "__setitem__", 12),
+        ("x.gather(1, i % 3)", "gather", 24),
+        ("x.index_select(0, i[0, :1])", "index_select", 12),
+        ("restride.as_tensor(np.ones(5, '>f4'))", "as_tensor", 20),
+        ("restride.ascontiguousarray(np.ones((2, 3)).T)", "ascontiguousarray", 48),
+        ("np.array(x, np.float64)", "__array__", 48),
+        ("x.tobytes()", "tobytes", 24),
         ("restride.int64(x)", "to", 48),
         ("einops.rearrange(x, 'a b -> (b a)')", "reshape", 24),
         ("restride.no_grad()(lambda: x.clone())()", "clone", 24),
@@ -52,6 +62,10 @@ def test_views_and_casts_that_change_nothing_leave_no_record():
     copies = run("x.reshape(-1), x.t(), x.contiguous(), x.float(), x[:, 1:], x.expand(2, 2, 3), x[:0].clone()")
     assert copies == []
     assert str(copies) == "no copies"
+
+
+def test_arithmetic_is_no_copy_even_where_it_casts():
+    assert run("x * i, x.t() + 1, y.add_(x), x.sum(0), restride.where(x > 1, x, i)") == []
 
 
 def test_the_hidden_copy_of_an_overlapping_assignment_is_shown():

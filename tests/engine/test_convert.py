@@ -63,6 +63,15 @@ def test_saturation(values, source, target, expected):
         np.testing.assert_array_equal(result.numpy(), np.array(expected * repeats, target))
 
 
+@pytest.mark.parametrize("source", ["float32", "float16", "float64"])
+def test_rounding_to_nearest_takes_ties_to_even(source):
+    values = np.tile(np.array([-300, -2.5, -1.5, -0.6, 0.4, 0.5, 1.5, 126.7, 127.5, np.nan], source), 5)
+    result = rs.convert(rs.from_numpy(values), rs.int8, rounding="nearest", saturate=True)
+    assert result.tolist() == [-128, -2, -2, -1, 0, 0, 2, 127, 127, 0] * 5
+    assert rs.convert(rs.tensor([5, 7]), rs.int8, scale=0.5, rounding="nearest").tolist() == [2, 4]
+    assert rs.convert(rs.tensor([0.25]), rs.float16, rounding="nearest").tolist() == [0.25]
+
+
 def test_arithmetic_is_float64_where_a_dtype_needs_it():
     assert rs.convert(rs.tensor([2**24 + 1], dtype=rs.int32), shift=2).tolist() == [2**24 + 3]
     assert rs.convert(rs.tensor([3], dtype=rs.uint8), rs.float64, scale=0.1).tolist() == [3 * 0.1]
@@ -101,6 +110,7 @@ def test_a_full_size_factor_of_another_dtype_is_no_full_size_temporary():
         ({"scale": np.array(1j)}, TypeError, "must be real"),
         ({"scale": "two"}, TypeError, "two"),
         ({"dtype": rs.int8}, RuntimeError, "out must have the requested dtype"),
+        ({"rounding": "up"}, ValueError, "'up'"),
         ({"dtype": "float7"}, TypeError, "float7"),
     ],
 )

@@ -4,13 +4,12 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from restride.kernels.stages.convert import Conversion
+from hypothesis import given, strategies as st
 
 from restride.engine.planning.axes import Axis, face_forward, offsets, simplify
-from restride.engine.planning.plan import Plan
+from restride.engine.planning.maps import MapTask
 from restride.engine.planning.tiles import LARGEST_TILE, tile_extents
+from restride.kernels.expressions.nodes import item
 from restride.kernels.number_formats import Format
 from restride.kernels.program import SOURCE, TARGET
 
@@ -25,8 +24,8 @@ def permutation(shape, order, source_size=4, target_size=4):
 
 
 def plan(shape, order, source_size=4, target_size=4):
-    conversion = Conversion(Format("uint", 8 * target_size), Format("uint", 8 * source_size))
-    return Plan(permutation(shape, order, source_size, target_size), conversion)
+    cast = item(0, Format("uint", 8 * source_size)).to(Format("uint", 8 * target_size))
+    return MapTask((cast,), permutation(shape, order, source_size, target_size), 1, "q").planned(in_place=False)
 
 
 def permutations(sizes):
@@ -40,12 +39,12 @@ def test_neighbours_fuse_and_size_one_axes_go():
 
 
 def test_a_factor_that_varies_keeps_axes_apart():
-    assert len(simplify([Axis(3, 4, 4, scale=4), Axis(10, 12, 12, scale=0)])) == 2
+    assert len(simplify([Axis(3, 4, 4, 4), Axis(10, 12, 12, 0)])) == 2
 
 
 @given(permutations(st.integers(1, 5)), st.lists(st.sampled_from([1, -1]), min_size=5, max_size=5))
 def test_simplifying_keeps_every_pair_of_addresses(axes, signs):
-    axes = [axis._replace(target=axis.target * sign) for axis, sign in zip(axes, signs)]
+    axes = [Axis(axis.size, axis.target * sign, axis.source) for axis, sign in zip(axes, signs)]
     forward, starts = face_forward(axes)
     simple = simplify(forward)
     after = zip(offsets(simple, TARGET) + starts[TARGET], offsets(simple, SOURCE) + starts[SOURCE])
@@ -55,7 +54,7 @@ def test_simplifying_keeps_every_pair_of_addresses(axes, signs):
 @given(permutations(st.integers(1, 3000)))
 def test_a_tile_fits_its_axes_and_the_cache(axes):
     axes = simplify(axes)
-    extents = tile_extents(axes, 4, 4, 4)
+    extents = tile_extents(axes, {TARGET: 4, SOURCE: 4}, 4)
     assert all(1 <= extent <= axis.size for axis, extent in zip(axes, extents))
     assert 4 * np.prod(extents) <= 3 * LARGEST_TILE
 
@@ -70,7 +69,8 @@ def test_a_tile_fits_its_axes_and_the_cache(axes):
         (((2,) * 24, range(23, -1, -1)), ["transpose", "stream"]),
         (((300, 400, 3), (2, 0, 1), 1, 1), ["weave"]),
         (((300, 400, 3), (1, 0, 2), 1, 1), ["transpose"]),
-        (((300, 400, 3), (2, 0, 1), 1, 4), ["weave", "convert"]),
+        (((300, 400, 3), (2, 0, 1), 1, 4), ["weave", "compute"]),
+        (((3, 300, 400), (1, 2, 0), 4, 1), ["compute", "weave"]),
     ],
 )
 def test_named_cases(arguments, steps):

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from ..base import TensorBase
-from ..kernels.expressions.nodes import Node, leaves
+from ..dtypes import check_unpacked, float4_e2m1fn_x2
+from ..kernels.expressions.nodes import Node, in_order, leaves
 from ..layout import Layout, expanded
 from ..storage import deferred
 from . import deferral
@@ -21,9 +22,10 @@ def form_of(input: Input) -> Form:
 
 
 def axes_and_codes(
-    shape: tuple[int, ...], outputs: Iterable[Sequence[int]], nodes: Iterable[Node], forms: Sequence[Form]
+    shape: tuple[int, ...], outputs: Iterable[Sequence[int]], nodes: Sequence[Node], forms: Sequence[Form]
 ) -> tuple[tuple[Axis, ...], str]:
     """A task's axes, from its outputs' strides in bytes and its inputs broadcast to `shape`, and its inputs' codes."""
+    _check_casts(nodes)
     units = {
         leaf.detail: leaf.format.itemsize if leaf.name == "item" else 1
         for leaf in leaves(nodes)
@@ -34,6 +36,13 @@ def axes_and_codes(
         for index, form in enumerate(forms)
     ]
     return tuple(map(Axis, shape, *outputs, *inputs)), "".join(["d" if form is float else "q" for form in forms])
+
+
+def _check_casts(nodes: Sequence[Node]) -> None:
+    """An item that packs several numbers reaches arithmetic only through a cast."""
+    for node in in_order(nodes):
+        if node.name == "cast" and float4_e2m1fn_x2._format in (node.format, node.arguments[0].format):
+            check_unpacked(float4_e2m1fn_x2)
 
 
 def in_bytes(layout: Layout, itemsize: int) -> list[int]:

@@ -3,6 +3,7 @@
 Whatever the engine cannot do with NumPy's very result goes to NumPy, and so does every error.
 """
 
+from time import perf_counter
 from typing import Any, Literal
 
 import numpy as np
@@ -12,7 +13,8 @@ from .. import dtypes, engine
 from ..base import TensorBase
 from ..errors import refusal
 from ..layout import may_overlap_itself, strided
-from ..numpy_views import Array, as_array, as_bits, from_array, obstacle_to_sharing
+from ..numpy_views import Array, as_array, as_bits, from_array, obstacle_to_sharing, reported_if_new
+from ..tracing import report
 
 _WORTH_PLANNING = 8192  # elements; NumPy copies fewer before the engine has looked at their strides
 _CASTING_RULES = "no", "equiv", "safe", "same_kind", "unsafe"
@@ -26,13 +28,15 @@ def ascontiguousarray(a: ArrayLike, dtype: DTypeLike | None = None, *, like: Any
     (800, 4)
     """
     copy = _in_order(a, dtype, "C") if like is None else None
-    return np.ascontiguousarray(a, dtype, like=like) if copy is None else copy
+    start = perf_counter()
+    return reported_if_new(np.ascontiguousarray(a, dtype, like=like), a, start) if copy is None else copy
 
 
 def asfortranarray(a: ArrayLike, dtype: DTypeLike | None = None, *, like: Any = None) -> Array:
     """`numpy.asfortranarray`: an array in Fortran order with at least one axis, which is `a` itself if that is one."""
     copy = _in_order(a, dtype, "F") if like is None else None
-    return np.asfortranarray(a, dtype, like=like) if copy is None else copy
+    start = perf_counter()
+    return reported_if_new(np.asfortranarray(a, dtype, like=like), a, start) if copy is None else copy
 
 
 def copyto(dst: Array, src: ArrayLike, casting: Any = "same_kind", where: Any = True) -> None:
@@ -41,7 +45,9 @@ def copyto(dst: Array, src: ArrayLike, casting: Any = "same_kind", where: Any = 
     if target is not None and source is not None and where is True and _can_write(target, source, casting):
         _copy(target, source)
     else:
+        start = perf_counter()
         np.copyto(dst, src, casting, where)
+        report(dst.nbytes, start)
 
 
 def _in_order(a: object, dtype: DTypeLike | None, order: Literal["C", "F"]) -> Array | None:
@@ -90,8 +96,8 @@ def _casts_alike(target_type: np.dtype[Any], source_type: np.dtype[Any]) -> bool
         return True
     if source.is_complex and not target.is_complex:
         return False  # NumPy warns of the lost part
-    if not target._format.mantissa:
-        return not source._format.mantissa  # NaN and floats out of range become other integers
+    if not target._format.is_inexact:
+        return not source._format.is_inexact  # NaN and floats out of range become other integers
     if target in dtypes.BITS_OF and (target, source) != (dtypes.bfloat16, dtypes.float32):
         return False  # ml_dtypes rounds twice, and does not saturate
     # The engine reports no overflow or underflow, which matters once `np.errstate` asks for more than a warning.

@@ -25,7 +25,7 @@ def _each(combine: Callable[[Node, Node], Node]) -> Callable[[Totals, Totals], T
 
 
 def _widest(term: Node) -> Node:
-    return term.to(FLOAT64 if term.format.mantissa else INT64)
+    return term.to(FLOAT64 if term.format.is_inexact else INT64)
 
 
 def sums(terms: Sequence[Node], is_compensated: bool) -> Folded:
@@ -71,15 +71,15 @@ def extreme(term: Node, is_largest: bool) -> Folded:
         is_ordered=False,
     )
     (best,) = fold.totals
-    return Folded(fold, [key], [_flip_negatives(best).view(term.format) if term.format.mantissa else best])
+    return Folded(fold, [key], [_flip_negatives(best).view(term.format) if term.format.is_inexact else best])
 
 
 def first_extreme(term: Node, place: Node, is_largest: bool, with_value: bool) -> Folded:
     """The lowest `place` at which `term` is largest or smallest, and on request the value there. NaN wins."""
-    if term.format.mantissa:
+    if term.format.is_inexact:
         term = term.to(FLOAT64 if term.format.bits == 64 else FLOAT32)
-    key = _key(term + 0 if term.format.mantissa else term, is_largest)  # adding 0 makes the two zeros one
-    terms = [key, place, term] if with_value and term.format.mantissa else [key, place]
+    key = _key(term + 0 if term.format.is_inexact else term, is_largest)  # adding 0 makes the two zeros one
+    terms = [key, place, term] if with_value and term.format.is_inexact else [key, place]
     start = _worst(key.format, is_largest), _worst(place.format, is_largest=False), constant(0, term.format)
 
     def merge(these: Totals, those: Totals) -> Totals:
@@ -93,12 +93,12 @@ def first_extreme(term: Node, place: Node, is_largest: bool, with_value: bool) -
 
 def _lacks_plain_codes(format: Format) -> bool:
     """The 8-bit floats differ in which codes are NaN, and whether there is a sign."""
-    return format.kind == "float" and format.bits == 8
+    return format.is_inexact and format.bits == 8
 
 
 def _key(term: Node, is_largest: bool) -> Node:
     """An integer that orders as `term` does, with NaN beyond all else."""
-    if not term.format.mantissa:
+    if not term.format.is_inexact:
         return term.to(UINT8) if term.format.kind == "bool" else term
     bits = term.view(integers := Format("int", term.format.bits))
     is_nan = (bits & integers.largest) > term.format.largest_code + 1

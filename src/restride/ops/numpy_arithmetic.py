@@ -13,11 +13,7 @@ from ..numpy_views import Array, as_array, as_bits, from_array
 from .movement.copies import cast
 from .views.slices import sliced
 
-NARROW_FLOATS = frozenset(
-    dtype
-    for dtype in dtypes.BY_NAME.values()
-    if dtype.is_floating_point and dtype._format.kind == "float" and dtype.itemsize < 4
-)
+NARROW_FLOATS = dtypes.BYTE_FLOATS | {dtypes.float16, dtypes.bfloat16}
 BLOCK = 1 << 18  # elements; what stays on NumPy widens only about so many at a time
 
 

@@ -1,5 +1,6 @@
 """A tensor's values as NumPy arrays and Python numbers."""
 
+from time import perf_counter
 from typing import Any, Literal
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from .. import dtypes
 from ..base import TensorBase
 from ..errors import refusal
-from ..numpy_views import Array, as_array, as_bits
+from ..numpy_views import Array, as_array, as_bits, reported_if_new
+from ..tracing import report
 from .movement.copies import cast, contiguous
 
 
@@ -18,7 +20,8 @@ def numpy(self: TensorBase, *, force: bool = False) -> Array:
 
 def array(self: TensorBase, dtype: Any = None, copy: bool | None = None) -> Array:
     """NumPy's `__array__` protocol."""
-    return np.asarray(as_array(self), dtype, copy=copy)
+    own, start = as_array(self), perf_counter()
+    return reported_if_new(np.asarray(own, dtype, copy=copy), own, start)
 
 
 def tolist(self: TensorBase) -> Any:
@@ -66,11 +69,14 @@ def as_complex(self: TensorBase) -> complex:
 
 
 def as_index(self: TensorBase) -> int:
-    if self._dtype._format.mantissa:
+    if self._dtype._format.is_inexact:
         raise refusal(TypeError, f"only an integer tensor can stand for an integer, got {self._dtype}")
     return int(_only_value(self, TypeError))
 
 
 def tobytes(self: TensorBase, order: Literal["C", "F", "A"] = "C") -> bytes:
     """The bytes of the elements, in row-major order unless `order` names another of NumPy's."""
-    return as_bits(contiguous(self) if order == "C" else self).tobytes(order)
+    bits, start = as_bits(contiguous(self) if order == "C" else self), perf_counter()
+    data = bits.tobytes(order)
+    report(len(data), start)
+    return data

@@ -52,7 +52,7 @@ class Variable(Mutable):
 
     def numpy(self, *, force: bool = False) -> Array:
         """A copy of the values, which a later `assign` leaves alone."""
-        return as_array(self).copy()
+        return as_array(self.clone())
 
     def __getitem__(self, index: Any) -> Any:
         part = frozen_as(_Part, frozen(self)[index].clone())

@@ -1,7 +1,7 @@
 """Matrix products and einsum against PyTorch."""
 
 import pytest
-from parity import LAYOUTS, check, check_refusal, check_unless, sample
+from parity import LAYOUTS, assert_same, check, check_refusal, check_unless, sample, twins
 
 SHAPES = [(), (3,), (2,), (2, 3), (3, 3), (0, 3), (3, 0), (2, 3, 3), (4, 1, 3, 3), (3, 3, 2)]
 
@@ -101,3 +101,12 @@ def test_bad_equations(case, layout):
     equation, *shapes = case
     tensors = [operand(shape, layout) for shape in shapes]
     check_refusal(lambda m, *tensors: m.einsum(equation, *tensors), *tensors, raises=RuntimeError)
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [((600, 500), (500, 530)), ((3, 1, 90, 1000), (2, 1000, 7)), ((700,), (700, 600)), ((600, 700), (700,))],
+)
+def test_a_large_product_of_narrow_floats_is_made_in_blocks(left, right):
+    a, b = (sample(shape, "int8", -2, 3).bfloat16() for shape in (left, right))
+    assert_same(twins(a)[1] @ twins(b)[1], (a.float() @ b.float()).bfloat16())

@@ -9,8 +9,7 @@ import weakref
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from parity import LAYOUTS, assert_same, check, check_refusal, check_unless, name_of, sample, twins, values_of
 
 import restride
@@ -350,16 +349,20 @@ def test_unusual_layouts():
     [
         (lambda a, b: a + b, 1),
         (lambda a, b: a.T * 2, 1),
-        (lambda a, b: a / b.view(restride.int32), 1),
+        (lambda a, b: a / b.view(restride.int32 if b.itemsize == 4 else restride.int16), 1),
         (lambda a, b: a.sigmoid(), 1),
         (lambda a, b: a.mul_(b), 0),
+        (lambda a, b: (a.sum(), a.var(0), a.norm(dim=1), a.argmax(), a.allclose(b), a.equal(b.T), a.prod(0)), 0),
+        (lambda a, b: a.index_add_(0, restride.tensor([3, 3]), b[:2]), 0),
         (lambda a, b: a.T.clamp_(0, 1), 0),
         (lambda a, b: a.add_(b, alpha=2), 0),
         (lambda a, b: restride.sub(a, 1, out=b), 0),
     ],
 )
-def test_float32_arithmetic_allocates_only_its_result(function, results):
-    a, b = (restride.from_numpy(np.ones((2048, 2048), np.float32)) for _ in range(2))
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_arithmetic_allocates_only_its_result(function, results, dtype):
+    a, b = (restride.ones(2048, 2048, dtype=getattr(restride, dtype)) for _ in range(2))
+    function(a, b)  # compiling takes memory too
     tracemalloc.start()
     try:
         function(a, b)

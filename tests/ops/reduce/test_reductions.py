@@ -195,3 +195,11 @@ def test_any_nonzero_byte_is_one_true():
 @pytest.mark.parametrize("values", [[1e5, 0.0], [1000.25, -1000.0], [2049, -2048]])
 def test_a_mean_in_a_narrow_float_rounds_only_its_result(values):
     check(lambda m, x: (x.mean(dtype=m.half), x.mean(0, dtype=m.bfloat16)), torch.tensor(values))
+
+
+@pytest.mark.parametrize("dim", [0, 1, 2])
+def test_what_numpy_does_in_blocks_is_seamless(dim, monkeypatch):
+    for module in restride.ops.numpy_arithmetic, restride.ops.reduce.totals:
+        monkeypatch.setattr(module, "BLOCK", 100)
+    x = (sample((7, 150, 9)) * 4).round().bfloat16()
+    check(lambda m, x: (x.cumsum(dim), x.sort(dim=dim, stable=True), x.topk(3, dim).values), x)

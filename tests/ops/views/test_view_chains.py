@@ -4,8 +4,7 @@ import math
 
 import pytest
 import torch
-from hypothesis import given, note, settings
-from hypothesis import strategies as st
+from hypothesis import given, note, settings, strategies as st
 from parity import Sweep, assert_same, twins
 
 import restride

@@ -1,6 +1,7 @@
 """Values of each format in registers, and the casts between them.
 
-A bool is a mask, a narrow float is its bits, and a complex number is two neighbouring lanes.
+A narrow float is its bits, and a complex number is two neighbouring lanes. A bool is a mask, or else the byte that was
+loaded, until something computes with it: any byte but 0 is true, and merely moving it must not change it.
 """
 
 from ..narrow_floats import narrow, round_to_odd, widen
@@ -25,9 +26,11 @@ def lanes_per_item(format: Format) -> int:
 
 
 def load(address: Integer, format: Format, count: int) -> Lanes:
-    if format.kind == "bool":
-        return address.load("u8", count).differs(0)
-    return address.load(scalar_of(format), count * lanes_per_item(format))
+    return address.load("u8" if format.kind == "bool" else scalar_of(format), count * lanes_per_item(format))
+
+
+def as_mask(values: Lanes) -> Lanes:
+    return values if values.scalar == "u1" else values.differs(0)
 
 
 def as_stored(values: Lanes) -> Lanes:

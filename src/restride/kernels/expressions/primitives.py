@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from ..jit import cpu_features
+from ..number_formats import BOOL
 from ..simd import Lanes
 from . import casts, exponentials
 from .nodes import Node
@@ -133,7 +134,8 @@ _BY_KIND = {"bool": _OF_BOOLS, "int": _OF_INTEGERS, "uint": _OF_INTEGERS, "float
 
 
 def _choose(condition: Lanes, chosen: Lanes, other: Lanes) -> Lanes:
-    return other.replace(condition if len(condition) == len(other) else casts.paired(condition, condition), chosen)
+    mask, other = casts.as_mask(condition), casts.as_stored(other)
+    return other.replace(mask if len(mask) == len(other) else casts.paired(mask, mask), casts.as_stored(chosen))
 
 
 def primitive_for(node: Node) -> Primitive | None:
@@ -161,7 +163,10 @@ def emit(nodes: Sequence[Node], known: dict[Node, Lanes]) -> dict[Node, Lanes]:
             count = max(len(known[argument]) // casts.lanes_per_item(argument.format) for argument in node.arguments)
             primitive = primitive_for(node)
             assert primitive is not None, "the planner gives NumPy's operations a stage of their own"
-            known[node] = primitive(*(spread(argument, known, count) for argument in node.arguments))
+            values = [spread(argument, known, count) for argument in node.arguments]
+            if node.arguments[0].format == BOOL and node.name != "where":
+                values = list(map(casts.as_mask, values))
+            known[node] = primitive(*values)
     return known
 
 

@@ -1,7 +1,10 @@
 """Data of any kind as a tensor of a given class."""
 
 import functools
+import math
 import operator
+import struct
+from itertools import chain
 from typing import Any, SupportsFloat, SupportsIndex
 
 import numpy as np
@@ -10,7 +13,7 @@ from ... import dtypes, engine
 from ...base import T, TensorBase, assemble, blank
 from ...errors import refusal
 from ...interop.dlpack import import_dlpack
-from ...layout import dense
+from ...layout import Layout, dense, memoised
 from ...numpy_views import Array, adopt, as_array, obstacle_to_sharing
 from ..movement.copies import cast
 from ..python_values import item
@@ -21,10 +24,14 @@ from ..views.slices import rows
 from .nested import PYTHON_NUMBERS, flatten, is_block
 
 _LARGE_BLOCK = 8192  # elements; NumPy gathers smaller arrays sooner than the engine copies them one by one
+_SHORT_LIST = 256
+_STRUCT_CODES = {dtypes.float32: "f", dtypes.float64: "d", dtypes.int64: "q", dtypes.int32: "i", dtypes.uint8: "B"}
 
 
 def construct(cls: type[T], data: Any, dtype: dtypes.dtype | None = None, copy: bool = False) -> T:
     """A tensor of `data`. Without `copy` it shares the memory of a tensor or an array where it can."""
+    if type(data) is list and (small := _from_short_lists(cls, data, dtype)) is not None:
+        return small
     if isinstance(data, cls):
         shared = data
     elif isinstance(data, TensorBase):
@@ -37,6 +44,34 @@ def construct(cls: type[T], data: Any, dtype: dtypes.dtype | None = None, copy: 
     else:
         return _from_nested(cls, data, dtype)
     return cast(shared, dtype or shared._dtype, copy=copy)
+
+
+def _from_short_lists(cls: type[T], data: list[Any], dtype: dtypes.dtype | None) -> T | None:
+    """A quick way for a short vector or a small matrix of plain numbers. Whatever is odd gives `None`."""
+    numbers = data[: _SHORT_LIST + 1]
+    shape: tuple[int, ...] = (len(numbers),)
+    kinds = frozenset(map(type, numbers))
+    if kinds == {list} and len(lengths := set(map(len, numbers))) == 1 and max(lengths) <= _SHORT_LIST:
+        shape, numbers = (*shape, *lengths), [*chain.from_iterable(numbers)]
+        kinds = frozenset(map(type, numbers))
+    if shape[0] > _SHORT_LIST or (packing := _packing(shape, kinds, dtype)) is None:
+        return None
+    result = blank(cls, *packing[1:])
+    try:
+        packing[0].pack_into(result._storage._buffer.data, result._storage._start, *numbers)
+    except (struct.error, OverflowError):
+        return None
+    return result
+
+
+@memoised
+def _packing(
+    shape: tuple[int, ...], kinds: frozenset[type], dtype: dtypes.dtype | None
+) -> tuple[struct.Struct, Layout, dtypes.dtype] | None:
+    dtype = dtype or (dtypes.float32 if float in kinds else dtypes.int64)
+    if not kinds or not kinds <= {int, float} or dtype not in _STRUCT_CODES:
+        return None
+    return struct.Struct(f"={math.prod(shape)}{_STRUCT_CODES[dtype]}"), dense(shape), dtype
 
 
 def _from_nested(cls: type[T], data: Any, dtype: dtypes.dtype | None) -> T:

@@ -106,8 +106,9 @@ def accumulate(combine: np.ufunc, target: TensorBase, key: Key, values: Array) -
     # Only the elements that are named are widened, each once, and rounded when all that is theirs has been added.
     leading = key[: sum(isinstance(entry, slice) for entry in key)]
     sizes = target._layout.shape[len(leading) : len(key)]
-    named = [(entry, size) for entry, size in zip(key[len(leading) :], sizes) if not isinstance(entry, int)]
-    places = np.ravel_multi_index([entry for entry, _ in named], lengths := [size for _, size in named])  # type: ignore[arg-type]
+    named: Any = [(entry, size) for entry, size in zip(key[len(leading) :], sizes) if not isinstance(entry, int)]
+    arrays, lengths = zip(*named)
+    places = np.ravel_multi_index(arrays, lengths)
     distinct, which = np.unique(places, return_inverse=True)
     coordinates = iter(np.unravel_index(distinct, lengths))
     touched = *leading, *(entry if isinstance(entry, int) else next(coordinates) for entry in key[len(leading) :])

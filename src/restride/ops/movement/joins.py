@@ -1,19 +1,19 @@
 """Tensors joined along an axis. Each is copied, and cast, straight into its part of the result."""
 
 import functools
-import itertools
 import math
-from collections.abc import Iterable, Sequence
-from typing import Any, SupportsIndex
+from collections.abc import Sequence
+from typing import Any, NamedTuple, SupportsIndex
 
 from ... import dtypes, engine
-from ...arguments import as_dim, dim_or_axis
-from ...base import T, TensorBase, blank, expect_tensor, layout_of
+from ...arguments import as_dim, as_int, dim_or_axis
+from ...base import T, blank, expect_tensor, layout_of
 from ...errors import refusal
-from ...layout import Layout, contiguous_format, dense, viewed
+from ...layout import Layout, contiguous_format, dense, memoised, viewed
+from ...storage import deferred
 from ..rules.out import check_out, deliver
 from ..rules.promotion import category, promote_types
-from ..rules.result_class import result_class
+from ..rules.result_class import class_among
 from ..rules.result_layout import suggested_format
 from ..views.shapes import unsqueezed, view
 from ..views.slices import narrow, select
@@ -21,6 +21,7 @@ from ..views.slices import narrow, select
 # Below either size, in bytes, one kernel call for all the pieces beats a planned copy of each.
 _SMALL_PIECE = 64 * 1024
 _NARROW_ROW = 512
+_MOST_MEMOISED_PIECES = 16  # a longer key would cost more to keep than its recipe does to make
 
 _SKIPPED_SHAPE = (0,)  # PyTorch's `cat` takes this shape beside any other, so `tensor([])` can start a growing result
 
@@ -33,15 +34,7 @@ def cat(
     >>> restride.cat([restride.tensor([1, 2]), restride.tensor([3])], dtype=restride.float16).tolist()
     [1.0, 2.0, 3.0]
     """
-    tensors = _as_tuple(tensors, ValueError)
-    layouts = _distinct_layouts(tensors)
-    index, shape = _joined_shape(tensors, layouts, dim_or_axis(dim, axis, 0))
-    pieces = [tensor for tensor in tensors if tensor._layout.numel]
-    ends = itertools.accumulate((piece._layout.shape[index] for piece in pieces), initial=0)
-    result = _destination(tensors, _joined_layout(shape, layouts), dtype, out)
-    slots = (narrow(result, index, start, end - start) for start, end in itertools.pairwise(ends))
-    _place(result, index, pieces, layouts, slots)
-    return result if result is out else deliver(result, out)
+    return _join(_as_tuple(tensors, ValueError), dim_or_axis(dim, axis, 0), False, dtype, out)
 
 
 def concat(
@@ -57,19 +50,7 @@ def stack(tensors: Sequence[T], dim: SupportsIndex = 0, *, axis: Any = None, out
     >>> restride.stack([restride.tensor([1, 2]), restride.tensor([3, 4])], dim=1).tolist()
     [[1, 3], [2, 4]]
     """
-    tensors = _as_tuple(tensors)
-    layouts = _distinct_layouts(tensors)
-    each = layouts[0].shape
-    index = as_dim(dim_or_axis(dim, axis, 0), len(each) + 1)
-    for layout in layouts:
-        if layout.shape != each:
-            raise refusal(
-                RuntimeError, f"all tensors must have one shape, got {_mismatch(tensors, layouts[0], layout)}"
-            )
-    result = _destination(tensors, _stacked_layout(layouts, index, len(tensors)), None, out)
-    slots = (select(result, index, position) for position in range(len(tensors)))
-    _place(result, index, tensors, layouts, slots)
-    return result if result is out else deliver(result, out)
+    return _join(_as_tuple(tensors), dim_or_axis(dim, axis, 0), True, None, out)
 
 
 def hstack(tensors: Sequence[T], *, out: T | None = None) -> T:
@@ -90,45 +71,98 @@ def _at_least(rank: int, tensor: T) -> T:
 
 def _as_tuple(tensors: Sequence[T], if_empty: type[Exception] = RuntimeError) -> tuple[T, ...]:
     """The list as it is now. The kernel trusts what was checked, and another thread may change a list."""
-    if not isinstance(tensors, list | tuple):
+    if not isinstance(tensors, (list, tuple)):
         raise refusal(TypeError, f"expected a list or a tuple of tensors, got {type(tensors).__name__}")
     if not (snapshot := tuple(tensors)):
         raise refusal(if_empty, f"expected at least one tensor, got {tensors}")
     return snapshot
 
 
-def _distinct_layouts(tensors: Sequence[TensorBase]) -> list[Layout]:
-    """Many tensors mostly share a few layouts, and only those need checking."""
+class _Recipe(NamedTuple):
+    """The result of a join, which has `rows` positions before `axis`."""
+
+    cls: type[Any]
+    layout: Layout
+    dtype: dtypes.dtype
+    axis: int
+    rows: int
+    suits_one_call: bool
+
+
+Kind = tuple[type[Any], Layout, dtypes.dtype]
+
+
+def _join(tensors: tuple[T, ...], dim: Any, is_stack: bool, dtype: Any, out: T | None) -> T:
     try:
-        return list({tensor._layout: None for tensor in tensors})
+        kinds = [(type(tensor), tensor._layout, tensor._dtype) for tensor in tensors]
     except AttributeError:  # go again slowly, to name the entry that is no tensor
-        return [layout_of(tensor) for tensor in tensors]
+        kinds = [(type(tensor), layout_of(tensor), tensor._dtype) for tensor in tensors]
+    if dtype is not None and out is not None:
+        raise refusal(TypeError, f"give dtype or out, not both; got dtype={dtype!r}")
+    prepare = _memoised_recipe if len(kinds) <= _MOST_MEMOISED_PIECES else _recipe
+    recipe = prepare(as_int("dim", dim), is_stack, None if dtype is None else dtypes.as_dtype(dtype), *kinds)
+    result = blank(recipe.cls, recipe.layout, recipe.dtype) if out is None else _destination(tensors, recipe, out)
+    is_plain = out is None or (result._layout.is_contiguous and result._dtype is recipe.dtype)
+    if recipe.suits_one_call and is_plain and not (deferred and any(map(engine.is_deferred, tensors))):
+        engine.join(result, recipe.rows, tensors)
+    elif is_stack:
+        for position, piece in enumerate(tensors):
+            engine.copy(select(result, recipe.axis, position), piece)
+    else:
+        start = 0
+        for piece in (piece for piece in tensors if piece._layout.numel):
+            engine.copy(narrow(result, recipe.axis, start, length := piece._layout.shape[recipe.axis]), piece)
+            start += length
+    return result if out is None or result is out else deliver(result, out)
 
 
-def _mismatch(tensors: Sequence[TensorBase], *differing: Layout) -> str:
-    layouts = [tensor._layout for tensor in tensors]
+def _recipe(dim: int, is_stack: bool, dtype: dtypes.dtype | None, *kinds: Kind) -> _Recipe:
+    """Many tensors mostly share a few kinds, and only those need checking."""
+    classes, layouts, given = map(list, zip(*dict.fromkeys(kinds)))
+    axis, layout = (_stacked if is_stack else _joined)([layout for _, layout, _ in kinds], layouts, dim)
+    dtype, rows = dtype or functools.reduce(promote_types, given), math.prod(layout.shape[:axis])
+    is_small = layout.numel * dtype.itemsize < len(kinds) * max(_SMALL_PIECE, rows * _NARROW_ROW)
+    is_plain = set(given) == {dtype} and all(each.is_contiguous for each in (layout, *layouts))
+    return _Recipe(class_among(*classes), layout, dtype, axis, rows, is_small and is_plain)
+
+
+_memoised_recipe = memoised(_recipe)
+
+
+def _mismatch(layouts: list[Layout], *differing: Layout) -> str:
     return " and ".join(f"{layout.shape} at position {layouts.index(layout)}" for layout in differing)
 
 
-def _joined_shape(tensors: Sequence[TensorBase], layouts: list[Layout], dim: Any) -> tuple[int, tuple[int, ...]]:
-    """The axis that `cat` joins, and the result's shape."""
-    for layout in layouts:
+def _joined(layouts: list[Layout], distinct: list[Layout], dim: int) -> tuple[int, Layout]:
+    """The axis that `cat` joins, and the result's layout."""
+    for layout in distinct:
         if not layout.shape:
             raise refusal(
-                RuntimeError, f"a 0-d tensor has no axis to join, got {_mismatch(tensors, layout)}; use stack"
+                RuntimeError, f"a 0-d tensor has no axis to join, got {_mismatch(layouts, layout)}; use stack"
             )
-    if not (layouts := [layout for layout in layouts if layout.shape != _SKIPPED_SHAPE]):
-        return 0, _SKIPPED_SHAPE
-    first = layouts[0].shape
-    index = as_dim(dim, len(first))
-    before, after = first[:index], first[index + 1 :]
-    for layout in layouts:
-        if len(shape := layout.shape) != len(first) or shape[:index] != before or shape[index + 1 :] != after:
+    if not (counted := [layout for layout in distinct if layout.shape != _SKIPPED_SHAPE]):
+        return 0, dense(_SKIPPED_SHAPE)
+    first = counted[0].shape
+    axis = as_dim(dim, len(first))
+    before, after = first[:axis], first[axis + 1 :]
+    for layout in counted:
+        if len(shape := layout.shape) != len(first) or shape[:axis] != before or shape[axis + 1 :] != after:
             raise refusal(
-                RuntimeError, f"shapes may differ only at dim {index}, got {_mismatch(tensors, layouts[0], layout)}"
+                RuntimeError, f"shapes may differ only at dim {axis}, got {_mismatch(layouts, counted[0], layout)}"
             )
-    size = sum([shape[index] for tensor in tensors if (shape := tensor._layout.shape) != _SKIPPED_SHAPE])
-    return index, (*before, size, *after)
+    size = sum([layout.shape[axis] for layout in layouts if layout.shape != _SKIPPED_SHAPE])
+    return axis, _joined_layout((*before, size, *after), distinct)
+
+
+def _stacked(layouts: list[Layout], distinct: list[Layout], dim: int) -> tuple[int, Layout]:
+    """The axis that `stack` adds, and the result's layout."""
+    axis = as_dim(dim, len(distinct[0].shape) + 1)
+    for layout in distinct:
+        if layout.shape != distinct[0].shape:
+            raise refusal(
+                RuntimeError, f"all tensors must have one shape, got {_mismatch(layouts, distinct[0], layout)}"
+            )
+    return axis, _stacked_layout(distinct, axis, len(layouts))
 
 
 def _joined_layout(shape: tuple[int, ...], layouts: list[Layout]) -> Layout:
@@ -146,31 +180,11 @@ def _stacked_layout(layouts: list[Layout], axis: int, count: int) -> Layout:
     return viewed(joined, shape)  # type: ignore[return-value]  # splitting an axis meets no obstacle
 
 
-def _destination(tensors: Sequence[T], layout: Layout, dtype: Any, out: T | None) -> T:
+def _destination(tensors: Sequence[T], recipe: _Recipe, out: T) -> T:
     """Where to write: `out` itself, unless an input lies in it."""
-    if dtype is not None and out is not None:
-        raise refusal(TypeError, f"give dtype or out, not both; got dtype={dtype!r}")
-    cls: type[T] = result_class(*{type(tensor): tensor for tensor in tensors}.values())
-    if dtype is not None:
-        return blank(cls, layout, dtypes.as_dtype(dtype))
-    promoted = functools.reduce(promote_types, {tensor._dtype: None for tensor in tensors})
-    if out is None:
-        return blank(cls, layout, promoted)
-    if category(promoted) > category(expect_tensor(out)._dtype):
-        raise refusal(TypeError, f"a result of {promoted} cannot be cast to out's {out._dtype}")
-    check_out(out, layout.shape)
-    return blank(type(out), layout, out._dtype) if any(engine.overlaps(out, tensor) for tensor in tensors) else out
-
-
-def _place(result: T, axis: int, pieces: Sequence[T], layouts: list[Layout], slots: Iterable[T]) -> None:
-    """Copy the pieces side by side along `axis`. Their `slots` in the result are made only if they are needed."""
-    rows, count = math.prod(result._layout.shape[:axis]), len(pieces)
-    if (
-        result.nbytes < count * max(_SMALL_PIECE, rows * _NARROW_ROW)
-        and all(layout.is_contiguous for layout in (result._layout, *layouts))
-        and {piece._dtype for piece in pieces} == {result._dtype}
-    ):
-        engine.join(result, rows, pieces)
-    else:
-        for slot, piece in zip(slots, pieces):
-            engine.copy(slot, piece)
+    if category(recipe.dtype) > category(expect_tensor(out)._dtype):
+        raise refusal(TypeError, f"a result of {recipe.dtype} cannot be cast to out's {out._dtype}")
+    check_out(out, recipe.layout.shape)
+    return (
+        blank(type(out), recipe.layout, out._dtype) if any(engine.overlaps(out, tensor) for tensor in tensors) else out
+    )

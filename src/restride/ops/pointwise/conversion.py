@@ -58,7 +58,7 @@ def _arithmetic(*sides: dtypes.dtype) -> dtypes.dtype:
     """float32, unless that is too short for either side."""
     return (
         dtypes.float64
-        if any(side._format.bits > (32 if side._format.mantissa else 16) for side in sides)
+        if any(side._format.bits > (32 if side._format.is_inexact else 16) for side in sides)
         else dtypes.float32
     )
 
@@ -87,7 +87,7 @@ def _expression(
 ) -> Node:
     value, arithmetic = engine.leaf_for(0, source), _arithmetic(source, target)._format
     rounds = rounding == "nearest" and target._format.kind in ("int", "uint")
-    if scale or shift or (rounds and source._format.mantissa):
+    if scale or shift or (rounds and source._format.is_inexact):
         parts = [part.to(arithmetic) for part in value.parts]
         if scale:
             parts = [part * engine.leaf_for(1, scale).to(arithmetic) for part in parts]

@@ -114,7 +114,7 @@ def _result_dtype(input: TensorBase, requested: Any, out: TensorBase | None) -> 
         return dtypes.as_dtype(requested)
     if out is not None:
         return expect_tensor(out)._dtype
-    return input._dtype if input._dtype._format.mantissa else dtypes.int64
+    return input._dtype if input._dtype._format.is_inexact else dtypes.int64
 
 
 def any(

@@ -50,8 +50,9 @@ def check_fits(number: Number, dtype: dtypes.dtype, *, may_overflow: bool = Fals
     lowest, largest = _range_of(dtype)
     if (not isinstance(number, complex) and lowest <= number <= largest) or dtype is dtypes.bool:
         return
+    dtypes.check_unpacked(dtype)
     format = dtype._format
-    if format.mantissa:
+    if format.is_inexact:
         limit = math.inf if may_overflow and format.bits < 32 else format.largest
         fits = not any(math.inf > abs(part) > limit for part in (number.real, number.imag))
     else:
