@@ -32,12 +32,14 @@ def main():
     def matches(name):
         return re.search(options.match, name)
 
-    def whole_jobs(title, cases):
+    def whole_jobs(title, cases, peers):
+        peers = peers if options.compilers else {}
         return compare_jobs.whole_jobs(title, [job for job in cases if matches(job.__name__)], options.rounds, peers)
 
+    inductor = {"torch.compile": compare_jobs.with_torch_compile}
     sections = {
-        "jobs": lambda: whole_jobs("Whole jobs", jobs.JOBS),
-        "variations": lambda: whole_jobs("Other jobs of the same kinds", jobs.VARIATIONS),
+        "jobs": lambda: whole_jobs("Whole jobs", jobs.JOBS, inductor | {"jax.jit": compare_jobs.with_jax}),
+        "variations": lambda: whole_jobs("Other jobs of the same kinds", jobs.VARIATIONS, inductor),
         "operations": lambda: compare_jobs.operations(matches, options.rounds),
         "small": compare_jobs.small_calls,
         "memory": lambda: compare_jobs.memory(jobs.JOBS),
@@ -61,7 +63,6 @@ def main():
     parser.add_argument("--chart", help="draw the workloads into this SVG file")
     parser.add_argument("--compilers", action="store_true", help="run the jobs under torch.compile and jax.jit too")
     options = parser.parse_args()
-    peers = {"torch.compile": compare_jobs.with_torch_compile} if options.compilers else {}
     if unknown := set(options.sections) - {"all", *sections}:
         parser.error(f"unknown sections {sorted(unknown)}")
     torch.set_num_threads(options.threads)

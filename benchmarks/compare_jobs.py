@@ -81,7 +81,7 @@ def plain_copy(tensors):
 
 
 def whole_jobs(title, chosen, rounds, peers):
-    """`peers` maps a name to a function that makes a call of a job on PyTorch's inputs, or gives `None`."""
+    """`peers` maps a name to a function that makes a call of a job on PyTorch's inputs."""
     ratios = {"Eager over PyTorch": over("PyTorch", "restride"), "Compiled over PyTorch": over("PyTorch", "compiled")}
     ratios |= {f"Compiled over {name}": over(name, "compiled") for name in peers}
     ratios["Compiled, share of a copy"] = over("copy", "compiled", "{:.0%}")
@@ -94,7 +94,7 @@ def whole_jobs(title, chosen, rounds, peers):
         for name in "restride", "compiled":
             check_agreement(calls[name](), expected, job.tolerance)
         calls["copy"] = plain_copy([*theirs, *as_tuple(expected)])
-        calls |= {name: call for name, prepare in peers.items() if (call := prepare(job, theirs))}
+        calls |= {name: prepare(job, theirs) for name, prepare in peers.items()}
         table.add(job.__name__, race(calls, rounds))
     table.summarise()
     return table
@@ -102,6 +102,16 @@ def whole_jobs(title, chosen, rounds, peers):
 
 def with_torch_compile(job, inputs):
     return partial(torch.compile(partial(job, torch)), *inputs)
+
+
+def with_jax(job, inputs):
+    import jax
+    import jobs_in_jax
+
+    jitted, arrays = jax.jit(getattr(jobs_in_jax, job.__name__)), list(map(jax.dlpack.from_dlpack, inputs))
+    for ours, theirs in zip(as_tuple(jitted(*arrays)), as_tuple(job(torch, *inputs)), strict=True):
+        assert (ours.shape, str(ours.dtype)) == (theirs.shape, str(theirs.dtype).removeprefix("torch."))
+    return lambda: jax.block_until_ready(jitted(*arrays))
 
 
 def _calls(source, namespaces, number):

@@ -58,7 +58,7 @@ def both_ways(function):
 ONE_PASS = """
     (x.bfloat16() * 0.3 + y.bfloat16()).clamp(-1, 1).to(rs.float8_e4m3fn)
     (x.permute(2, 1, 0).flip(0).half() / 3).contiguous()
-    ((x + 1)[1:, ::2, None, 5:][..., ::-1] * 2).expand(5, 48, 3, 115).contiguous()
+    ((x + 1)[:, 1:, None, 3:][..., ::-1] * 2).expand(6, 95, 2, 117).contiguous()
     (x * y[:, :1]).view(6, 8, 12 * 120).mT.contiguous()
     rs.where(x > y, x.sin(), y.exp()).masked_fill(x < 0, 2)
     x.double().div_(3).sub_(y).abs_()
@@ -103,6 +103,16 @@ def write_through_another_import(x, y):
     doubled = x * 2
     alias.zero_()
     return doubled
+
+
+def reuse_a_buffer(x, y):
+    buffer, copies = np.empty(SHAPE, np.float32), []
+    for value in range(3):
+        buffer[...] = value
+        copies += rs.tensor(buffer), rs.as_tensor(buffer, rs.float64)
+    total = rs.from_numpy(buffer) + x
+    rs.copyto(buffer, 7)
+    return total, *copies
 
 
 def write_part_of_a_result(x, y):
@@ -162,7 +172,7 @@ def let_another_thread_write_and_read(x, y):
     thread = threading.Thread(target=lambda: (x.zero_(), seen.append(product + 1)))
     thread.start()
     thread.join()
-    return total, *seen
+    return total * 2, *seen
 
 
 @pytest.mark.parametrize(
@@ -170,7 +180,7 @@ def let_another_thread_write_and_read(x, y):
     [
         write_between_steps, write_through_numpy, write_through_another_import, write_part_of_a_result,
         overwrite_a_result_that_was_read, branch_on_values, view_as_other_things, use_what_is_not_fused,
-        nest_and_close_over, keep_many, let_another_thread_write_and_read,
+        nest_and_close_over, keep_many, reuse_a_buffer, let_another_thread_write_and_read,
     ],
     ids=lambda function: function.__name__,
 )  # fmt: skip

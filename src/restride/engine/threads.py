@@ -95,7 +95,7 @@ def set_num_threads(count: int, /) -> None:
 
 
 def run(kernel: Kernel, program: int, frame: int, total: int, nbytes: int, scratch_bytes: int) -> None:
-    """Cover `range(total)` with calls of `kernel(program, frame, scratch, first, last)`. They cost `nbytes`."""
+    """Cover `range(total)` with calls of `kernel(program, frame, scratch, first, last)`, at a cost of `nbytes`."""
     scratch = _scratch.reserve(scratch_bytes) if scratch_bytes else None
     scratch_address = 0 if scratch is None else scratch._address
     if nbytes < 2 * BYTES_PER_THREAD or (count := min(_pool.thread_count, nbytes // BYTES_PER_THREAD, total)) == 1:

@@ -7,6 +7,7 @@ from time import perf_counter
 from typing import Any, Literal
 
 import numpy as np
+from numpy.lib.array_utils import byte_bounds
 from numpy.typing import ArrayLike, DTypeLike
 
 from .. import dtypes, engine
@@ -14,6 +15,7 @@ from ..base import TensorBase
 from ..errors import refusal
 from ..layout import may_overlap_itself, strided
 from ..numpy_views import Array, as_array, as_bits, from_array, obstacle_to_sharing, reported_if_new
+from ..storage import deferred, make_way
 from ..tracing import report
 
 _WORTH_PLANNING = 8192  # elements; NumPy copies fewer before the engine has looked at their strides
@@ -45,6 +47,8 @@ def copyto(dst: Array, src: ArrayLike, casting: Any = "same_kind", where: Any = 
     if target is not None and source is not None and where is True and _can_write(target, source, casting):
         _copy(target, source)
     else:
+        if deferred and isinstance(dst, np.ndarray):
+            make_way(*byte_bounds(dst), "one of its inputs was about to be written")
         start = perf_counter()
         np.copyto(dst, src, casting, where)
         report(dst.nbytes, start)

@@ -10,7 +10,7 @@ from typing import Any, SupportsFloat, SupportsIndex
 import numpy as np
 
 from ... import dtypes, engine
-from ...base import T, TensorBase, assemble, blank
+from ...base import T, TensorBase, address, assemble, blank
 from ...errors import refusal
 from ...interop.dlpack import import_dlpack
 from ...layout import Layout, dense, memoised
@@ -43,7 +43,10 @@ def construct(cls: type[T], data: Any, dtype: dtypes.dtype | None = None, copy: 
         shared = import_dlpack(cls, data)
     else:
         return _from_nested(cls, data, dtype)
-    return cast(shared, dtype or shared._dtype, copy=copy)
+    result = cast(shared, dtype or shared._dtype, copy=copy)
+    if not isinstance(data, TensorBase):
+        address(result)  # `compile` must not put off this copy, as the data's owner may soon reuse its memory
+    return result
 
 
 def _from_short_lists(cls: type[T], data: list[Any], dtype: dtypes.dtype | None) -> T | None:

@@ -109,14 +109,12 @@ def _filling(operands: Operands, _formula: None) -> Outcome:
 
 def fill_where(target: TensorBase, mask: TensorBase, filler: Any) -> None:
     """Write a number, or a new 0-d tensor of the target's dtype, where a mask that broadcasts to it holds."""
-    start = perf_counter()
     if may_overlap_itself(target._layout):  # rewriting the other elements could undo the fill
         np.copyto(
             as_bits(target), as_bits(checked_scalar(filler, target)), where=computable(engine.apart_from(target, mask))
         )
     else:
         apply(_filling, None, target, target, mask, filler)
-    report(target.nbytes, start)
 
 
 def masked_select(input: T, mask: T, *, out: T | None = None) -> T:
