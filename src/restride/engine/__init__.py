@@ -2,5 +2,6 @@
 
 from .copying import apart_from, copy, duplicate, join, materialise
 from .overlap import check_writable, overlaps, unexpanded
+from .resampling import Windows, resample
 
-__all__ = ["apart_from", "check_writable", "copy", "duplicate", "join", "materialise", "overlaps", "unexpanded"]
+__all__ = ["Windows", "apart_from", "check_writable", "copy", "duplicate", "join", "materialise", "overlaps", "resample", "unexpanded"]

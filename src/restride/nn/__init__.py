@@ -1,4 +1,4 @@
-"""The part of `torch.nn` that only moves data. Layers and training are out of scope."""
+"""The part of `torch.nn` that moves and resizes data. Layers and training are out of scope."""
 
 from . import functional
 

@@ -1,0 +1,99 @@
+"""Which items of a source row a tile turns, and where its windows then find them.
+
+There are three ways to read a row, and the one with the fewest loads wins:
+
+    spans     all that lies between a tile's first tap and its last, in chunks     most images
+    windows   the same for each window alone                                       a strong shrink without antialiasing
+    items     the used items one by one                                            rows with wide gaps; tiny rows
+
+The first two keep the source's own steps between taps and channels, so a flip or BGR costs nothing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .windows import Positions, Windows
+
+
+class Row(NamedTuple):
+    """A row of the source. Strides count items."""
+
+    pixels: int
+    pixel_stride: int
+    channels: int
+    channel_stride: int
+
+    def bounds(self, first: Positions, end: Positions) -> tuple[Positions, Positions]:
+        """The offset of the lowest item of each range of pixels, and that past its highest."""
+        near, far = first * self.pixel_stride, (end - 1) * self.pixel_stride
+        low, high = (near, far) if self.pixel_stride >= 0 else (far, near)
+        depth = (self.channels - 1) * self.channel_stride
+        return low + min(depth, 0), high + (max(depth, 0) + 1)
+
+    def extent(self, pixels: int) -> int:
+        """The items from the lowest of so many pixels to the highest."""
+        return (pixels - 1) * abs(self.pixel_stride) + (self.channels - 1) * abs(self.channel_stride) + 1
+
+    @property
+    def end(self) -> int:
+        """The offset past the highest item."""
+        return max((self.pixels - 1) * self.pixel_stride, 0) + max((self.channels - 1) * self.channel_stride, 0) + 1
+
+    @property
+    def is_dense(self) -> bool:
+        in_order = self.pixel_stride == self.channels or self.pixels == 1
+        return in_order and (self.channel_stride == 1 or self.channels == 1)
+
+
+class Runs(NamedTuple):
+    """What each tile turns: some of these runs, laid end to end. All counts items."""
+
+    offsets: Positions  # of each run in the row
+    first: Positions  # for each tile, its first run,
+    counts: Positions  # how many it has,
+    lengths: Positions  # and how long each is
+    starts: Positions  # for each window, where its first tap lands
+    tap_step: int
+    channel_step: int
+    item_stride: int
+
+
+class Reading:
+    """The cheapest way to read `row` for these windows. `items` is about how many it turns in all."""
+
+    def __init__(self, row: Row, windows: Windows, chunk: int) -> None:
+        self._row, self._windows, self._chunk = row, windows, chunk
+        count, taps = len(windows.first), int(windows.taps.max())
+        self._window_items = max(row.extent(taps), chunk)
+        ways = [(min(count * taps, row.pixels) * row.channels, 1, self._items)]
+        if row.extent(row.pixels) >= chunk:
+            ways.append((-(-row.extent(row.pixels) // chunk), chunk, self._spans))
+            ways.append((count * -(-self._window_items // chunk), chunk, self._single_windows))
+        loads, width, self.runs = min(ways, key=lambda way: (way[0], -way[1]))
+        self.items, self.in_chunks = loads * width, self.runs != self._items
+
+    def _spans(self, lefts: Positions, rights: Positions) -> Runs:
+        row, windows = self._row, self._windows
+        low, high = row.bounds(windows.first[lefts], windows.end[rights - 1])
+        lengths = np.maximum(high - low, self._chunk)
+        offsets = np.minimum(low, row.end - lengths)
+        starts = windows.first * row.pixel_stride - offsets.repeat(rights - lefts)
+        tiles = np.arange(len(lefts))
+        return Runs(offsets, tiles, np.ones_like(tiles), lengths, starts, row.pixel_stride, row.channel_stride, 1)
+
+    def _single_windows(self, lefts: Positions, rights: Positions) -> Runs:
+        row, windows, length = self._row, self._windows, self._window_items
+        offsets = np.minimum(row.bounds(windows.first, windows.end)[0], row.end - length)
+        place_in_tile = np.arange(len(offsets)) - lefts.repeat(rights - lefts)
+        starts = place_in_tile * length + windows.first * row.pixel_stride - offsets
+        lengths = np.full_like(lefts, length)
+        return Runs(offsets, lefts, rights - lefts, lengths, starts, row.pixel_stride, row.channel_stride, 1)
+
+    def _items(self, lefts: Positions, rights: Positions) -> Runs:
+        row = self._row
+        used, first = self._windows.compacted()
+        counts = (first + self._windows.taps)[rights - 1] - first[lefts]
+        starts = (first - first[lefts].repeat(rights - lefts)) * row.channels
+        lengths = np.full_like(lefts, row.channels)
+        return Runs(used * row.pixel_stride, first[lefts], counts, lengths, starts, row.channels, 1, row.channel_stride)

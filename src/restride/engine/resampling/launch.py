@@ -1,0 +1,40 @@
+"""Memoised plans, and their launch."""
+
+import numpy as np
+
+from ...base import T, address, blank
+from ...dtypes import dtype
+from ...kernels.addresses import address_of
+from ...kernels.resample.records import Frame
+from ...kernels.resample.sweep import sweep
+from ...layout import Layout, memoised
+from .. import threads
+from .plan import Plan
+from .windows import Rule
+
+_MOST_PLANNED_BYTES = 32 << 20
+_planned_bytes = 0
+
+
+def resample(source: T, layout: Layout, working: dtype, rules: tuple[Rule, ...]) -> T:
+    """A new tensor in a dense `layout`, with a rule for each axis after the first two. The last is resized first.
+
+    Sums have the dtype `working`: float32 or float64, as the weights have, or uint8 under int16 weights.
+    """
+    target = blank(type(source), layout, source._dtype)
+    if layout.numel:
+        plan = _plan(layout, source._layout, source._dtype, working, rules)
+        frame = np.array(Frame(plan.program, address(target), address(source)), np.int64).view(np.uint8)
+        threads.run(sweep, (address_of.run(frame), 0, 0, 0, 0), plan.tasks, plan.nbytes, plan.scratch_bytes)
+    return target
+
+
+@memoised
+def _plan(target: Layout, source: Layout, dtype: dtype, working: dtype, rules: tuple[Rule, ...]) -> Plan:
+    global _planned_bytes
+    plan = Plan(target, source, dtype._format, working._format, [rule.windows() for rule in rules])
+    _planned_bytes += plan.table_bytes
+    if _planned_bytes > _MOST_PLANNED_BYTES:
+        _plan.cache_clear()  # type: ignore[attr-defined]
+        _planned_bytes = 0
+    return plan

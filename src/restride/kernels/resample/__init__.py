@@ -1,0 +1,1 @@
+"""Resizing: `sweep` drives the kernels of `turning` and `blending` by the tables of `records`."""

@@ -1,0 +1,99 @@
+"""Turning a band of rows on its side and back, so that blending along a row is plain vector arithmetic.
+
+    a0 a1 a2 ...   gather    a0 b0 c0 d0   blend    A0 B0 C0 D0   scatter   A0 A1 ...
+    b0 b1 b2 ...     ->      a1 b1 c1 d1     ->     A1 B1 C1 D1     ->      B0 B1 ...
+    c0 c1 c2 ...             a2 b2 c2 d2            ...                     C0 C1 ...
+    d0 d1 d2 ...             ...                                            D0 D1 ...
+
+Both find the band's rows through a table of addresses, so they may lie anywhere. Each half of a register transposes
+a square of its own, 16 bytes wide.
+"""
+
+from functools import cache
+
+from ..addresses import entry
+from ..jit import Kernel, kernel
+from ..simd import Integer, Lanes, concatenate, emitter
+from .records import read_program, read_tile
+from .vectors import HALF, offset, zipped
+
+
+def band_rows(itemsize: int) -> int:
+    """Enough to fill a register of 32 bytes, and two with float32, whose sums wait on each other."""
+    return 32 if itemsize == 1 else 16
+
+
+def chunk_items(itemsize: int) -> int:
+    """How many items of a row are moved at once."""
+    return HALF // itemsize
+
+
+def _transposed(vectors: list[Lanes]) -> list[Lanes]:
+    half = len(vectors) // 2
+    for _ in range(half.bit_length()):
+        vectors = [part for pair in zip(vectors[:half], vectors[half:]) for part in zipped(*pair)]
+    return vectors
+
+
+@cache
+def gatherer(itemsize: int, in_chunks: bool) -> Kernel:
+    """`in_chunks` needs runs that are dense and no shorter than a chunk. The last overlaps its neighbour.
+
+    With fewer rows than a band, `turned_pitch` is short, and the spare lanes of an item spill onto the next ones.
+    So lanes are stored from the last to the first, and items from the first to the last.
+    """
+    band, side, scalar = band_rows(itemsize), chunk_items(itemsize), f"u{8 * itemsize}"
+    step = side if in_chunks else 1
+
+    @emitter
+    def turn_chunk(turned: Integer, pitch: Integer, rows: Integer, at: Integer) -> None:
+        for top in reversed(range(0, band, 2 * side)):
+            halves = [(rows.entry(top + row) + at).load(scalar, side) for row in range(2 * side)]
+            item = turned + top * itemsize
+            for vector in _transposed([concatenate(pair) for pair in zip(halves[:side], halves[side:])]):
+                item.store(vector)
+                item += pitch
+
+    @emitter
+    def turn_item(turned: Integer, _pitch: Integer, rows: Integer, at: Integer) -> None:
+        for row in range(band):
+            (turned + row * itemsize).store((rows.entry(row) + at).load(scalar, 1))
+
+    turn = turn_chunk if in_chunks else turn_item
+
+    @kernel(variant=(itemsize, in_chunks))
+    def gather(address: int, tile_index: int, scratch: int) -> None:
+        program = read_program(address, 0)
+        tile, pitch = read_tile(program.tiles, tile_index), program.turned_pitch
+        for run in range(tile.runs):
+            turned, at = scratch + program.turned + run * tile.run_items * pitch, entry(tile.run_offsets, run)
+            start = 0
+            while start < tile.run_items:
+                item = min(start, tile.run_items - step)
+                turn(turned + item * pitch, pitch, scratch + program.band_addresses, at + item * program.item_stride)
+                start += step
+
+    return gather
+
+
+@cache
+def scatterer(itemsize: int, band: int) -> Kernel:
+    """It writes whole chunks, for which the rows of the ring have room."""
+    side, scalar = chunk_items(itemsize), f"u{8 * itemsize}"
+
+    @emitter
+    def turn_back(rows: Integer, blended: Integer, item: Integer) -> None:
+        start = offset(blended, item, band * itemsize)
+        for top in range(0, band, 2 * side):
+            items = [(start + (index * band + top) * itemsize).load(scalar, 2 * side) for index in range(side)]
+            for row, vector in enumerate(_transposed(items), top):
+                for half in (0, side):
+                    offset(rows.entry(row + half), item, itemsize).store(vector.pick(range(half, half + side)))
+
+    @kernel(variant=(itemsize, band))
+    def scatter(address: int, tile_index: int, scratch: int) -> None:
+        program = read_program(address, 0)
+        for item in range(0, read_tile(program.tiles, tile_index).pixels * program.channels, side):
+            turn_back(scratch + program.band_addresses, scratch + program.blended, item)
+
+    return scatter

@@ -1,0 +1,1 @@
+"""Resizing signals, images and volumes."""
