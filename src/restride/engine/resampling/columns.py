@@ -63,18 +63,18 @@ class Reading:
     """The cheapest way to read `row` for these windows. `items` is about how many it turns in all."""
 
     def __init__(self, row: Row, windows: Windows, chunk: int) -> None:
-        self._row, self._windows, self._chunk = row, windows, chunk
-        count, taps = len(windows.first), int(windows.taps.max())
+        self.row, self.windows, self._chunk = row, windows, chunk
+        count, taps = len(windows.first), windows.most_taps
         self._window_items = max(row.extent(taps), chunk)
         ways = [(min(count * taps, row.pixels) * row.channels, 1, self._items)]
         if row.extent(row.pixels) >= chunk:
             ways.append((-(-row.extent(row.pixels) // chunk), chunk, self._spans))
             ways.append((count * -(-self._window_items // chunk), chunk, self._single_windows))
         loads, width, self.runs = min(ways, key=lambda way: (way[0], -way[1]))
-        self.items, self.in_chunks = loads * width, self.runs != self._items
+        self.items, self.in_chunks, self.in_spans = loads * width, self.runs != self._items, self.runs == self._spans
 
     def _spans(self, lefts: Positions, rights: Positions) -> Runs:
-        row, windows = self._row, self._windows
+        row, windows = self.row, self.windows
         low, high = row.bounds(windows.first[lefts], windows.end[rights - 1])
         lengths = np.maximum(high - low, self._chunk)
         offsets = np.minimum(low, row.end - lengths)
@@ -83,7 +83,7 @@ class Reading:
         return Runs(offsets, tiles, np.ones_like(tiles), lengths, starts, row.pixel_stride, row.channel_stride, 1)
 
     def _single_windows(self, lefts: Positions, rights: Positions) -> Runs:
-        row, windows, length = self._row, self._windows, self._window_items
+        row, windows, length = self.row, self.windows, self._window_items
         offsets = np.minimum(row.bounds(windows.first, windows.end)[0], row.end - length)
         place_in_tile = np.arange(len(offsets)) - lefts.repeat(rights - lefts)
         starts = place_in_tile * length + windows.first * row.pixel_stride - offsets
@@ -91,9 +91,9 @@ class Reading:
         return Runs(offsets, lefts, rights - lefts, lengths, starts, row.pixel_stride, row.channel_stride, 1)
 
     def _items(self, lefts: Positions, rights: Positions) -> Runs:
-        row = self._row
-        used, first = self._windows.compacted()
-        counts = (first + self._windows.taps)[rights - 1] - first[lefts]
+        row = self.row
+        used, first = self.windows.compacted()
+        counts = (first + self.windows.taps)[rights - 1] - first[lefts]
         starts = (first - first[lefts].repeat(rights - lefts)) * row.channels
         lengths = np.full_like(lefts, row.channels)
         return Runs(used * row.pixel_stride, first[lefts], counts, lengths, starts, row.channels, 1, row.channel_stride)

@@ -25,7 +25,7 @@ def resample(source: T, layout: Layout, working: dtype, rules: tuple[Rule, ...])
     if layout.numel:
         plan = _plan(layout, source._layout, source._dtype, working, rules)
         frame = np.array(Frame(plan.program, address(target), address(source)), np.int64).view(np.uint8)
-        threads.run(sweep, (address_of.run(frame), 0, 0, 0, 0), plan.tasks, plan.nbytes, plan.scratch_bytes)
+        threads.run(sweep, (address_of.run(frame), 0, 0, 0, 0), plan.tasks, plan.nbytes, plan.tables.scratch_bytes)
     return target
 
 
@@ -33,7 +33,7 @@ def resample(source: T, layout: Layout, working: dtype, rules: tuple[Rule, ...])
 def _plan(target: Layout, source: Layout, dtype: dtype, working: dtype, rules: tuple[Rule, ...]) -> Plan:
     global _planned_bytes
     plan = Plan(target, source, dtype._format, working._format, [rule.windows() for rule in rules])
-    _planned_bytes += plan.table_bytes
+    _planned_bytes += plan.tables.nbytes
     if _planned_bytes > _MOST_PLANNED_BYTES:
         _plan.cache_clear()  # type: ignore[attr-defined]
         _planned_bytes = 0

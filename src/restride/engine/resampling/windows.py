@@ -27,6 +27,10 @@ class Windows(NamedTuple):
     def end(self) -> Positions:
         return self.first + self.taps
 
+    @property
+    def most_taps(self) -> int:
+        return 1 if self.weights is None else int(self.taps.max())
+
     def keeps(self, size: int) -> bool:
         """Whether an axis of this size stays as it is."""
         return self.weights is None and len(self.first) == size and bool((self.first == np.arange(size)).all())

@@ -5,15 +5,15 @@ bytes again by each blend, as in PyTorch and Pillow.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
-from ..addresses import copy_long, copy_short, entry
+from ..addresses import copy_long, copy_short, entry, prefetch
 from ..jit import Kernel, helper, kernel
 from ..narrow_floats import narrow, widen
 from ..number_formats import Format
-from ..simd import LINE, Integer, Lanes, emitter
-from .records import read_axis, read_program, read_tile, read_window
+from ..simd import I64, LINE, Integer, Lanes, emitter
+from .records import read_band, read_tile, read_weighting, read_window
 from .turning import band_rows
 from .vectors import offset, packed, repeated, summed, without_fraction, zipped
 
@@ -23,7 +23,38 @@ Taps = Callable[[Integer], Integer]
 """From the number of a tap to its address."""
 
 
-class Blend(NamedTuple):
+@dataclass(frozen=True)
+class Pick:
+    """Windows of one tap and no weight, whose bits are copied."""
+
+    target: Format
+    source: Format
+
+    @classmethod
+    def of(cls, itemsize: int) -> "Pick":
+        """One kernel serves all dtypes of a size."""
+        return cls(*[Format("uint", 8 * itemsize)] * 2)
+
+    def emit(self, lanes: int, tap: Taps, taps: Integer, _weights: Integer, _fraction_bits: Integer) -> Lanes:
+        return tap(Integer(taps.builder, I64(0))).load("u8", lanes * self.target.itemsize)
+
+
+@dataclass(frozen=True)
+class Midpoint:
+    """Windows of two bytes of equal weight, as in a shrink by an even number. `Blend` would give the same."""
+
+    target: Format
+    source: Format
+
+    def emit(self, lanes: int, tap: Taps, taps: Integer, _weights: Integer, _fraction_bits: Integer) -> Lanes:
+        left, right = (tap(Integer(taps.builder, I64(index))).load("u8", lanes).to("u16") for index in (0, 1))
+        return (left + right + 1 >> 1).to("u8")
+
+
+@dataclass(frozen=True)
+class Blend:
+    """Windows of any weights."""
+
     target: Format
     working: Format  # uint8, float32 or float64
     source: Format
@@ -38,6 +69,9 @@ class Blend(NamedTuple):
             return [_load(tap(index), self.source, lanes).to(scalar) * weight]
 
         return _rounded(*summed(product, taps, 1), format=self.target)
+
+
+Blending = Pick | Midpoint | Blend
 
 
 def _load(address: Integer, format: Format, count: int) -> Lanes:
@@ -79,34 +113,34 @@ def _sums_of_pairs(lanes: Lanes) -> Lanes:
 
 
 @cache
-def across(blend: Blend | int) -> Kernel:
-    """Blends each pixel of a tile, from the turned band. Given an itemsize, it copies each window's one tap."""
-    if isinstance(blend, int):
-        pitch = band_rows(blend) * blend
-    else:
-        pitch = band_rows(blend.source.itemsize) * blend.target.itemsize
+def across(blend: Blending) -> Kernel:
+    """Blends each pixel of a turned tile. Gathering has no arithmetic to hide a wait behind, so this prefetches."""
+    lanes = band_rows(blend.source.itemsize)
+    pitch = lanes * blend.target.itemsize
 
     @emitter
     def blend_item(to: Integer, at: Integer, step: Integer, taps: Integer, weights: Integer, bits: Integer) -> None:
-        if isinstance(blend, int):
-            to.store(at.load("u8", pitch))
-        else:
-            lanes = pitch // blend.target.itemsize
-            to.store(blend.emit(lanes, lambda index: offset(at, index, step), taps, weights, bits))
+        to.store(blend.emit(lanes, lambda index: offset(at, index, step), taps, weights, bits))
 
     @kernel(variant=blend)
-    def blend_across(address: int, tile_index: int, scratch: int) -> None:
-        program = read_program(address, 0)
-        tile, to = read_tile(program.tiles, tile_index), scratch + program.blended
+    def blend_across(address: int, index: int, scratch: int) -> None:
+        band = read_band(address, 0)
+        tile, weighting = read_tile(band.tiles, index), read_weighting(band.weighting, 0)
+        to, coming, ahead, run_end = scratch + band.blended, 0, 0, 0
         for pixel in range(tile.first_pixel, tile.first_pixel + tile.pixels):
-            window, weights = read_window(program.windows, pixel), program.weights + pixel * program.weight_pitch
-            at, end = scratch + program.turned + window.first, to + program.channels * pitch
-            while True:
-                blend_item(to, at, program.tap_step, window.taps, weights, program.fraction_bits)
+            for _ in range(band.lines_ahead):
+                if ahead >= run_end and coming < lanes:
+                    ahead = entry(scratch + band.coming_rows, coming) + entry(tile.run_offsets, 0)
+                    coming, run_end = coming + 1, ahead + tile.run_items * band.item_stride
+                prefetch(ahead)
+                ahead += LINE * (ahead < run_end)
+            first, taps = read_window(weighting.windows, pixel)
+            weights = weighting.weights + pixel * weighting.weight_pitch
+            at, end = scratch + band.turned + first, to + band.channels * pitch
+            while to != end:
+                blend_item(to, at, band.tap_step, taps, weights, weighting.fraction_bits)
                 to += pitch
-                at += program.channel_step
-                if to == end:
-                    break
+                at += band.channel_step
 
     return blend_across
 
@@ -120,13 +154,13 @@ def _copy(target: int, source: int, nbytes: int) -> None:
 
 
 @cache
-def down(blend: Blend | int) -> Kernel:
-    """Blends the rows of one window. Given an itemsize, it copies the window's one row.
+def down(blend: Blending) -> Kernel:
+    """Blends the rows of one window, whose addresses are listed in `rows`.
 
     The last block overlaps its neighbour. Less than a block is read as a whole one, and goes through `spare`.
     """
-    if isinstance(blend, int):
-        return _row_copier(blend)
+    if isinstance(blend, Pick):
+        return _row_copier(blend.target.itemsize)
     source_size, target_size = blend.source.itemsize, blend.target.itemsize
 
     @emitter
@@ -134,15 +168,15 @@ def down(blend: Blend | int) -> Kernel:
         to.store(blend.emit(BLOCK, lambda index: offset(rows, index, 8).entry(0) + at, taps, weights, bits))
 
     @kernel(variant=blend)
-    def blend_down(address: int, position: int, target: int, items: int, scratch: int, spare: int) -> None:
-        axis = read_axis(address, 0)
-        taps, weights = read_window(axis.windows, position).taps, axis.weights + position * axis.weight_pitch
+    def blend_down(address: int, position: int, target: int, rows: int, items: int, spare: int) -> None:
+        weighting = read_weighting(address, 0)
+        taps = read_window(weighting.windows, position).taps
+        weights = weighting.weights + position * weighting.weight_pitch
         to, last = (target, items - BLOCK) if items >= BLOCK else (spare, 0)
         start = 0
         while start < items:
             item = min(start, last)
-            rows = scratch + axis.addresses
-            blend_block(to + item * target_size, rows, item * source_size, taps, weights, axis.fraction_bits)
+            blend_block(to + item * target_size, rows, item * source_size, taps, weights, weighting.fraction_bits)
             start += BLOCK
         if items < BLOCK:
             _copy(target, spare, items * target_size)
@@ -152,7 +186,7 @@ def down(blend: Blend | int) -> Kernel:
 
 def _row_copier(itemsize: int) -> Kernel:
     @kernel(variant=itemsize)
-    def copy_down(address: int, _position: int, target: int, items: int, scratch: int, _spare: int) -> None:
-        _copy(target, entry(scratch + read_axis(address, 0).addresses, 0), items * itemsize)
+    def copy_down(_address: int, _position: int, target: int, rows: int, items: int, _spare: int) -> None:
+        _copy(target, entry(rows, 0), items * itemsize)
 
     return copy_down

@@ -20,23 +20,29 @@ class Frame(NamedTuple):
 class Window(NamedTuple):
     """The neighbours, called taps, that one position of the result blends."""
 
-    first: int  # among the used rows or planes; for a pixel, an offset into the turned band
+    first: int  # among the used rows or planes; for a pixel, an offset into its turned tile
     taps: int
 
 
-class Axis(NamedTuple):
-    """The planes or the rows."""
+class Weighting(NamedTuple):
+    """The windows of an axis."""
 
-    size: int  # in the target
-    target_stride: int
-    used: int  # how many positions of the source
-    source_offsets: int  # of each of those
+    kernel: int
     windows: int
     weights: int
     weight_pitch: int  # from one window's weights to the next one's
     fraction_bits: int  # of an integer weight
-    blend: int  # the kernel
-    addresses: int  # in scratch: where each tap of the current window lies
+
+
+class Stack(NamedTuple):
+    """The planes or the rows."""
+
+    weighting: int
+    size: int  # in the target
+    target_stride: int
+    used: int  # how many positions of the source
+    source_offsets: int  # of each of those
+    tap_addresses: int  # in scratch: where the taps of the current window lie
 
 
 class Tile(NamedTuple):
@@ -49,45 +55,53 @@ class Tile(NamedTuple):
     run_items: int
 
 
+class Band(NamedTuple):
+    """How several rows at once are resized along their length, a tile at a time."""
+
+    weighting: int
+    rows: int
+    gather: int
+    scatter: int
+    tiles: int
+    channels: int
+    item_stride: int  # within a run
+    turned_pitch: int  # from one item of a run to the next, once turned
+    channel_step: int  # likewise
+    tap_step: int
+    lines_ahead: int  # cache lines of the next band to prefetch with each pixel
+    # Offsets into scratch: three tables with an address for each row, and two buffers.
+    source_rows: int
+    coming_rows: int
+    ring_rows: int
+    turned: int
+    blended: int
+
+
 class Program(NamedTuple):
     planes: int
     rows: int
+    band: int  # 0 if rows keep their length and are blended where they lie
+    fill: int  # the kernel that takes a band to the ring
+    # A task is a strip of the target's rows within a tile of its columns.
     tiles: int
-    strips: int  # of each tile; a thread takes whole strips
+    strips: int
     strip_rows: int
     target_rows: int
     source_rows: int
-    # Images are counted over two axes, the batch and any channels that are not part of a pixel.
+    # Images are counted over two axes: the batch, and the layers, which are the channels that lie apart.
     layers: int
     batch_stride: int
     layer_stride: int
-    target_image_stride: int
-    target_pixel_stride: int
-    # From source rows to the ring. Without a band, the rows are blended where they lie.
-    band: int
-    fill: int
-    gather: int
-    across: int
-    scatter: int
-    item_stride: int  # within a run
-    turned_pitch: int  # from one item of a run to the next, once turned
-    channels: int
-    channel_step: int  # in the turned band, as is
-    tap_step: int
-    windows: int
-    weights: int
-    weight_pitch: int
-    fraction_bits: int
-    ring_rows: int
+    image_stride: int  # in the target
+    channels: int  # in a pixel
+    itemsize: int
+    ring_size: int  # in rows
     row_pitch: int
     # Offsets into scratch.
-    band_addresses: int
-    turned: int
-    blended: int
     ring: int
-    plane_rows: int  # a row for each tap of a window of planes, or 0 if such windows have one tap and no weight
+    plane_rows: int  # a row for each tap of a window of planes, or 0 if planes are only picked
     spare_row: int
 
 
-read_frame, read_window, read_axis = reader(Frame), reader(Window), reader(Axis)
-read_tile, read_program = reader(Tile), reader(Program)
+read_frame, read_window, read_weighting = reader(Frame), reader(Window), reader(Weighting)
+read_stack, read_tile, read_band, read_program = reader(Stack), reader(Tile), reader(Band), reader(Program)

@@ -9,7 +9,7 @@ and from image to image, so small images fill the vectors too. Windows only ever
 from ..addresses import call, entry
 from ..jit import helper, kernel
 from ..simd import I64, Integer, emitter
-from .records import Program, read_axis, read_frame, read_program, read_tile, read_window
+from .records import Program, read_band, read_frame, read_program, read_stack, read_tile, read_weighting, read_window
 
 
 @emitter
@@ -18,68 +18,75 @@ def _set_entry(table: Integer, index: Integer, value: Integer) -> None:
 
 
 @helper
-def _source_row(program: Program, source: int, number: int) -> int:
-    planes, rows = read_axis(program.planes, 0), read_axis(program.rows, 0)
-    plane = number // rows.used
-    image = plane // planes.used
-    source += image // program.layers * program.batch_stride + image % program.layers * program.layer_stride
-    return source + entry(planes.source_offsets, plane % planes.used) + entry(rows.source_offsets, number % rows.used)
+def _list_source_rows(program: Program, source: int, table: int, first: int, count: int) -> None:
+    """Put the addresses of these rows into `table`. Numbers past the last row mean the last."""
+    planes, rows = read_stack(program.planes, 0), read_stack(program.rows, 0)
+    row, start = rows.used, 0
+    for index in range(count):
+        if (row := row + 1) >= rows.used:
+            plane, row = divmod(min(first + index, program.source_rows - 1), rows.used)
+            image, plane = divmod(plane, planes.used)
+            start = source + image // program.layers * program.batch_stride
+            start += image % program.layers * program.layer_stride + entry(planes.source_offsets, plane)
+        _set_entry(table, index, start + entry(rows.source_offsets, row))
+
+
+@helper
+def _list_ring_rows(program: Program, scratch: int, table: int, first: int, count: int) -> None:
+    slot = first % program.ring_size
+    for index in range(count):
+        _set_entry(table, index, scratch + program.ring + slot * program.row_pitch)
+        slot = slot + 1 if slot + 1 < program.ring_size else 0
 
 
 @kernel()
-def fill_ring(address: int, tile: int, source: int, scratch: int, first: int) -> None:
-    """Resize a band of rows along their length. Lanes past the last row read it again, and are thrown away."""
+def fill_ring(address: int, source: int, scratch: int, tile: int, first_row: int) -> None:
+    """Resize a band of rows along their length, within a tile."""
     program = read_program(address, 0)
-    addresses, count = scratch + program.band_addresses, min(program.band, program.source_rows - first)
-    for lane in range(program.band):
-        _set_entry(addresses, lane, _source_row(program, source, first + min(lane, count - 1)))
-    call(program.gather, (address, tile, scratch))
-    call(program.across, (address, tile, scratch))
-    for lane in range(program.band):
-        in_ring = program.ring + (first + lane) % program.ring_rows * program.row_pitch
-        _set_entry(addresses, lane, scratch + (in_ring if lane < count else program.spare_row))
-    call(program.scatter, (address, tile, scratch))
+    band = read_band(program.band, 0)
+    _list_source_rows(program, source, scratch + band.source_rows, first_row, band.rows)
+    if band.lines_ahead:
+        _list_source_rows(program, source, scratch + band.coming_rows, first_row + band.rows, band.rows)
+    _list_ring_rows(program, scratch, scratch + band.ring_rows, first_row, band.rows)
+    for past_the_last in range(program.source_rows - first_row, band.rows):
+        _set_entry(scratch + band.ring_rows, past_the_last, scratch + program.spare_row)
+    for stage in (band.gather, read_weighting(band.weighting, 0).kernel, band.scatter):
+        call(stage, (program.band, tile, scratch))
 
 
 @kernel(nogil=True)
 def sweep(frame: int, _b: int, _c: int, _d: int, _e: int, scratch: int, first: int, last: int) -> None:
     address, target, source = read_frame(frame, 0)
     program = read_program(address, 0)
-    planes, rows = read_axis(program.planes, 0), read_axis(program.rows, 0)
+    planes, rows = read_stack(program.planes, 0), read_stack(program.rows, 0)
+    by_plane, by_row = read_weighting(planes.weighting, 0), read_weighting(rows.weighting, 0)
+    plane_taps, row_taps = scratch + planes.tap_addresses, scratch + rows.tap_addresses
     spare, ready = scratch + program.spare_row, 0
     for task in range(first, last):
-        tile_index, strip = task // program.strips, task % program.strips
-        tile = read_tile(program.tiles, tile_index)
-        items, is_fresh = tile.pixels * program.channels, task == first or not strip
+        tile, strip = divmod(task, program.strips)
+        columns = read_tile(program.tiles, tile)
+        items, is_ring_empty = columns.pixels * program.channels, task == first or not strip
         for number in range(strip * program.strip_rows, min((strip + 1) * program.strip_rows, program.target_rows)):
-            image, z, y = number // rows.size // planes.size, number // rows.size % planes.size, number % rows.size
-            depth, height = read_window(planes.windows, z), read_window(rows.windows, y)
+            z, y = divmod(number, rows.size)
+            image, z = divmod(z, planes.size)
+            depth, height = read_window(by_plane.windows, z), read_window(by_row.windows, y)
             top = (image * planes.used + depth.first) * rows.used + height.first
-            if is_fresh:
+            if is_ring_empty:
                 # The target's next plane may need the rows above this window too.
-                ready, is_fresh = top - (height.first if planes.size > 1 else 0), False
+                ready, is_ring_empty = top - (height.first if planes.size > 1 else 0), False
             while program.band and ready < top + (depth.taps - 1) * rows.used + height.taps:
-                call(program.fill, (address, tile_index, source, scratch, ready))
-                ready += program.band
-            to = target + image * program.target_image_stride + z * planes.target_stride + y * rows.target_stride
-            to += tile.first_pixel * program.target_pixel_stride
+                call(program.fill, (address, source, scratch, tile, ready))
+                ready += read_band(program.band, 0).rows
+            to = target + image * program.image_stride + z * planes.target_stride + y * rows.target_stride
+            to += columns.first_pixel * program.channels * program.itemsize
             for plane in range(depth.taps):
-                _find_rows(program, source, scratch, scratch + rows.addresses, top + plane * rows.used, height.taps)
+                if program.band:
+                    _list_ring_rows(program, scratch, row_taps, top + plane * rows.used, height.taps)
+                else:
+                    _list_source_rows(program, source, row_taps, top + plane * rows.used, height.taps)
+                _set_entry(row_taps, height.taps, entry(row_taps, 0))  # bytes are blended in pairs
                 row = scratch + program.plane_rows + plane * program.row_pitch if program.plane_rows else to
-                call(rows.blend, (program.rows, y, row, items, scratch, spare))
-                _set_entry(scratch + planes.addresses, plane, row)
+                call(by_row.kernel, (rows.weighting, y, row, row_taps, items, spare))
+                _set_entry(plane_taps, plane, row)
             if program.plane_rows:
-                call(planes.blend, (program.planes, z, to, items, scratch, spare))
-
-
-@helper
-def _find_rows(program: Program, source: int, scratch: int, addresses: int, first: int, taps: int) -> None:
-    """List where the taps of a window lie, and the last once more, for kernels that take them in pairs."""
-    slot = first % program.ring_rows
-    for tap in range(taps):
-        if program.band:
-            _set_entry(addresses, tap, scratch + program.ring + slot * program.row_pitch)
-            slot = slot + 1 if slot + 1 < program.ring_rows else 0
-        else:
-            _set_entry(addresses, tap, _source_row(program, source, first + tap))
-    _set_entry(addresses, taps, entry(addresses, taps - 1))
+                call(by_plane.kernel, (planes.weighting, z, to, plane_taps, items, spare))

@@ -14,8 +14,8 @@ from functools import cache
 from ..addresses import entry
 from ..jit import Kernel, kernel
 from ..simd import Integer, Lanes, concatenate, emitter
-from .records import read_program, read_tile
-from .vectors import HALF, offset, zipped
+from .records import read_band, read_tile
+from .vectors import HALF, zipped
 
 
 def band_rows(itemsize: int) -> int:
@@ -42,12 +42,12 @@ def gatherer(itemsize: int, in_chunks: bool) -> Kernel:
     With fewer rows than a band, `turned_pitch` is short, and the spare lanes of an item spill onto the next ones.
     So lanes are stored from the last to the first, and items from the first to the last.
     """
-    band, side, scalar = band_rows(itemsize), chunk_items(itemsize), f"u{8 * itemsize}"
+    height, side, scalar = band_rows(itemsize), chunk_items(itemsize), f"u{8 * itemsize}"
     step = side if in_chunks else 1
 
     @emitter
     def turn_chunk(turned: Integer, pitch: Integer, rows: Integer, at: Integer) -> None:
-        for top in reversed(range(0, band, 2 * side)):
+        for top in reversed(range(0, height, 2 * side)):
             halves = [(rows.entry(top + row) + at).load(scalar, side) for row in range(2 * side)]
             item = turned + top * itemsize
             for vector in _transposed([concatenate(pair) for pair in zip(halves[:side], halves[side:])]):
@@ -56,44 +56,44 @@ def gatherer(itemsize: int, in_chunks: bool) -> Kernel:
 
     @emitter
     def turn_item(turned: Integer, _pitch: Integer, rows: Integer, at: Integer) -> None:
-        for row in range(band):
+        for row in range(height):
             (turned + row * itemsize).store((rows.entry(row) + at).load(scalar, 1))
 
     turn = turn_chunk if in_chunks else turn_item
 
     @kernel(variant=(itemsize, in_chunks))
-    def gather(address: int, tile_index: int, scratch: int) -> None:
-        program = read_program(address, 0)
-        tile, pitch = read_tile(program.tiles, tile_index), program.turned_pitch
+    def gather(address: int, index: int, scratch: int) -> None:
+        band = read_band(address, 0)
+        tile, pitch = read_tile(band.tiles, index), band.turned_pitch
         for run in range(tile.runs):
-            turned, at = scratch + program.turned + run * tile.run_items * pitch, entry(tile.run_offsets, run)
+            turned, at = scratch + band.turned + run * tile.run_items * pitch, entry(tile.run_offsets, run)
             start = 0
             while start < tile.run_items:
                 item = min(start, tile.run_items - step)
-                turn(turned + item * pitch, pitch, scratch + program.band_addresses, at + item * program.item_stride)
+                turn(turned + item * pitch, pitch, scratch + band.source_rows, at + item * band.item_stride)
                 start += step
 
     return gather
 
 
 @cache
-def scatterer(itemsize: int, band: int) -> Kernel:
+def scatterer(itemsize: int, height: int) -> Kernel:
     """It writes whole chunks, for which the rows of the ring have room."""
     side, scalar = chunk_items(itemsize), f"u{8 * itemsize}"
 
     @emitter
-    def turn_back(rows: Integer, blended: Integer, item: Integer) -> None:
-        start = offset(blended, item, band * itemsize)
-        for top in range(0, band, 2 * side):
-            items = [(start + (index * band + top) * itemsize).load(scalar, 2 * side) for index in range(side)]
+    def turn_back(rows: Integer, at: Integer, blended: Integer) -> None:
+        for top in range(0, height, 2 * side):
+            items = [(blended + (item * height + top) * itemsize).load(scalar, 2 * side) for item in range(side)]
             for row, vector in enumerate(_transposed(items), top):
                 for half in (0, side):
-                    offset(rows.entry(row + half), item, itemsize).store(vector.pick(range(half, half + side)))
+                    (rows.entry(row + half) + at).store(vector.pick(range(half, half + side)))
 
-    @kernel(variant=(itemsize, band))
-    def scatter(address: int, tile_index: int, scratch: int) -> None:
-        program = read_program(address, 0)
-        for item in range(0, read_tile(program.tiles, tile_index).pixels * program.channels, side):
-            turn_back(scratch + program.band_addresses, scratch + program.blended, item)
+    @kernel(variant=(itemsize, height))
+    def scatter(address: int, index: int, scratch: int) -> None:
+        band = read_band(address, 0)
+        for item in range(0, read_tile(band.tiles, index).pixels * band.channels, side):
+            blended = scratch + band.blended + item * height * itemsize
+            turn_back(scratch + band.ring_rows, item * itemsize, blended)
 
     return scatter
