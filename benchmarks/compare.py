@@ -11,6 +11,7 @@ import re
 
 import compare_calls
 import compare_copies
+import compare_resize
 import torch
 import workloads
 
@@ -33,6 +34,7 @@ def main():
         "random": lambda: copies("Random layouts", workloads.random_workloads(40, options.seed)),
         "convert": compare_copies.conversions,
         "scaling": compare_copies.scaling,
+        "resize": lambda: compare_resize.resizes(options.match, options.rounds),
         "joins": compare_calls.joins,
         "arithmetic": compare_calls.arithmetic,
         "overhead": compare_calls.overhead,
@@ -41,8 +43,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", default=["workloads"], help=f"any of: all, {', '.join(sections)}")
     parser.add_argument("--allocating", action="store_true", help="time calls that allocate their output")
-    parser.add_argument("--match", default="", help="only copies whose name matches this regular expression")
-    parser.add_argument("--rounds", type=int, default=5, help="turns that each contender takes on a copy")
+    parser.add_argument(
+        "--match", default="", help="only copies and resizes whose name matches this regular expression"
+    )
+    parser.add_argument("--rounds", type=int, default=5, help="turns that each contender takes on a case")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--seed", type=int, default=0, help="of the random layouts")
     parser.add_argument("--chart", help="draw the workloads into this SVG file")

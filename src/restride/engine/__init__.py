@@ -4,4 +4,15 @@ from .copying import apart_from, copy, duplicate, join, materialise
 from .overlap import check_writable, overlaps, unexpanded
 from .resampling import Windows, resample
 
-__all__ = ["Windows", "apart_from", "check_writable", "copy", "duplicate", "join", "materialise", "overlaps", "resample", "unexpanded"]
+__all__ = [
+    "Windows",
+    "apart_from",
+    "check_writable",
+    "copy",
+    "duplicate",
+    "join",
+    "materialise",
+    "overlaps",
+    "resample",
+    "unexpanded",
+]

@@ -71,7 +71,7 @@ class Reading:
             ways.append((-(-row.extent(row.pixels) // chunk), chunk, self._spans))
             ways.append((count * -(-self._window_items // chunk), chunk, self._single_windows))
         loads, width, self.runs = min(ways, key=lambda way: (way[0], -way[1]))
-        self.items, self.in_chunks, self.in_spans = loads * width, self.runs != self._items, self.runs == self._spans
+        self.items, self.in_chunks = loads * width, self.runs != self._items
 
     def _spans(self, lefts: Positions, rights: Positions) -> Runs:
         row, windows = self.row, self.windows

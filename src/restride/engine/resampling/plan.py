@@ -19,7 +19,6 @@ from .windows import Windows
 TILE_BYTES = 1 << 20  # of the turned band, the blended one and the ring; narrower tiles read memory in short pieces
 LEAST_TILE_ITEMS = 256  # a tall ring may not narrow a tile below this, or its rows would be all overhead
 STRIP_RINGS = 4  # a thread begins a strip with an empty ring, so a strip fills the ring this many times
-PREFETCHED_BYTES = 8 << 20  # a smaller source is likely to be in some cache
 
 
 class _Axis(NamedTuple):
@@ -132,7 +131,6 @@ class Plan:
         margin = whole_lines(abs(tap_step) + height * size)
         turned_bytes = int((runs.counts * runs.lengths).max()) * pitch
         run_offsets = tables.keep(runs.offsets * size) + 8 * runs.first
-        prefetches = reading.in_spans and source_rows * reading.items * size > PREFETCHED_BYTES
         blend = across(self._blend(windows, in_ring, self._format))
         return Band(
             weighting=tables.keep_weighting(blend, runs.starts * pitch, windows),
@@ -145,9 +143,7 @@ class Plan:
             turned_pitch=pitch,
             channel_step=runs.channel_step * pitch,
             tap_step=tap_step,
-            lines_ahead=-(-whole_lines(turned_bytes // height) * height // (LINE * pixels)) if prefetches else 0,
             source_rows=tables.reserve(8 * height),
-            coming_rows=tables.reserve(8 * height),
             ring_rows=tables.reserve(8 * height),
             turned=tables.reserve(turned_bytes + 2 * margin) + margin,
             blended=tables.reserve((pixels * channels + chunk_items(in_ring.itemsize)) * height * in_ring.itemsize),

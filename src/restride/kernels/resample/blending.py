@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
-from ..addresses import copy_long, copy_short, entry, prefetch
+from ..addresses import copy_long, copy_short, entry
 from ..jit import Kernel, helper, kernel
 from ..narrow_floats import narrow, widen
 from ..number_formats import Format
@@ -114,7 +114,7 @@ def _sums_of_pairs(lanes: Lanes) -> Lanes:
 
 @cache
 def across(blend: Blending) -> Kernel:
-    """Blends each pixel of a turned tile. Gathering has no arithmetic to hide a wait behind, so this prefetches."""
+    """Blends each pixel of a turned tile."""
     lanes = band_rows(blend.source.itemsize)
     pitch = lanes * blend.target.itemsize
 
@@ -126,14 +126,8 @@ def across(blend: Blending) -> Kernel:
     def blend_across(address: int, index: int, scratch: int) -> None:
         band = read_band(address, 0)
         tile, weighting = read_tile(band.tiles, index), read_weighting(band.weighting, 0)
-        to, coming, ahead, run_end = scratch + band.blended, 0, 0, 0
+        to = scratch + band.blended
         for pixel in range(tile.first_pixel, tile.first_pixel + tile.pixels):
-            for _ in range(band.lines_ahead):
-                if ahead >= run_end and coming < lanes:
-                    ahead = entry(scratch + band.coming_rows, coming) + entry(tile.run_offsets, 0)
-                    coming, run_end = coming + 1, ahead + tile.run_items * band.item_stride
-                prefetch(ahead)
-                ahead += LINE * (ahead < run_end)
             first, taps = read_window(weighting.windows, pixel)
             weights = weighting.weights + pixel * weighting.weight_pitch
             at, end = scratch + band.turned + first, to + band.channels * pitch

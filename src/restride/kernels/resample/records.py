@@ -68,10 +68,8 @@ class Band(NamedTuple):
     turned_pitch: int  # from one item of a run to the next, once turned
     channel_step: int  # likewise
     tap_step: int
-    lines_ahead: int  # cache lines of the next band to prefetch with each pixel
-    # Offsets into scratch: three tables with an address for each row, and two buffers.
+    # Offsets into scratch: two tables with an address for each row, and two buffers.
     source_rows: int
-    coming_rows: int
     ring_rows: int
     turned: int
     blended: int

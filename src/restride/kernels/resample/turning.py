@@ -13,9 +13,11 @@ from functools import cache
 
 from ..addresses import entry
 from ..jit import Kernel, kernel
-from ..simd import Integer, Lanes, concatenate, emitter
+from ..simd import LINE, Integer, Lanes, concatenate, emitter
 from .records import read_band, read_tile
 from .vectors import HALF, zipped
+
+_AHEAD = 2 * LINE  # a band has more rows than the hardware follows by itself
 
 
 def band_rows(itemsize: int) -> int:
@@ -48,7 +50,10 @@ def gatherer(itemsize: int, in_chunks: bool) -> Kernel:
     @emitter
     def turn_chunk(turned: Integer, pitch: Integer, rows: Integer, at: Integer) -> None:
         for top in reversed(range(0, height, 2 * side)):
-            halves = [(rows.entry(top + row) + at).load(scalar, side) for row in range(2 * side)]
+            starts = [rows.entry(top + row) + at for row in range(2 * side)]
+            halves = [start.load(scalar, side) for start in starts]
+            for start in starts:
+                (start + _AHEAD).prefetch()
             item = turned + top * itemsize
             for vector in _transposed([concatenate(pair) for pair in zip(halves[:side], halves[side:])]):
                 item.store(vector)

@@ -16,9 +16,9 @@ from ...layout import (
     channels_last_3d,
     contiguous_format,
     dense,
+    dense_in_order,
     has_format,
     memoised,
-    memory_format,
     strided,
 )
 from ..rules.result_layout import suggested_format
@@ -65,7 +65,11 @@ def interpolate(
         raise refusal(ValueError, f"mode {mode!r} takes no align_corners, got {align_corners!r}")
     if (size is None) == (scale_factor is None):
         raise refusal(ValueError, f"give either size or scale_factor, got {size!r} and {scale_factor!r}")
-    given = _for_each_axis("size", size, shape) if scale_factor is None else _for_each_axis("scale_factor", scale_factor, shape)
+    given = (
+        _for_each_axis("size", size, shape)
+        if scale_factor is None
+        else _for_each_axis("scale_factor", scale_factor, shape)
+    )
     if size is not None and recompute_scale_factor:
         raise refusal(ValueError, f"recompute_scale_factor needs a scale_factor, got size {size!r}")
     _check_mode(mode, shape, align_corners, antialias)
@@ -131,11 +135,16 @@ def _recipe(
     # A mean of nothing is no error, but other modes allow only an empty batch.
     if 0 in source.shape[2:] or (mode != "area" and (min(sizes) < 1 or not source.shape[1])):
         raise refusal(RuntimeError, f"only the batch can be empty, got shape {source.shape} and size {sizes}")
-    target = dense((*source.shape[:2], *sizes), _area_format(source, sizes) if mode == "area" else suggested_format(source))
+    shape = (*source.shape[:2], *sizes)
+    target = _area_layout(source, shape) if mode == "area" else dense(shape, suggested_format(source))
     axes = [Resize(*axis, align_corners) for axis in zip(source.shape[2:], sizes, factors or [None] * len(sizes))]
     if mode.startswith("nearest"):
         by_pixel = _is_picked_by_pixel(source, sizes)
-        return target, dtype, tuple(Nearest(axis, mode != "nearest", by_pixel, dtype is dtypes.float64) for axis in axes)
+        return (
+            target,
+            dtype,
+            tuple(Nearest(axis, mode != "nearest", by_pixel, dtype is dtypes.float64) for axis in axes),
+        )
     if dtype not in _BLENDABLE:
         raise refusal(NotImplementedError, f"mode {mode!r} needs one of {_BLENDABLE}, got {dtype}")
     if mode == "area":
@@ -147,8 +156,13 @@ def _recipe(
     return target, working, tuple(Filtered(axis, filter, antialias, working) for axis in axes)
 
 
-def _area_format(source: Layout, sizes: tuple[int, ...]) -> memory_format:
-    return suggested_format(source) if len(sizes) == 2 else contiguous_format
+def _area_layout(source: Layout, shape: tuple[int, ...]) -> Layout:
+    """PyTorch averages a signal as an image of one row, and a volume only in the contiguous format."""
+    if len(shape) != 3:
+        return dense(shape, suggested_format(source) if len(shape) == 4 else contiguous_format)
+    (*outer, length), (*steps, step) = source.shape, source.strides
+    as_image = strided((*outer, 1, length), (*steps, length * step, step))
+    return dense_in_order(shape, (1, 2, 0)) if suggested_format(as_image) is channels_last else dense(shape)
 
 
 def _is_picked_by_pixel(source: Layout, sizes: tuple[int, ...]) -> bool:
