@@ -3,12 +3,13 @@
 There are three ways to read a row, and the one with the fewest loads wins:
 
     spans     all that lies between a tile's first tap and its last, in chunks     most images
-    windows   the same for each window alone                                       a strong shrink without antialiasing
+    each      the same for each window alone                                       a strong shrink without antialiasing
     items     the used items one by one                                            rows with wide gaps; tiny rows
 
 The first two keep the source's own steps between taps and channels, so a flip or BGR costs nothing.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -59,31 +60,38 @@ class Runs(NamedTuple):
     item_stride: int
 
 
+class _Way(NamedTuple):
+    loads: int  # from a row
+    step: int  # the items in each
+    runs: Callable[[Positions, Positions], Runs]  # for tiles with these left and right ends
+
+
 class Reading:
     """The cheapest way to read `row` for these windows. `items` is about how many it turns in all."""
 
     def __init__(self, row: Row, windows: Windows, chunk: int) -> None:
-        self.row, self.windows, self._chunk = row, windows, chunk
+        self.row, self.windows = row, windows
         count, taps = len(windows.first), windows.most_taps
-        self._window_items = max(row.extent(taps), chunk)
-        ways = [(min(count * taps, row.pixels) * row.channels, 1, self._items)]
-        if row.extent(row.pixels) >= chunk:
-            ways.append((-(-row.extent(row.pixels) // chunk), chunk, self._spans))
-            ways.append((count * -(-self._window_items // chunk), chunk, self._single_windows))
-        loads, width, self.runs = min(ways, key=lambda way: (way[0], -way[1]))
-        self.items, self.in_chunks = loads * width, self.runs != self._items
+        whole, window = row.extent(row.pixels), row.extent(taps)
+        step = chunk // 2 if 1 < window <= chunk // 2 else chunk
+        ways = [_Way(min(count * taps, row.pixels) * row.channels, 1, self._items)]
+        if whole >= chunk:
+            ways += _Way(-(-whole // chunk), chunk, self._spans), _Way(count * -(-window // step), step, self._each)
+        loads, self.step, self.runs = min(ways, key=lambda way: way.loads)
+        self.items = loads * self.step
 
     def _spans(self, lefts: Positions, rights: Positions) -> Runs:
         row, windows = self.row, self.windows
         low, high = row.bounds(windows.first[lefts], windows.end[rights - 1])
-        lengths = np.maximum(high - low, self._chunk)
+        lengths = np.maximum(high - low, self.step)
         offsets = np.minimum(low, row.end - lengths)
         starts = windows.first * row.pixel_stride - offsets.repeat(rights - lefts)
         tiles = np.arange(len(lefts))
         return Runs(offsets, tiles, np.ones_like(tiles), lengths, starts, row.pixel_stride, row.channel_stride, 1)
 
-    def _single_windows(self, lefts: Positions, rights: Positions) -> Runs:
-        row, windows, length = self.row, self.windows, self._window_items
+    def _each(self, lefts: Positions, rights: Positions) -> Runs:
+        row, windows = self.row, self.windows
+        length = max(row.extent(windows.most_taps), self.step)
         offsets = np.minimum(row.bounds(windows.first, windows.end)[0], row.end - length)
         place_in_tile = np.arange(len(offsets)) - lefts.repeat(rights - lefts)
         starts = place_in_tile * length + windows.first * row.pixel_stride - offsets

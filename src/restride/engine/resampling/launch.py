@@ -16,10 +16,11 @@ _MOST_PLANNED_BYTES = 32 << 20
 _planned_bytes = 0
 
 
-def resample(source: T, layout: Layout, working: dtype, rules: tuple[Rule, ...]) -> T:
+def resample(source: T, layout: Layout, working: dtype | None, rules: tuple[Rule, ...]) -> T:
     """A new tensor in a dense `layout`, with a rule for each axis after the first two. The last is resized first.
 
     Sums have the dtype `working`: float32 or float64, as the weights have, or uint8 under int16 weights.
+    Windows that all only pick need none, and then any dtype keeps its bits.
     """
     target = blank(type(source), layout, source._dtype)
     if layout.numel:
@@ -30,9 +31,11 @@ def resample(source: T, layout: Layout, working: dtype, rules: tuple[Rule, ...])
 
 
 @memoised
-def _plan(target: Layout, source: Layout, dtype: dtype, working: dtype, rules: tuple[Rule, ...]) -> Plan:
+def _plan(target: Layout, source: Layout, dtype: dtype, working: dtype | None, rules: tuple[Rule, ...]) -> Plan:
     global _planned_bytes
-    plan = Plan(target, source, dtype._format, working._format, [rule.windows() for rule in rules])
+    plan = Plan(
+        target, source, dtype._format, None if working is None else working._format, [rule.windows() for rule in rules]
+    )
     _planned_bytes += plan.tables.nbytes
     if _planned_bytes > _MOST_PLANNED_BYTES:
         _plan.cache_clear()  # type: ignore[attr-defined]

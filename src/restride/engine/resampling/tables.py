@@ -6,10 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...kernels.addresses import address_of
-from ...kernels.jit import Kernel
-from ...kernels.resample.records import Weighting
 from ...kernels.simd import LINE
-from .windows import Positions, Windows
+from .windows import Positions
 
 
 def whole_lines(nbytes: int) -> int:
@@ -33,11 +31,6 @@ class Tables:
 
     def keep_records(self, *fields: Positions) -> int:
         return self.keep(np.array(fields, np.int64).T)
-
-    def keep_weighting(self, kernel: Kernel, first: Positions, windows: Windows) -> int:
-        weights, pitch = (0, 0) if windows.weights is None else (self.keep(windows.weights), windows.weights[0].nbytes)
-        records = self.keep_records(first, windows.taps)
-        return self.keep(Weighting(kernel.address, records, weights, pitch, windows.fraction_bits))
 
     def reserve(self, nbytes: int) -> int:
         """The offset of a new buffer in scratch."""

@@ -1,18 +1,20 @@
 """Weighted sums of vectors: across the pixels of a turned band, and down rows or planes.
 
 Floats are multiplied and added in the order of the taps. Bytes have int16 weights, and are rounded and clamped to
-bytes again by each blend, as in PyTorch and Pillow.
+bytes again by each blend, as in PyTorch and Pillow. Bytes without weights take the midpoint of two taps, which is all
+that a shrink by an even number needs; a window of one tap counts it twice.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
-from ..addresses import copy_long, copy_short, entry
-from ..jit import Kernel, helper, kernel
+from ..addresses import entry, prefetch
+from ..jit import Kernel, kernel
 from ..narrow_floats import narrow, widen
 from ..number_formats import Format
-from ..simd import I64, LINE, Integer, Lanes, emitter
+from ..simd import LINE, Integer, Lanes, emitter
+from .picking import copy_bytes
 from .records import read_band, read_tile, read_weighting, read_window
 from .turning import band_rows
 from .vectors import offset, packed, repeated, summed, without_fraction, zipped
@@ -23,38 +25,7 @@ Taps = Callable[[Integer], Integer]
 """From the number of a tap to its address."""
 
 
-@dataclass(frozen=True)
-class Pick:
-    """Windows of one tap and no weight, whose bits are copied."""
-
-    target: Format
-    source: Format
-
-    @classmethod
-    def of(cls, itemsize: int) -> "Pick":
-        """One kernel serves all dtypes of a size."""
-        return cls(*[Format("uint", 8 * itemsize)] * 2)
-
-    def emit(self, lanes: int, tap: Taps, taps: Integer, _weights: Integer, _fraction_bits: Integer) -> Lanes:
-        return tap(Integer(taps.builder, I64(0))).load("u8", lanes * self.target.itemsize)
-
-
-@dataclass(frozen=True)
-class Midpoint:
-    """Windows of two bytes of equal weight, as in a shrink by an even number. `Blend` would give the same."""
-
-    target: Format
-    source: Format
-
-    def emit(self, lanes: int, tap: Taps, taps: Integer, _weights: Integer, _fraction_bits: Integer) -> Lanes:
-        left, right = (tap(Integer(taps.builder, I64(index))).load("u8", lanes).to("u16") for index in (0, 1))
-        return (left + right + 1 >> 1).to("u8")
-
-
-@dataclass(frozen=True)
-class Blend:
-    """Windows of any weights."""
-
+class Blend(NamedTuple):
     target: Format
     working: Format  # uint8, float32 or float64
     source: Format
@@ -69,9 +40,6 @@ class Blend:
             return [_load(tap(index), self.source, lanes).to(scalar) * weight]
 
         return _rounded(*summed(product, taps, 1), format=self.target)
-
-
-Blending = Pick | Midpoint | Blend
 
 
 def _load(address: Integer, format: Format, count: int) -> Lanes:
@@ -112,10 +80,15 @@ def _sums_of_pairs(lanes: Lanes) -> Lanes:
     return lanes.pick(range(0, len(lanes), 2)) + lanes.pick(range(1, len(lanes), 2))
 
 
+@emitter
+def _midpoint(target: Integer, left: Integer, right: Integer) -> None:
+    target.store((left.load("u8", BLOCK).to("u16") + right.load("u8", BLOCK).to("u16") + 1 >> 1).to("u8"))
+
+
 @cache
-def across(blend: Blending) -> Kernel:
-    """Blends each pixel of a turned tile."""
-    lanes = band_rows(blend.source.itemsize)
+def across(blend: Blend) -> Kernel:
+    """Blends each pixel of a turned tile, and meanwhile may prefetch the next band, row after row."""
+    lanes, in_bytes = band_rows(blend.source.itemsize), not blend.working.mantissa
     pitch = lanes * blend.target.itemsize
 
     @emitter
@@ -126,36 +99,35 @@ def across(blend: Blending) -> Kernel:
     def blend_across(address: int, index: int, scratch: int) -> None:
         band = read_band(address, 0)
         tile, weighting = read_tile(band.tiles, index), read_weighting(band.weighting, 0)
-        to = scratch + band.blended
+        to, coming, ahead, run_end = scratch + band.blended, 0, 0, 0
         for pixel in range(tile.first_pixel, tile.first_pixel + tile.pixels):
+            for _ in range(band.lines_ahead):
+                if ahead >= run_end and coming < lanes:
+                    ahead = entry(scratch + band.coming_rows, coming) + entry(tile.run_offsets, 0)
+                    coming, run_end = coming + 1, ahead + tile.run_items * band.item_stride
+                prefetch(ahead)
+                ahead += LINE * (ahead < run_end)
             first, taps = read_window(weighting.windows, pixel)
             weights = weighting.weights + pixel * weighting.weight_pitch
             at, end = scratch + band.turned + first, to + band.channels * pitch
             while to != end:
-                blend_item(to, at, band.tap_step, taps, weights, weighting.fraction_bits)
+                if in_bytes and not weighting.weights:
+                    _midpoint(to, at, at + band.tap_step)
+                else:
+                    blend_item(to, at, band.tap_step, taps, weights, weighting.fraction_bits)
                 to += pitch
                 at += band.channel_step
 
     return blend_across
 
 
-@helper
-def _copy(target: int, source: int, nbytes: int) -> None:
-    if nbytes < LINE:
-        copy_short(target, source, nbytes)
-    else:
-        copy_long(target, source, nbytes, 0)
-
-
 @cache
-def down(blend: Blending) -> Kernel:
+def down(blend: Blend) -> Kernel:
     """Blends the rows of one window, whose addresses are listed in `rows`.
 
     The last block overlaps its neighbour. Less than a block is read as a whole one, and goes through `spare`.
     """
-    if isinstance(blend, Pick):
-        return _row_copier(blend.target.itemsize)
-    source_size, target_size = blend.source.itemsize, blend.target.itemsize
+    source_size, target_size, in_bytes = blend.source.itemsize, blend.target.itemsize, not blend.working.mantissa
 
     @emitter
     def blend_block(to: Integer, rows: Integer, at: Integer, taps: Integer, weights: Integer, bits: Integer) -> None:
@@ -170,17 +142,12 @@ def down(blend: Blending) -> Kernel:
         start = 0
         while start < items:
             item = min(start, last)
-            blend_block(to + item * target_size, rows, item * source_size, taps, weights, weighting.fraction_bits)
+            if in_bytes and not weighting.weights:
+                _midpoint(to + item, entry(rows, 0) + item, entry(rows, 1) + item)
+            else:
+                blend_block(to + item * target_size, rows, item * source_size, taps, weights, weighting.fraction_bits)
             start += BLOCK
         if items < BLOCK:
-            _copy(target, spare, items * target_size)
+            copy_bytes(target, spare, items * target_size)
 
     return blend_down
-
-
-def _row_copier(itemsize: int) -> Kernel:
-    @kernel(variant=itemsize)
-    def copy_down(_address: int, _position: int, target: int, rows: int, items: int, _spare: int) -> None:
-        _copy(target, entry(rows, 0), items * itemsize)
-
-    return copy_down

@@ -29,7 +29,7 @@ class Weighting(NamedTuple):
 
     kernel: int
     windows: int
-    weights: int
+    weights: int  # or 0, for none
     weight_pitch: int  # from one window's weights to the next one's
     fraction_bits: int  # of an integer weight
 
@@ -64,12 +64,16 @@ class Band(NamedTuple):
     scatter: int
     tiles: int
     channels: int
+    step: int  # items turned at once
     item_stride: int  # within a run
     turned_pitch: int  # from one item of a run to the next, once turned
     channel_step: int  # likewise
     tap_step: int
-    # Offsets into scratch: two tables with an address for each row, and two buffers.
+    looks_ahead: int  # whether gathering prefetches along its rows
+    lines_ahead: int  # or else, cache lines of the next band to prefetch with each blended pixel
+    # Offsets into scratch: three tables with an address for each row, and two buffers.
     source_rows: int
+    coming_rows: int
     ring_rows: int
     turned: int
     blended: int

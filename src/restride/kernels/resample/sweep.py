@@ -45,6 +45,8 @@ def fill_ring(address: int, source: int, scratch: int, tile: int, first_row: int
     program = read_program(address, 0)
     band = read_band(program.band, 0)
     _list_source_rows(program, source, scratch + band.source_rows, first_row, band.rows)
+    if band.lines_ahead:
+        _list_source_rows(program, source, scratch + band.coming_rows, first_row + band.rows, band.rows)
     _list_ring_rows(program, scratch, scratch + band.ring_rows, first_row, band.rows)
     for past_the_last in range(program.source_rows - first_row, band.rows):
         _set_entry(scratch + band.ring_rows, past_the_last, scratch + program.spare_row)

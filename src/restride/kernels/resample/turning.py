@@ -9,9 +9,11 @@ Both find the band's rows through a table of addresses, so they may lie anywhere
 a square of its own, 16 bytes wide.
 """
 
+from collections.abc import Callable
 from functools import cache
+from typing import Any
 
-from ..addresses import entry
+from ..addresses import entry, mover, prefetch
 from ..jit import Kernel, kernel
 from ..simd import LINE, Integer, Lanes, concatenate, emitter
 from .records import read_band, read_tile
@@ -38,45 +40,51 @@ def _transposed(vectors: list[Lanes]) -> list[Lanes]:
 
 
 @cache
-def gatherer(itemsize: int, in_chunks: bool) -> Kernel:
-    """`in_chunks` needs runs that are dense and no shorter than a chunk. The last overlaps its neighbour.
+def gatherer(itemsize: int) -> Kernel:
+    """It turns `Band.step` items at a time: a chunk, half of one, or a single item. The last step may overlap.
 
     With fewer rows than a band, `turned_pitch` is short, and the spare lanes of an item spill onto the next ones.
     So lanes are stored from the last to the first, and items from the first to the last.
     """
     height, side, scalar = band_rows(itemsize), chunk_items(itemsize), f"u{8 * itemsize}"
-    step = side if in_chunks else 1
 
-    @emitter
-    def turn_chunk(turned: Integer, pitch: Integer, rows: Integer, at: Integer) -> None:
-        for top in reversed(range(0, height, 2 * side)):
-            starts = [rows.entry(top + row) + at for row in range(2 * side)]
-            halves = [start.load(scalar, side) for start in starts]
-            for start in starts:
-                (start + _AHEAD).prefetch()
-            item = turned + top * itemsize
-            for vector in _transposed([concatenate(pair) for pair in zip(halves[:side], halves[side:])]):
-                item.store(vector)
-                item += pitch
+    def turner(count: int) -> Callable[..., Any]:
+        @emitter
+        def turn(turned: Integer, pitch: Integer, rows: Integer, at: Integer) -> None:
+            for top in reversed(range(0, height, 2 * side)):
+                starts = [rows.entry(top + row) + at for row in range(2 * side)]
+                halves = [start.load(scalar, count).pick(lane % count for lane in range(side)) for start in starts]
+                item = turned + top * itemsize
+                for vector in _transposed([concatenate(pair) for pair in zip(halves[:side], halves[side:])])[:count]:
+                    item.store(vector)
+                    item += pitch
 
-    @emitter
-    def turn_item(turned: Integer, _pitch: Integer, rows: Integer, at: Integer) -> None:
-        for row in range(height):
-            (turned + row * itemsize).store((rows.entry(row) + at).load(scalar, 1))
+        return turn
 
-    turn = turn_chunk if in_chunks else turn_item
+    turn_chunk, turn_half = turner(side), turner(max(side // 2, 1))
+    move_item = mover(itemsize)
 
-    @kernel(variant=(itemsize, in_chunks))
+    @kernel(variant=itemsize)
     def gather(address: int, index: int, scratch: int) -> None:
         band = read_band(address, 0)
-        tile, pitch = read_tile(band.tiles, index), band.turned_pitch
+        tile, pitch, rows = read_tile(band.tiles, index), band.turned_pitch, scratch + band.source_rows
         for run in range(tile.runs):
-            turned, at = scratch + band.turned + run * tile.run_items * pitch, entry(tile.run_offsets, run)
+            turned, left = scratch + band.turned + run * tile.run_items * pitch, entry(tile.run_offsets, run)
             start = 0
             while start < tile.run_items:
-                item = min(start, tile.run_items - step)
-                turn(turned + item * pitch, pitch, scratch + band.source_rows, at + item * band.item_stride)
-                start += step
+                item = min(start, tile.run_items - band.step)
+                to, at = turned + item * pitch, left + item * band.item_stride
+                if band.looks_ahead:
+                    for row in range(height):
+                        prefetch(entry(rows, row) + at + _AHEAD)
+                if band.step == side:
+                    turn_chunk(to, pitch, rows, at)
+                elif band.step > 1:
+                    turn_half(to, pitch, rows, at)
+                else:
+                    for row in range(height):
+                        move_item(to + row * itemsize, entry(rows, row) + at)
+                start += band.step
 
     return gather
 

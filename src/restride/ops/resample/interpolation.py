@@ -130,7 +130,7 @@ def _recipe(
     mode: str,
     align_corners: bool,
     antialias: bool,
-) -> tuple[Layout, dtypes.dtype, Rules]:
+) -> tuple[Layout, dtypes.dtype | None, Rules]:
     """The result's layout, the dtype of the sums, and the rule of each axis."""
     # A mean of nothing is no error, but other modes allow only an empty batch.
     if 0 in source.shape[2:] or (mode != "area" and (min(sizes) < 1 or not source.shape[1])):
@@ -139,12 +139,8 @@ def _recipe(
     target = _area_layout(source, shape) if mode == "area" else dense(shape, suggested_format(source))
     axes = [Resize(*axis, align_corners) for axis in zip(source.shape[2:], sizes, factors or [None] * len(sizes))]
     if mode.startswith("nearest"):
-        by_pixel = _is_picked_by_pixel(source, sizes)
-        return (
-            target,
-            dtype,
-            tuple(Nearest(axis, mode != "nearest", by_pixel, dtype is dtypes.float64) for axis in axes),
-        )
+        quirks = _is_picked_by_pixel(source, sizes), dtype is dtypes.float64
+        return target, None, tuple(Nearest(axis, mode == "nearest-exact", *quirks) for axis in axes)
     if dtype not in _BLENDABLE:
         raise refusal(NotImplementedError, f"mode {mode!r} needs one of {_BLENDABLE}, got {dtype}")
     if mode == "area":
