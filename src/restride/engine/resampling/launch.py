@@ -10,7 +10,7 @@ from ...kernels.resample.sweep import sweep
 from ...layout import Layout, memoised
 from .. import threads
 from .plan import Plan
-from .windows import Rule
+from .windows import Rule, Windows
 
 _MOST_PLANNED_BYTES = 32 << 20
 _planned_bytes = 0
@@ -33,11 +33,15 @@ def resample(source: T, layout: Layout, working: dtype | None, rules: tuple[Rule
 @memoised
 def _plan(target: Layout, source: Layout, dtype: dtype, working: dtype | None, rules: tuple[Rule, ...]) -> Plan:
     global _planned_bytes
-    plan = Plan(
-        target, source, dtype._format, None if working is None else working._format, [rule.windows() for rule in rules]
-    )
+    plan = Plan(target, source, dtype._format, None if working is None else working._format, [*map(_windows, rules)])
     _planned_bytes += plan.tables.nbytes
     if _planned_bytes > _MOST_PLANNED_BYTES:
         _plan.cache_clear()  # type: ignore[attr-defined]
+        _windows.cache_clear()  # type: ignore[attr-defined]
         _planned_bytes = 0
     return plan
+
+
+@memoised
+def _windows(rule: Rule) -> Windows:
+    return rule.windows()

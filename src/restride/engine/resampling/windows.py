@@ -45,7 +45,7 @@ class Windows(NamedTuple):
 
 
 class Rule(Protocol):
-    """A hashable recipe for an axis's windows, which is followed only when no plan is memoised."""
+    """A hashable recipe for an axis's windows, under which they are memoised."""
 
     def windows(self) -> Windows: ...
 

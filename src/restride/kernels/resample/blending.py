@@ -19,7 +19,7 @@ from .records import read_band, read_tile, read_weighting, read_window
 from .turning import band_rows
 from .vectors import offset, packed, repeated, summed, without_fraction, zipped
 
-BLOCK = 32  # items of a row that are blended at once
+BLOCK = band_rows(1)  # items of a row that are blended at once; bytes are always blended so many at a time
 
 Taps = Callable[[Integer], Integer]
 """From the number of a tap to its address."""

@@ -4,6 +4,7 @@ Positions are rounded as PyTorch rounds them, step by step: in float32, one at 2
 pixel, which decides a nearest neighbour and shows in a float. The antialiasing filters are Pillow's.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -16,6 +17,11 @@ from ...engine import Windows
 Reals = NDArray[Any]
 
 _MOST_FRACTION_BITS = 22  # leaves an int32 room for a byte, a sign and overshoot
+
+
+def _within(values: Reals, low: int, high: int) -> Reals:
+    """`np.clip`, in a third of the time."""
+    return np.minimum(np.maximum(values, low), high)
 
 
 def _triangle(x: Reals) -> Reals:
@@ -41,12 +47,10 @@ class Filter(NamedTuple):
     curve: Callable[[Reals], Reals]
 
 
-LINEAR, CUBIC, SMOOTH_CUBIC, LANCZOS = (
-    Filter(1, _triangle),
-    Filter(2, _cubic(-0.75)),
-    Filter(2, _cubic(-0.5)),
-    Filter(3, _lanczos),
-)
+LINEAR = Filter(1, _triangle)
+CUBIC = Filter(2, _cubic(-0.75))
+CATMULL_ROM = Filter(2, _cubic(-0.5))
+LANCZOS = Filter(3, _lanczos)
 
 
 class Resize(NamedTuple):
@@ -114,6 +118,8 @@ class Area(NamedTuple):
 
 
 class Filtered(NamedTuple):
+    """A filter's weights, in the arithmetic of `working`."""
+
     axis: Resize
     filter: Filter
     antialias: bool
@@ -133,8 +139,8 @@ class Filtered(NamedTuple):
         axis, (radius, curve) = self.axis, self.filter
         centres = axis.centres(real) if radius > 1 else np.maximum(axis.centres(real), 0)
         before, around = axis.pixels_at(centres), np.arange(1 - radius, 1 + radius)
-        weights = curve(around - (centres - before).clip(0, 1)[:, None])
-        pixels = (before[:, None] + around).clip(0, axis.old - 1)
+        weights = curve(around - _within(centres - before, 0, 1)[:, None])
+        pixels = _within(before[:, None] + around, 0, axis.old - 1)
         first = pixels[:, 0]
         cells = pixels + (np.arange(axis.new) * len(around) - first)[:, None]
         merged = np.bincount(cells.ravel(), weights.ravel(), weights.size).reshape(weights.shape)
@@ -146,9 +152,9 @@ class Filtered(NamedTuple):
         step = axis.step(real)
         stretch = max(step, real(1))
         centres, support = ((np.arange(axis.new) + 0.5) * step).astype(real), radius * stretch
-        first = (np.float64(0.5) + (centres - support)).astype(np.int64).clip(0, axis.old - 1)
+        first = _within((np.float64(0.5) + (centres - support)).astype(np.int64), 0, axis.old - 1)
         end = np.minimum((np.float64(0.5) + (centres + support)).astype(np.int64), axis.old)
-        taps = (end - first).clip(1, 2 * int(np.ceil(support)) + 1)
+        taps = _within(end - first, 1, 2 * math.ceil(support) + 1)
         tap = np.arange(taps.max())
         distances = (first[:, None] + tap).astype(real) - centres[:, None] + 0.5
         weights = curve(distances * (1 / stretch)) * (tap < taps[:, None])

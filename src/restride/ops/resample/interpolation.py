@@ -22,7 +22,7 @@ from ...layout import (
     strided,
 )
 from ..rules.result_layout import suggested_format
-from .filters import CUBIC, LANCZOS, LINEAR, SMOOTH_CUBIC, Area, Filtered, Nearest, Resize
+from .filters import CATMULL_ROM, CUBIC, LANCZOS, LINEAR, Area, Filtered, Nearest, Resize
 
 _RANKS = {
     "nearest": (3, 4, 5),
@@ -148,7 +148,7 @@ def _recipe(
         return target, dtypes.float64, tuple(Area(axis.old, axis.new) for axis in axes)
     is_own = dtype is dtypes.float64 or (dtype is dtypes.uint8 and mode in _IMAGE_FILTERS)
     working = dtype if is_own else dtypes.float32
-    filter = {"bicubic": SMOOTH_CUBIC if antialias else CUBIC, "lanczos": LANCZOS}.get(mode, LINEAR)
+    filter = {"bicubic": CATMULL_ROM if antialias else CUBIC, "lanczos": LANCZOS}.get(mode, LINEAR)
     return target, working, tuple(Filtered(axis, filter, antialias, working) for axis in axes)
 
 

@@ -1,0 +1,86 @@
+"""`examples/prepare_images.py`, against Pillow and NumPy."""
+
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import ExifTags, Image
+from processes import run
+from skimage import data
+
+EXAMPLE = str(Path(__file__).parents[3] / "examples/prepare_images.py")
+MEAN, STD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
+
+
+@pytest.fixture(scope="module")
+def photos(tmp_path_factory):
+    """For each file, what it shows: a wide photograph, a grey one, and a tall one that is stored on its side."""
+    folder, turned = tmp_path_factory.mktemp("photos"), Image.Exif()
+    turned[ExifTags.Base.Orientation] = 6
+    Image.fromarray(data.coffee()).save(folder / "wide.png")
+    Image.fromarray(data.camera()).save(folder / "grey.png")
+    Image.fromarray(data.chelsea()).save(folder / "tall.png", exif=turned)
+    shown = data.coffee(), np.dstack([data.camera()] * 3), np.rot90(data.chelsea(), -1)
+    return {str(folder / f"{name}.png"): pixels for name, pixels in zip(["wide", "grey", "tall"], shown)}
+
+
+@pytest.fixture
+def prepare(tmp_path, monkeypatch):
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", [EXAMPLE, str(tmp_path / "batch.npy"), *arguments])
+        runpy.run_path(EXAMPLE, run_name="__main__")
+        return np.load(tmp_path / "batch.npy")
+
+    return call
+
+
+def test_crop(prepare, photos):
+    batch = prepare(*photos)
+    assert (batch.shape, batch.dtype) == ((3, 3, 224, 224), np.float32)
+    corners = [((384, 256), (80, 16)), ((256, 256), (16, 16)), ((256, 384), (16, 80))]
+    for ours, pixels, (size, (left, top)) in zip(batch, photos.values(), corners):
+        expected = (
+            Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC).crop((left, top, left + 224, top + 224))
+        )
+        levels = np.abs((ours.transpose(1, 2, 0) * STD + MEAN) * 255 - np.array(expected))
+        assert levels.max() < 2.001
+        assert levels.mean() < 0.05
+
+
+def bilinear(pixels, size):
+    for axis, new in enumerate(size):
+        old = pixels.shape[axis]
+        places = (np.arange(new) + 0.5) * old / new - 0.5
+        pixels = np.apply_along_axis(lambda line, at: np.interp(at, np.arange(len(line)), line), axis, pixels, places)
+    return pixels
+
+
+def test_letterbox(prepare, photos):
+    batch = prepare(*photos, "--style", "letterbox", "--size", "320")
+    for ours, pixels, (height, width) in zip(batch, photos.values(), [(213, 320), (320, 320), (320, 213)], strict=True):
+        expected, top, left = np.full((320, 320, 3), 114.0), (320 - height) // 2, (320 - width) // 2
+        expected[top : top + height, left : left + width] = bilinear(pixels, (height, width))
+        assert np.abs(ours.transpose(1, 2, 0) * 255 - expected).max() < 1.02  # half a level in each pass
+
+
+def test_mistakes_write_nothing(prepare, photos, tmp_path):
+    for arguments in ["missing.jpg"], [__file__], [*photos, "--size", "0"]:
+        with pytest.raises(SystemExit, match="2"):
+            prepare(*arguments)
+        assert not list(tmp_path.iterdir())
+    (tmp_path / "batch.npy").write_text("precious")
+    with pytest.raises(SystemExit, match="2"):
+        prepare(*photos)
+    assert (tmp_path / "batch.npy").read_text() == "precious"
+
+
+def test_it_needs_neither_pytorch_nor_opencv(photos, tmp_path):
+    script = f"""
+        import runpy, sys
+        sys.modules["torch"] = sys.modules["cv2"] = None
+        sys.argv[1:] = {[str(tmp_path / "batch.npy"), *photos]!r}
+        runpy.run_path({EXAMPLE!r}, run_name="__main__")
+    """
+    assert run(script).endswith("shape (3, 3, 224, 224), float32")
