@@ -122,7 +122,7 @@ def _model_inputs(old, new):
 
         @wrap
         def prepare(photo):
-            image = photo.permute(2, 0, 1)[None]
+            image = photo[None].permute(0, 3, 1, 2)
             image = library.nn.functional.interpolate(image, new[::-1], mode="bicubic", antialias=True)
             return ((image.float() / 255 - mean) / std).contiguous()
 

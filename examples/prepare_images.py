@@ -26,7 +26,7 @@ def read_photo(path: Path) -> rs.Tensor:
     """The upright RGB pixels, as a view of shape (1, 3, H, W)."""
     with Image.open(path) as image:
         pixels = np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
-    return rs.from_numpy(pixels).permute(2, 0, 1)[None]
+    return rs.from_numpy(pixels)[None].permute(0, 3, 1, 2)
 
 
 def centre_crop(photo: rs.Tensor, out: rs.Tensor) -> None:

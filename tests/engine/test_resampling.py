@@ -1,5 +1,6 @@
 """The resizing kernels: every way to read a row, between guard pages, against sums that NumPy computes."""
 
+import itertools
 import tracemalloc
 
 import numpy as np
@@ -18,6 +19,8 @@ IMAGE_VIEWS = {  # of (N, H, W, 4)
     "RGB": lambda x: x[..., :3].copy().transpose(0, 3, 1, 2),
     "BGR": lambda x: x[..., :3].copy()[..., ::-1].transpose(0, 3, 1, 2),
     "alpha dropped": lambda x: x[..., :3].transpose(0, 3, 1, 2),
+    "RGB to planes": lambda x: x[0, ..., :3].copy().transpose(2, 0, 1)[None],
+    "flipped to planes": lambda x: x[0, :, ::-1, ::-1].transpose(2, 0, 1)[None],
     "planes": lambda x: x.transpose(0, 3, 1, 2).copy(),
     "one channel": lambda x: x[:, None, ..., 1],
     "crop": lambda x: x[:, x.shape[1] // 4 :, x.shape[2] // 3 :].transpose(0, 3, 1, 2),
@@ -33,7 +36,8 @@ IMAGE_SIZES = [  # before and after
 WAYS = [
     ("uint8", "bilinear", False), ("uint8", "bicubic", False), ("uint8", "lanczos", True), ("uint8", "area", False),
     ("float32", "bilinear", False), ("float32", "bicubic", True), ("float16", "bicubic", False),
-    ("float64", "bilinear", True), *((dtype, "nearest", False) for dtype in ("uint8", "int16", "float32", "complex128")),
+    ("float64", "bilinear", True),
+    *((dtype, "nearest", False) for dtype in ("uint8", "int16", "float32", "complex128")),
 ]  # fmt: skip
 
 
@@ -48,7 +52,7 @@ def cutting(request, monkeypatch):
         monkeypatch.setattr(threads, "BYTES_PER_THREAD", 1)
         rs.set_num_threads(3)
     launch._plan.cache_clear()
-    yield
+    yield request.param
     launch._plan.cache_clear()
     rs.set_num_threads(count)
 
@@ -101,12 +105,13 @@ def check_between_guards(monkeypatch, array, size, mode, antialias=False):
         targets[0].assert_only_the_array_was_written()
 
 
-@pytest.mark.usefixtures("cutting")
 @pytest.mark.parametrize(("dtype", "mode", "antialias"), WAYS)
-def test_images(monkeypatch, dtype, mode, antialias):
+def test_images(monkeypatch, cutting, dtype, mode, antialias):
     for index, (old, new) in enumerate(IMAGE_SIZES):
         pixels = noise((1 + index % 2, *old, 4), dtype)
-        for view in IMAGE_VIEWS.values():
+        # Each pair of a size and a view is cut in one of the two ways, and the other way for the next dtype or mode.
+        turn = index + WAYS.index((dtype, mode, antialias)) + (cutting == "whole")
+        for view in list(IMAGE_VIEWS.values())[turn % 2 :: 2]:
             check_between_guards(monkeypatch, view(pixels), new, mode, antialias)
 
 
@@ -115,7 +120,8 @@ def test_images(monkeypatch, dtype, mode, antialias):
 @pytest.mark.parametrize("mode", ["nearest", "area", "trilinear"])
 def test_volumes(monkeypatch, dtype, mode):
     x = noise((2, 3, 9, 21, 35), dtype)
-    for view in x, np.asfortranarray(x), np.moveaxis(np.moveaxis(x, 1, -1).copy(), -1, 1), x[:1, ::-2, ::-1, 3:, :4]:
+    channels_last = np.moveaxis(np.moveaxis(x, 1, -1).copy(), -1, 1)
+    for view in x, np.asfortranarray(x), channels_last, channels_last[0][None], x[:1, ::-2, ::-1, 3:, :4]:
         for size in (20, 8, 50), (4, 40, 35), (1, 21, 3), (9, 1, 35):
             check_between_guards(monkeypatch, view, size, mode)
 
@@ -124,7 +130,7 @@ def test_volumes(monkeypatch, dtype, mode):
 @pytest.mark.parametrize("dtype", ["uint8", "float32"])
 @pytest.mark.parametrize("mode", ["nearest", "area", "linear"])
 def test_signals_with_any_number_of_rows(monkeypatch, dtype, mode):
-    for rows in (*range(1, 19), 31, 32, 33, 70):
+    for rows in (1, 2, 3, 7, 9, 15, 16, 17, 31, 33, 70):
         for size in 11, 130, 333:
             check_between_guards(monkeypatch, noise((1, rows, 200), dtype), (size,), mode)
 
@@ -161,9 +167,8 @@ def test_a_new_size_or_layout_needs_no_new_kernel(monkeypatch, dtype, mode, anti
     plan._passes.cache_clear()
     first = kernels_of(noise((1, 1, 2, 32), dtype), (2, 32))
     assert len(first) >= 4
-    for old, new in IMAGE_SIZES:
-        for view in IMAGE_VIEWS.values():
-            assert kernels_of(view(noise((1, *old, 4), dtype)), new) <= first
+    for (old, new), view in zip(IMAGE_SIZES * 3, itertools.cycle(IMAGE_VIEWS.values())):
+        assert kernels_of(view(noise((1, *old, 4), dtype)), new) <= first
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,10 @@ from .tables import Tables, whole_lines
 from .windows import Positions, Windows
 
 TILE_BYTES = 1 << 20  # of the turned band, the blended one and the ring; narrower tiles read memory in short pieces
-LEAST_TILE_ITEMS = 256  # a tall ring may not narrow a tile below this, or its rows would be all overhead
+LEAST_TILE_ITEMS = 256  # a tall ring narrows a tile no further, or its rows would be all overhead,
+MOST_TILE_BYTES = 16 << 20  # unless it would take more memory than this
 PREFETCHED_BYTES = 4 << 20  # less is likely to be in a cache
+OVERLAPPING = 1.5  # windows that use each pixel this often take long enough to hide the wait for the next band
 STRIP_RINGS = 4  # a thread begins a strip with an empty ring, so a strip fills the ring this many times
 
 
@@ -53,9 +55,9 @@ def _passes(format: Format, working: Format | None, is_volume: bool) -> _Passes:
         passes = _Passes(gather, picking.across(size), scatter, picking.down(size))
     else:
         # Items are in the working format from the first blend to the last.
-        first, last = blending.across(Blend(working, working, format)), blending.down(Blend(format, working, working))
-        between = [blending.down(Blend(working, working, working))] if is_volume else []
-        passes = _Passes(gather, first, scatter, *between, last)
+        across, last = blending.across(Blend(working, working, format)), blending.down(Blend(format, working, working))
+        downs = (blending.down(Blend(working, working, working)), last) if is_volume else (last, None)
+        passes = _Passes(gather, across, scatter, *downs)
     for kernel in filter(None, passes):
         kernel.compiled()
     return passes
@@ -75,7 +77,10 @@ class Plan:
         in_ring = working or format
         size, (batch, channels, *_, old_width) = format.itemsize, source.shape
         strides = [stride if length > 1 else 0 for length, stride in zip(source.shape, source.strides)]
-        layers = 1 if target.strides[1] == 1 else channels
+        # Channels that share a chunk of the source are turned together, even if the target holds them apart.
+        is_interleaved = len(axes) > 1 and 0 < abs(strides[1]) < abs(strides[-1]) <= chunk_items(size)
+        apart = channels if target.strides[-1] == 1 else 1
+        layers, parts = (1, apart) if is_interleaved else (apart, 1)
         row, columns = Row(old_width, strides[-1], channels // layers, strides[1]), axes[-1]
         outer = [_Axis(w, s * size, t * size) for w, s, t in zip(axes[:-1], strides[2:], target.strides[2:])]
         # The rows of a band are read together, so they should be those that lie closest in memory.
@@ -88,18 +93,19 @@ class Plan:
         images, width, plane_taps = batch * layers, len(columns.first), by_plane.windows.most_taps
         source_rows, target_rows = images * planes.used * rows.used, images * planes.size * rows.size
         reach = plane_taps * rows.used if planes.size * plane_taps > 1 else by_row.windows.most_taps
-        if in_ring == format and columns.keeps(old_width) and row.is_dense and width * row.channels >= BLOCK:
+        is_like_ring = in_ring == format and parts == 1 and row.is_dense and width * row.channels >= BLOCK
+        if is_like_ring and columns.keeps(old_width):
             band, ring_size, tile_pixels, read_items = None, 0, width, width * row.channels
             tiles = tables.keep(Tile(0, width, 0, 0, 0))
         else:
             reading = Reading(row, columns, chunk_items(size))
             ring_size, read_items = min(reach + band_rows(size), source_rows), reading.items
             tile_pixels = self._tile_pixels(reading, in_ring, ring_size)
-            band = self._band(reading, passes, in_ring, tile_pixels, source_rows)
+            band = self._band(reading, passes, in_ring, tile_pixels, source_rows, parts)
             tiles = band.tiles
         # An odd number of cache lines, so that the rows do not compete for the same places in the cache.
         row_pitch = whole_lines((tile_pixels * row.channels + BLOCK) * in_ring.itemsize) | LINE
-        strip_rows = -(-target_rows // max(source_rows // (STRIP_RINGS * (ring_size or 1)), 1))
+        strip_rows = -(-target_rows // max(max(source_rows, target_rows) // (STRIP_RINGS * (ring_size or 1)), 1))
         program = Program(
             planes=tables.keep(planes),
             rows=tables.keep(rows),
@@ -115,7 +121,10 @@ class Plan:
             layer_stride=strides[1] * size,
             image_stride=target.numel // images * size,
             channels=row.channels,
+            parts=parts,
+            part_stride=target.strides[1] * size,
             itemsize=size,
+            ring_itemsize=in_ring.itemsize,
             ring_size=ring_size,
             row_pitch=row_pitch,
             ring=tables.reserve(ring_size * row_pitch),
@@ -142,10 +151,16 @@ class Plan:
         height, width = band_rows(self._format.itemsize), len(reading.windows.first)
         items, turned = width * reading.row.channels, reading.items * height * self._format.itemsize
         everything = turned + items * (height + ring_size) * in_ring.itemsize
-        tiles = min(-(-everything // TILE_BYTES), items // LEAST_TILE_ITEMS)
-        return -(-width // max(tiles, -(-turned // TILE_BYTES)))
+        tiles = max(
+            -(-turned // TILE_BYTES),
+            min(-(-everything // TILE_BYTES), items // LEAST_TILE_ITEMS),
+            everything // MOST_TILE_BYTES,
+        )
+        return -(-width // tiles)
 
-    def _band(self, reading: Reading, passes: _Passes, in_ring: Format, pixels: int, source_rows: int) -> Band:
+    def _band(
+        self, reading: Reading, passes: _Passes, in_ring: Format, pixels: int, source_rows: int, parts: int
+    ) -> Band:
         windows, channels, tables, size = reading.windows, reading.row.channels, self.tables, self._format.itemsize
         height, width = band_rows(size), len(windows.first)
         lefts = np.arange(0, width, pixels)
@@ -157,8 +172,7 @@ class Plan:
         turned_bytes = int((runs.counts * runs.lengths).max()) * pitch
         run_offsets = tables.keep(runs.offsets * size) + 8 * runs.first
         is_large = source_rows * reading.row.extent(reading.row.pixels) * size > PREFETCHED_BYTES
-        # Where windows overlap, blending takes long enough to hide the wait for a whole band.
-        hides_wait = is_large and runs.counts[0] == 1 and windows.taps.sum() > 1.5 * reading.row.pixels
+        hides_wait = is_large and runs.counts[0] == 1 and windows.taps.sum() > OVERLAPPING * reading.row.pixels
         return Band(
             weighting=self._weighting(passes.across, runs.starts * pitch, windows),
             rows=height,
@@ -166,6 +180,7 @@ class Plan:
             scatter=passes.scatter.address,
             tiles=tables.keep_records(lefts, rights - lefts, run_offsets, runs.counts, runs.lengths),
             channels=channels,
+            parts_channels=parts > 1,
             step=reading.step,
             item_stride=runs.item_stride * size,
             turned_pitch=pitch,

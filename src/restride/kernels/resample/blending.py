@@ -16,7 +16,7 @@ from ..number_formats import Format
 from ..simd import LINE, Integer, Lanes, emitter
 from .picking import copy_bytes
 from .records import read_band, read_tile, read_weighting, read_window
-from .turning import band_rows
+from .turning import band_rows, blended_steps
 from .vectors import offset, packed, repeated, summed, without_fraction, zipped
 
 BLOCK = band_rows(1)  # items of a row that are blended at once; bytes are always blended so many at a time
@@ -39,7 +39,8 @@ class Blend(NamedTuple):
             weight = offset(weights, index, self.working.itemsize).load(scalar, 1).pick([0] * lanes)
             return [_load(tap(index), self.source, lanes).to(scalar) * weight]
 
-        return _rounded(*summed(product, taps, 1), format=self.target)
+        (total,) = summed(product, taps, 1)
+        return _rounded(total, self.target)
 
 
 def _load(address: Integer, format: Format, count: int) -> Lanes:
@@ -99,7 +100,8 @@ def across(blend: Blend) -> Kernel:
     def blend_across(address: int, index: int, scratch: int) -> None:
         band = read_band(address, 0)
         tile, weighting = read_tile(band.tiles, index), read_weighting(band.weighting, 0)
-        to, coming, ahead, run_end = scratch + band.blended, 0, 0, 0
+        pixel_step, channel_step = blended_steps(band, tile, pitch)
+        coming = ahead = run_end = 0
         for pixel in range(tile.first_pixel, tile.first_pixel + tile.pixels):
             for _ in range(band.lines_ahead):
                 if ahead >= run_end and coming < lanes:
@@ -109,13 +111,14 @@ def across(blend: Blend) -> Kernel:
                 ahead += LINE * (ahead < run_end)
             first, taps = read_window(weighting.windows, pixel)
             weights = weighting.weights + pixel * weighting.weight_pitch
-            at, end = scratch + band.turned + first, to + band.channels * pitch
+            to, at = scratch + band.blended + (pixel - tile.first_pixel) * pixel_step, scratch + band.turned + first
+            end = to + band.channels * channel_step
             while to != end:
                 if in_bytes and not weighting.weights:
                     _midpoint(to, at, at + band.tap_step)
                 else:
                     blend_item(to, at, band.tap_step, taps, weights, weighting.fraction_bits)
-                to += pitch
+                to += channel_step
                 at += band.channel_step
 
     return blend_across

@@ -6,7 +6,7 @@ from ..addresses import copy_long, copy_short, entry, mover
 from ..jit import Kernel, helper, kernel
 from ..simd import LINE
 from .records import read_band, read_tile, read_weighting, read_window
-from .turning import band_rows
+from .turning import band_rows, blended_steps
 
 
 @helper
@@ -26,12 +26,13 @@ def across(itemsize: int) -> Kernel:
     def pick_across(address: int, index: int, scratch: int) -> None:
         band = read_band(address, 0)
         tile, windows = read_tile(band.tiles, index), read_weighting(band.weighting, 0).windows
-        to = scratch + band.blended
+        pixel_step, channel_step = blended_steps(band, tile, pitch)
         for pixel in range(tile.first_pixel, tile.first_pixel + tile.pixels):
-            at, end = scratch + band.turned + read_window(windows, pixel).first, to + band.channels * pitch
+            to = scratch + band.blended + (pixel - tile.first_pixel) * pixel_step
+            at, end = scratch + band.turned + read_window(windows, pixel).first, to + band.channels * channel_step
             while to != end:
                 move(to, at)
-                to += pitch
+                to += channel_step
                 at += band.channel_step
 
     return pick_across

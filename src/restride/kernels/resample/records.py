@@ -64,6 +64,7 @@ class Band(NamedTuple):
     scatter: int
     tiles: int
     channels: int
+    parts_channels: int  # whether a blended row holds one channel after another
     step: int  # items turned at once
     item_stride: int  # within a run
     turned_pitch: int  # from one item of a run to the next, once turned
@@ -96,7 +97,10 @@ class Program(NamedTuple):
     layer_stride: int
     image_stride: int  # in the target
     channels: int  # in a pixel
+    parts: int  # of a row of the ring: as many as channels if the target holds those apart, or else 1
+    part_stride: int  # in the target
     itemsize: int
+    ring_itemsize: int
     ring_size: int  # in rows
     row_pitch: int
     # Offsets into scratch.

@@ -32,10 +32,10 @@ def _list_source_rows(program: Program, source: int, table: int, first: int, cou
 
 
 @helper
-def _list_ring_rows(program: Program, scratch: int, table: int, first: int, count: int) -> None:
+def _list_ring_rows(program: Program, ring: int, table: int, first: int, count: int) -> None:
     slot = first % program.ring_size
     for index in range(count):
-        _set_entry(table, index, scratch + program.ring + slot * program.row_pitch)
+        _set_entry(table, index, ring + slot * program.row_pitch)
         slot = slot + 1 if slot + 1 < program.ring_size else 0
 
 
@@ -47,11 +47,33 @@ def fill_ring(address: int, source: int, scratch: int, tile: int, first_row: int
     _list_source_rows(program, source, scratch + band.source_rows, first_row, band.rows)
     if band.lines_ahead:
         _list_source_rows(program, source, scratch + band.coming_rows, first_row + band.rows, band.rows)
-    _list_ring_rows(program, scratch, scratch + band.ring_rows, first_row, band.rows)
+    _list_ring_rows(program, scratch + program.ring, scratch + band.ring_rows, first_row, band.rows)
     for past_the_last in range(program.source_rows - first_row, band.rows):
         _set_entry(scratch + band.ring_rows, past_the_last, scratch + program.spare_row)
     for stage in (band.gather, read_weighting(band.weighting, 0).kernel, band.scatter):
         call(stage, (program.band, tile, scratch))
+
+
+@helper
+def _blend_row(
+    program: Program, source: int, scratch: int, ring: int, to: int, items: int, top: int, z: int, y: int
+) -> None:
+    """Write row `y` of plane `z`, whose windows start at the source's row `top`."""
+    planes, rows = read_stack(program.planes, 0), read_stack(program.rows, 0)
+    by_plane, by_row = read_weighting(planes.weighting, 0), read_weighting(rows.weighting, 0)
+    plane_taps, row_taps = scratch + planes.tap_addresses, scratch + rows.tap_addresses
+    height, spare = read_window(by_row.windows, y).taps, scratch + program.spare_row
+    for plane in range(read_window(by_plane.windows, z).taps):
+        if program.band:
+            _list_ring_rows(program, ring, row_taps, top + plane * rows.used, height)
+        else:
+            _list_source_rows(program, source, row_taps, top + plane * rows.used, height)
+        _set_entry(row_taps, height, entry(row_taps, 0))  # bytes are blended in pairs
+        row = scratch + program.plane_rows + plane * program.row_pitch if program.plane_rows else to
+        call(by_row.kernel, (rows.weighting, y, row, row_taps, items, spare))
+        _set_entry(plane_taps, plane, row)
+    if program.plane_rows:
+        call(by_plane.kernel, (planes.weighting, z, to, plane_taps, items, spare))
 
 
 @kernel(nogil=True)
@@ -59,17 +81,17 @@ def sweep(frame: int, _b: int, _c: int, _d: int, _e: int, scratch: int, first: i
     address, target, source = read_frame(frame, 0)
     program = read_program(address, 0)
     planes, rows = read_stack(program.planes, 0), read_stack(program.rows, 0)
-    by_plane, by_row = read_weighting(planes.weighting, 0), read_weighting(rows.weighting, 0)
-    plane_taps, row_taps = scratch + planes.tap_addresses, scratch + rows.tap_addresses
-    spare, ready = scratch + program.spare_row, 0
+    depths, heights = read_weighting(planes.weighting, 0).windows, read_weighting(rows.weighting, 0).windows
+    pixel_items, ready = program.channels // program.parts, 0
     for task in range(first, last):
         tile, strip = divmod(task, program.strips)
         columns = read_tile(program.tiles, tile)
-        items, is_ring_empty = columns.pixels * program.channels, task == first or not strip
+        corner, items = target + columns.first_pixel * pixel_items * program.itemsize, columns.pixels * pixel_items
+        is_ring_empty = task == first or not strip
         for number in range(strip * program.strip_rows, min((strip + 1) * program.strip_rows, program.target_rows)):
             z, y = divmod(number, rows.size)
             image, z = divmod(z, planes.size)
-            depth, height = read_window(by_plane.windows, z), read_window(by_row.windows, y)
+            depth, height = read_window(depths, z), read_window(heights, y)
             top = (image * planes.used + depth.first) * rows.used + height.first
             if is_ring_empty:
                 # The target's next plane may need the rows above this window too.
@@ -77,16 +99,7 @@ def sweep(frame: int, _b: int, _c: int, _d: int, _e: int, scratch: int, first: i
             while program.band and ready < top + (depth.taps - 1) * rows.used + height.taps:
                 call(program.fill, (address, source, scratch, tile, ready))
                 ready += read_band(program.band, 0).rows
-            to = target + image * program.image_stride + z * planes.target_stride + y * rows.target_stride
-            to += columns.first_pixel * program.channels * program.itemsize
-            for plane in range(depth.taps):
-                if program.band:
-                    _list_ring_rows(program, scratch, row_taps, top + plane * rows.used, height.taps)
-                else:
-                    _list_source_rows(program, source, row_taps, top + plane * rows.used, height.taps)
-                _set_entry(row_taps, height.taps, entry(row_taps, 0))  # bytes are blended in pairs
-                row = scratch + program.plane_rows + plane * program.row_pitch if program.plane_rows else to
-                call(by_row.kernel, (rows.weighting, y, row, row_taps, items, spare))
-                _set_entry(plane_taps, plane, row)
-            if program.plane_rows:
-                call(by_plane.kernel, (planes.weighting, z, to, plane_taps, items, spare))
+            to = corner + image * program.image_stride + z * planes.target_stride + y * rows.target_stride
+            for part in range(program.parts):
+                ring = scratch + program.ring + part * items * program.ring_itemsize
+                _blend_row(program, source, scratch, ring, to + part * program.part_stride, items, top, z, y)

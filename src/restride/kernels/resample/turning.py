@@ -14,9 +14,9 @@ from functools import cache
 from typing import Any
 
 from ..addresses import entry, mover, prefetch
-from ..jit import Kernel, kernel
+from ..jit import Kernel, helper, kernel
 from ..simd import LINE, Integer, Lanes, concatenate, emitter
-from .records import read_band, read_tile
+from .records import Band, Tile, read_band, read_tile
 from .vectors import HALF, zipped
 
 _AHEAD = 2 * LINE  # a band has more rows than the hardware follows by itself
@@ -30,6 +30,12 @@ def band_rows(itemsize: int) -> int:
 def chunk_items(itemsize: int) -> int:
     """How many items of a row are moved at once."""
     return HALF // itemsize
+
+
+@helper
+def blended_steps(band: Band, tile: Tile, pitch: int) -> tuple[int, int]:
+    """From one pixel to the next and from one channel to the next, where blended items are `pitch` bytes apart."""
+    return (pitch, tile.pixels * pitch) if band.parts_channels else (band.channels * pitch, pitch)
 
 
 def _transposed(vectors: list[Lanes]) -> list[Lanes]:

@@ -21,7 +21,7 @@ _MOST_FRACTION_BITS = 22  # leaves an int32 room for a byte, a sign and overshoo
 
 def _within(values: Reals, low: int, high: int) -> Reals:
     """`np.clip`, in a third of the time."""
-    return np.minimum(np.maximum(values, low), high)
+    return np.minimum(np.maximum(values, low), high)  # type: ignore[no-any-return]
 
 
 def _triangle(x: Reals) -> Reals:
@@ -69,11 +69,10 @@ class Resize(NamedTuple):
 
     def centres(self, real: Any) -> Reals:
         """Where the samples lie, with the centre of the first pixel at 0."""
-        index = np.arange(self.new, dtype=real)
-        if self.align_corners:
-            return index * self.step(real)  # type: ignore[no-any-return]
+        index, step = np.arange(self.new, dtype=real), np.float64(self.step(real))
         # PyTorch's compilers fuse the product and the difference, so float32 is rounded only once.
-        return ((index + 0.5) * np.float64(self.step(real)) - 0.5).astype(real)
+        places: Reals = index * step if self.align_corners else (index + 0.5) * step - 0.5
+        return places.astype(real)
 
     def pixels_at(self, places: Reals) -> NDArray[np.int64]:
         """The pixels that hold these places, which PyTorch rounds to float32 first."""
