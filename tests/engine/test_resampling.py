@@ -10,7 +10,7 @@ from guards import Guarded
 import restride as rs
 import restride.nn.functional as F
 from restride.engine import threads
-from restride.engine.resampling import launch, plan
+from restride.engine.resampling import launch, passes, plan
 from restride.kernels.jit import Kernel
 from restride.ops.resample.interpolation import _recipe
 
@@ -164,7 +164,7 @@ def test_a_new_size_or_layout_needs_no_new_kernel(monkeypatch, dtype, mode, anti
             F.interpolate(rs.from_numpy(array), size, mode=mode, antialias=antialias)
         return {kernel for kernel in used if ".resample." in kernel.function.__module__}
 
-    plan._passes.cache_clear()
+    passes.passes_for.cache_clear()
     first = kernels_of(noise((1, 1, 2, 32), dtype), (2, 32))
     assert len(first) >= 4
     for (old, new), view in zip(IMAGE_SIZES * 3, itertools.cycle(IMAGE_VIEWS.values())):

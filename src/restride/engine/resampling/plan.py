@@ -1,21 +1,20 @@
 """From layouts and windows to the records that `kernels.resample.sweep` follows."""
 
 import math
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ...kernels.jit import Kernel
 from ...kernels.number_formats import Format
-from ...kernels.resample import blending, picking
-from ...kernels.resample.blending import BLOCK, Blend
+from ...kernels.resample.blending import BLOCK
 from ...kernels.resample.records import Band, Program, Stack, Tile, Weighting
 from ...kernels.resample.sweep import fill_ring
-from ...kernels.resample.turning import band_rows, chunk_items, gatherer, scatterer
+from ...kernels.resample.turning import band_rows, chunk_items
 from ...kernels.simd import LINE
 from ...layout import Layout
 from .columns import Reading, Row
+from .passes import passes_for
 from .tables import Tables, whole_lines
 from .windows import Positions, Windows
 
@@ -38,31 +37,6 @@ class _Axis(NamedTuple):
 _SINGLE = _Axis(Windows.picking(np.zeros(1, np.int64)), 0, 0)
 
 
-class _Passes(NamedTuple):
-    gather: Kernel
-    across: Kernel
-    scatter: Kernel
-    down_rows: Kernel
-    down_planes: Kernel | None = None
-
-
-@cache
-def _passes(format: Format, working: Format | None, is_volume: bool) -> _Passes:
-    """All the kernels that a dtype needs at any size, so that no size ever waits for the compiler."""
-    size = format.itemsize
-    gather, scatter = gatherer(size), scatterer((working or format).itemsize, band_rows(size))
-    if working is None:
-        passes = _Passes(gather, picking.across(size), scatter, picking.down(size))
-    else:
-        # Items are in the working format from the first blend to the last.
-        across, last = blending.across(Blend(working, working, format)), blending.down(Blend(format, working, working))
-        downs = (blending.down(Blend(working, working, working)), last) if is_volume else (last, None)
-        passes = _Passes(gather, across, scatter, *downs)
-    for kernel in filter(None, passes):
-        kernel.compiled()
-    return passes
-
-
 class Plan:
     """A resize of the axes after the first two. `program` is valid for as long as this object lives.
 
@@ -74,7 +48,8 @@ class Plan:
     ) -> None:
         self.tables = tables = Tables()
         self._format, self._working = format, working
-        in_ring = working or format
+        self._in_ring = in_ring = working or format
+        self._passes = passes = passes_for(format, working, is_volume=len(axes) == 3)
         size, (batch, channels, *_, old_width) = format.itemsize, source.shape
         strides = [stride if length > 1 else 0 for length, stride in zip(source.shape, source.strides)]
         # Channels that share a chunk of the source are turned together, even if the target holds them apart.
@@ -82,12 +57,11 @@ class Plan:
         apart = channels if target.strides[-1] == 1 else 1
         layers, parts = (1, apart) if is_interleaved else (apart, 1)
         row, columns = Row(old_width, strides[-1], channels // layers, strides[1]), axes[-1]
+
         outer = [_Axis(w, s * size, t * size) for w, s, t in zip(axes[:-1], strides[2:], target.strides[2:])]
         # The rows of a band are read together, so they should be those that lie closest in memory.
         outer.sort(key=lambda axis: abs(axis.source_stride) or math.inf, reverse=True)
         by_plane, by_row = [_SINGLE, _SINGLE, *outer][-2:]
-
-        passes = _passes(format, working, is_volume=len(axes) == 3)
         rows, planes = self._stack(by_row, passes.down_rows), self._stack(by_plane, passes.down_planes)
 
         images, width, plane_taps = batch * layers, len(columns.first), by_plane.windows.most_taps
@@ -100,9 +74,10 @@ class Plan:
         else:
             reading = Reading(row, columns, chunk_items(size))
             ring_size, read_items = min(reach + band_rows(size), source_rows), reading.items
-            tile_pixels = self._tile_pixels(reading, in_ring, ring_size)
-            band = self._band(reading, passes, in_ring, tile_pixels, source_rows, parts)
+            tile_pixels = self._tile_pixels(reading, ring_size)
+            band = self._band(reading, tile_pixels, source_rows, parts)
             tiles = band.tiles
+
         # An odd number of cache lines, so that the rows do not compete for the same places in the cache.
         row_pitch = whole_lines((tile_pixels * row.channels + BLOCK) * in_ring.itemsize) | LINE
         strip_rows = -(-target_rows // max(max(source_rows, target_rows) // (STRIP_RINGS * (ring_size or 1)), 1))
@@ -147,10 +122,10 @@ class Plan:
             tap_addresses=tables.reserve(8 * (windows.most_taps + 1)),
         )
 
-    def _tile_pixels(self, reading: Reading, in_ring: Format, ring_size: int) -> int:
+    def _tile_pixels(self, reading: Reading, ring_size: int) -> int:
         height, width = band_rows(self._format.itemsize), len(reading.windows.first)
         items, turned = width * reading.row.channels, reading.items * height * self._format.itemsize
-        everything = turned + items * (height + ring_size) * in_ring.itemsize
+        everything = turned + items * (height + ring_size) * self._in_ring.itemsize
         tiles = max(
             -(-turned // TILE_BYTES),
             min(-(-everything // TILE_BYTES), items // LEAST_TILE_ITEMS),
@@ -158,11 +133,9 @@ class Plan:
         )
         return -(-width // tiles)
 
-    def _band(
-        self, reading: Reading, passes: _Passes, in_ring: Format, pixels: int, source_rows: int, parts: int
-    ) -> Band:
+    def _band(self, reading: Reading, pixels: int, source_rows: int, parts: int) -> Band:
         windows, channels, tables, size = reading.windows, reading.row.channels, self.tables, self._format.itemsize
-        height, width = band_rows(size), len(windows.first)
+        height, width, passes, ring_itemsize = band_rows(size), len(windows.first), self._passes, self._in_ring.itemsize
         lefts = np.arange(0, width, pixels)
         rights = np.minimum(lefts + pixels, width)
         runs, pitch = reading.runs(lefts, rights), min(height, source_rows) * size
@@ -192,7 +165,7 @@ class Plan:
             coming_rows=tables.reserve(8 * height),
             ring_rows=tables.reserve(8 * height),
             turned=tables.reserve(turned_bytes + 2 * margin) + margin,
-            blended=tables.reserve((pixels * channels + chunk_items(in_ring.itemsize)) * height * in_ring.itemsize),
+            blended=tables.reserve((pixels * channels + chunk_items(ring_itemsize)) * height * ring_itemsize),
         )
 
     def _weighting(self, kernel: Kernel | None, first: Positions, windows: Windows) -> int:

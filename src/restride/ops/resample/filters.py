@@ -21,7 +21,7 @@ _MOST_FRACTION_BITS = 22  # leaves an int32 room for a byte, a sign and overshoo
 
 def _within(values: Reals, low: int, high: int) -> Reals:
     """`np.clip`, in a third of the time."""
-    return np.minimum(np.maximum(values, low), high)  # type: ignore[no-any-return]
+    return np.minimum(np.maximum(values, low), high)
 
 
 def _triangle(x: Reals) -> Reals:
@@ -33,7 +33,8 @@ def _cubic(a: float) -> Callable[[Reals], Reals]:
 
     def curve(x: Reals) -> Reals:
         x = np.minimum(abs(x), 2)
-        return np.where(x < 1, ((a + 2) * x - (a + 3)) * x * x + 1, ((a * x - 5 * a) * x + 8 * a) * x - 4 * a)
+        inner, outer = ((a + 2) * x - (a + 3)) * x * x + 1, ((a * x - 5 * a) * x + 8 * a) * x - 4 * a
+        return np.where(x < 1, inner, outer)
 
     return curve
 
