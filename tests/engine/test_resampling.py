@@ -116,6 +116,15 @@ def test_images(monkeypatch, cutting, dtype, mode, antialias):
 
 
 @pytest.mark.usefixtures("cutting")
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_halving(monkeypatch, channels):
+    for width in 15, 16, 17, 32, 45:
+        image = noise((2, 14, 2 * width, channels), "uint8").transpose(0, 3, 1, 2)
+        for height in 7, 5, 14, 30:
+            check_between_guards(monkeypatch, image, (height, width), "bilinear")
+
+
+@pytest.mark.usefixtures("cutting")
 @pytest.mark.parametrize("dtype", ["uint8", "float32"])
 @pytest.mark.parametrize("mode", ["nearest", "area", "trilinear"])
 def test_volumes(monkeypatch, dtype, mode):

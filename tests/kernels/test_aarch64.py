@@ -8,7 +8,7 @@ SCRIPT = """
     import numba
     from restride import dtypes
     from restride.kernels import concatenate, jit, narrow_floats, strides, team, walk
-    from restride.kernels.resample import blending, turning
+    from restride.kernels.resample import blending, halving, turning
     from restride.kernels.stages import convert, runs, transpose, weave
 
     jit.cpu_features = narrow_floats.cpu_features = walk.cpu_features = lambda: frozenset({"aarch64", "neon"})
@@ -20,7 +20,7 @@ SCRIPT = """
         transpose.transposer(1, 16, 16), transpose.transposer(3, 4, 4),
         weave.weaver(weave.Pattern(1, 16, 3, tuple((weave.Pick(0, channel),) for channel in range(3)))),
         *(convert.converter(convert.Conversion(formats[a], formats[b], True, True, True), 0, 1) for a, b in pairs),
-        turning.gatherer(1), blending.across(blending.Blend(*[formats["uint8"]] * 3)),
+        turning.gatherer(1), halving.halve_row, blending.across(blending.Blend(*[formats["uint8"]] * 3)),
         blending.down(blending.Blend(formats["float16"], formats["float32"], formats["float32"])),
     ]
     llvm.initialize_all_targets()
@@ -41,4 +41,4 @@ SCRIPT = """
 
 
 def test_every_kind_of_kernel_compiles():
-    assert run(SCRIPT) == "19"
+    assert run(SCRIPT) == "20"

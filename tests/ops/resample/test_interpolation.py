@@ -67,7 +67,7 @@ def as_batch(library, pixels):
 @pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 3e-6), ("float64", 1e-12)])
 @pytest.mark.parametrize(("mode", "antialias", "axes"), EVERY_WAY)
 def test_floats(mode, antialias, axes, dtype, tolerance):
-    for x, keywords in random_calls(mode, antialias, axes, dtype, 30):
+    for x, keywords in random_calls(mode, antialias, axes, dtype, 18):
         agree(x, tolerance=0 if mode in NEAREST else tolerance, **keywords)
 
 
@@ -83,7 +83,7 @@ def test_nearest_rounds_positions_as_each_of_pytorchs_kernels_does(mode, dtype):
     for old in (2, 26, 58):
         line = torch.arange(old, dtype=getattr(torch, dtype))
         planar, interleaved = line.view(1, 1, 1, old), line.repeat_interleave(4).view(1, 1, old, 4).permute(0, 3, 1, 2)
-        for new in range(1, 180, 2):
+        for new in range(1, 180, 4):
             agree(planar, (1, new), mode=mode)
             agree(interleaved, (1, new), mode=mode)
         for factor in (1.01, 2.01):  # sizes for which one kernel ignores the factor

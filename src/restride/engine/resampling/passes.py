@@ -7,6 +7,8 @@ from ...kernels.jit import Kernel
 from ...kernels.number_formats import Format
 from ...kernels.resample import blending, picking
 from ...kernels.resample.blending import Blend
+from ...kernels.resample.halving import halve_row
+from ...kernels.resample.sweep import fill_ring
 from ...kernels.resample.turning import band_rows, gatherer, scatterer
 
 
@@ -16,6 +18,7 @@ class Passes(NamedTuple):
     scatter: Kernel
     down_rows: Kernel
     down_planes: Kernel | None = None
+    halve: Kernel | None = None
 
 
 @cache
@@ -28,8 +31,8 @@ def passes_for(format: Format, working: Format | None, is_volume: bool) -> Passe
     else:
         # Items are in the working format from the first blend to the last.
         across, last = blending.across(Blend(working, working, format)), blending.down(Blend(format, working, working))
-        downs = (blending.down(Blend(working, working, working)), last) if is_volume else (last, None)
-        passes = Passes(gather, across, scatter, *downs)
-    for kernel in filter(None, passes):
+        rows, planes = (blending.down(Blend(working, working, working)), last) if is_volume else (last, None)
+        passes = Passes(gather, across, scatter, rows, planes, halve=None if working.mantissa else halve_row)
+    for kernel in filter(None, (fill_ring, *passes)):
         kernel.compiled()
     return passes

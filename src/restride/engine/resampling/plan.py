@@ -7,6 +7,7 @@ import numpy as np
 
 from ...kernels.jit import Kernel
 from ...kernels.number_formats import Format
+from ...kernels.resample import halving
 from ...kernels.resample.blending import BLOCK
 from ...kernels.resample.records import Band, Program, Stack, Tile, Weighting
 from ...kernels.resample.sweep import fill_ring
@@ -68,12 +69,16 @@ class Plan:
         source_rows, target_rows = images * planes.used * rows.used, images * planes.size * rows.size
         reach = plane_taps * rows.used if planes.size * plane_taps > 1 else by_row.windows.most_taps
         is_like_ring = in_ring == format and parts == 1 and row.is_dense and width * row.channels >= BLOCK
-        if is_like_ring and columns.keeps(old_width):
-            band, ring_size, tile_pixels, read_items = None, 0, width, width * row.channels
+        can_halve = is_like_ring and row.channels in halving.CHANNELS and width >= halving.PIXELS
+        halve = passes.halve if can_halve and columns.halve else None
+        if halve or (is_like_ring and columns.keeps(old_width)):
+            band, tile_pixels, read_items = None, width, old_width * row.channels
+            height, ring_size = (1, reach + 1) if halve else (0, 0)
             tiles = tables.keep(Tile(0, width, 0, 0, 0))
         else:
             reading = Reading(row, columns, chunk_items(size))
-            ring_size, read_items = min(reach + band_rows(size), source_rows), reading.items
+            height, read_items = band_rows(size), reading.items
+            ring_size = min(reach + height, source_rows)
             tile_pixels = self._tile_pixels(reading, ring_size)
             band = self._band(reading, tile_pixels, source_rows, parts)
             tiles = band.tiles
@@ -85,7 +90,8 @@ class Plan:
             planes=tables.keep(planes),
             rows=tables.keep(rows),
             band=tables.keep(band) if band else 0,
-            fill=fill_ring.address,
+            band_rows=height,
+            fill=(halve or fill_ring).address,
             tiles=tiles,
             strips=-(-target_rows // strip_rows),
             strip_rows=strip_rows,
@@ -148,7 +154,6 @@ class Plan:
         hides_wait = is_large and runs.counts[0] == 1 and windows.taps.sum() > OVERLAPPING * reading.row.pixels
         return Band(
             weighting=self._weighting(passes.across, runs.starts * pitch, windows),
-            rows=height,
             gather=passes.gather.address,
             scatter=passes.scatter.address,
             tiles=tables.keep_records(lefts, rights - lefts, run_offsets, runs.counts, runs.lengths),
@@ -172,8 +177,8 @@ class Plan:
         weights, bits, working = windows.weights, windows.fraction_bits, self._working
         if weights is None and working and working.mantissa:
             weights = np.ones((len(first), 1), f"f{working.itemsize}")
-        elif weights is not None and bits and (weights == 1 << bits - 1).all():
-            weights = None  # midpoints
+        elif windows.are_midpoints:
+            weights = None
         address, pitch = (0, 0) if weights is None else (self.tables.keep(weights), weights[0].nbytes)
         records = self.tables.keep_records(first, windows.taps)
         return self.tables.keep(Weighting(kernel.address if kernel else 0, records, address, pitch, bits))

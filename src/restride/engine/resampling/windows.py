@@ -31,6 +31,19 @@ class Windows(NamedTuple):
     def most_taps(self) -> int:
         return 1 if self.weights is None else int(self.taps.max())
 
+    @property
+    def are_midpoints(self) -> bool:
+        """Whether each window is two bytes of equal weight."""
+        return (
+            self.weights is not None
+            and self.fraction_bits > 0
+            and bool((self.weights == 1 << self.fraction_bits - 1).all())
+        )
+
+    @property
+    def halve(self) -> bool:
+        return self.are_midpoints and bool((self.first == 2 * np.arange(len(self.first))).all())
+
     def keeps(self, size: int) -> bool:
         """Whether an axis of this size stays as it is."""
         return self.weights is None and len(self.first) == size and bool((self.first == np.arange(size)).all())

@@ -1,1 +1,1 @@
-"""Resizing: `sweep` drives the kernels of `turning`, `blending` and `picking` by the tables of `records`."""
+"""Resizing: `sweep` drives the other kernels by the tables of `records`."""

@@ -17,7 +17,7 @@ from ..simd import LINE, Integer, Lanes, emitter
 from .picking import copy_bytes
 from .records import read_band, read_tile, read_weighting, read_window
 from .turning import band_rows, blended_steps
-from .vectors import offset, packed, repeated, summed, without_fraction, zipped
+from .vectors import midpoint, offset, packed, repeated, summed, without_fraction, zipped
 
 BLOCK = band_rows(1)  # items of a row that are blended at once; bytes are always blended so many at a time
 
@@ -83,7 +83,7 @@ def _sums_of_pairs(lanes: Lanes) -> Lanes:
 
 @emitter
 def _midpoint(target: Integer, left: Integer, right: Integer) -> None:
-    target.store((left.load("u8", BLOCK).to("u16") + right.load("u8", BLOCK).to("u16") + 1 >> 1).to("u8"))
+    target.store(midpoint(left.load("u8", BLOCK), right.load("u8", BLOCK)))
 
 
 @cache

@@ -59,7 +59,6 @@ class Band(NamedTuple):
     """How several rows at once are resized along their length, a tile at a time."""
 
     weighting: int
-    rows: int
     gather: int
     scatter: int
     tiles: int
@@ -83,7 +82,8 @@ class Band(NamedTuple):
 class Program(NamedTuple):
     planes: int
     rows: int
-    band: int  # 0 if rows keep their length and are blended where they lie
+    band: int  # 0 if rows are not turned
+    band_rows: int  # 0 if rows keep their length and are blended where they lie
     fill: int  # the kernel that takes a band to the ring
     # A task is a strip of the target's rows within a tile of its columns.
     tiles: int

@@ -18,7 +18,7 @@ def _set_entry(table: Integer, index: Integer, value: Integer) -> None:
 
 
 @helper
-def _list_source_rows(program: Program, source: int, table: int, first: int, count: int) -> None:
+def list_source_rows(program: Program, source: int, table: int, first: int, count: int) -> None:
     """Put the addresses of these rows into `table`. Numbers past the last row mean the last."""
     planes, rows = read_stack(program.planes, 0), read_stack(program.rows, 0)
     row, start = rows.used, 0
@@ -44,11 +44,11 @@ def fill_ring(address: int, source: int, scratch: int, tile: int, first_row: int
     """Resize a band of rows along their length, within a tile."""
     program = read_program(address, 0)
     band = read_band(program.band, 0)
-    _list_source_rows(program, source, scratch + band.source_rows, first_row, band.rows)
+    list_source_rows(program, source, scratch + band.source_rows, first_row, program.band_rows)
     if band.lines_ahead:
-        _list_source_rows(program, source, scratch + band.coming_rows, first_row + band.rows, band.rows)
-    _list_ring_rows(program, scratch + program.ring, scratch + band.ring_rows, first_row, band.rows)
-    for past_the_last in range(program.source_rows - first_row, band.rows):
+        list_source_rows(program, source, scratch + band.coming_rows, first_row + program.band_rows, program.band_rows)
+    _list_ring_rows(program, scratch + program.ring, scratch + band.ring_rows, first_row, program.band_rows)
+    for past_the_last in range(program.source_rows - first_row, program.band_rows):
         _set_entry(scratch + band.ring_rows, past_the_last, scratch + program.spare_row)
     for stage in (band.gather, read_weighting(band.weighting, 0).kernel, band.scatter):
         call(stage, (program.band, tile, scratch))
@@ -64,10 +64,10 @@ def _blend_row(
     plane_taps, row_taps = scratch + planes.tap_addresses, scratch + rows.tap_addresses
     height, spare = read_window(by_row.windows, y).taps, scratch + program.spare_row
     for plane in range(read_window(by_plane.windows, z).taps):
-        if program.band:
+        if program.band_rows:
             _list_ring_rows(program, ring, row_taps, top + plane * rows.used, height)
         else:
-            _list_source_rows(program, source, row_taps, top + plane * rows.used, height)
+            list_source_rows(program, source, row_taps, top + plane * rows.used, height)
         _set_entry(row_taps, height, entry(row_taps, 0))  # bytes are blended in pairs
         row = scratch + program.plane_rows + plane * program.row_pitch if program.plane_rows else to
         call(by_row.kernel, (rows.weighting, y, row, row_taps, items, spare))
@@ -96,9 +96,9 @@ def sweep(frame: int, _b: int, _c: int, _d: int, _e: int, scratch: int, first: i
             if is_ring_empty:
                 # The target's next plane may need the rows above this window too.
                 ready, is_ring_empty = top - (height.first if planes.size > 1 else 0), False
-            while program.band and ready < top + (depth.taps - 1) * rows.used + height.taps:
+            while program.band_rows and ready < top + (depth.taps - 1) * rows.used + height.taps:
                 call(program.fill, (address, source, scratch, tile, ready))
-                ready += read_band(program.band, 0).rows
+                ready += program.band_rows
             to = corner + image * program.image_stride + z * planes.target_stride + y * rows.target_stride
             for part in range(program.parts):
                 ring = scratch + program.ring + part * items * program.ring_itemsize

@@ -35,6 +35,11 @@ def packed(left: Lanes, right: Lanes, scalar: str, low: int, high: int) -> Lanes
     return concatenate([left, right]).clamp(low, high).to(scalar).view("u64").pick([0, 2, 1, 3]).view(scalar)
 
 
+def midpoint(left: Lanes, right: Lanes) -> Lanes:
+    """Of bytes. A tie goes up."""
+    return (left.to("u16") + right.to("u16") + 1 >> 1).to("u8")
+
+
 def repeated(value: Integer, scalar: str, count: int) -> Lanes:
     """An integer of the running kernel, in every lane."""
     lane = value.builder.bitcast(value.value, ir.VectorType(I64, 1))

@@ -34,7 +34,7 @@ def _cubic(a: float) -> Callable[[Reals], Reals]:
     def curve(x: Reals) -> Reals:
         x = np.minimum(abs(x), 2)
         inner, outer = ((a + 2) * x - (a + 3)) * x * x + 1, ((a * x - 5 * a) * x + 8 * a) * x - 4 * a
-        return np.where(x < 1, inner, outer)
+        return np.where(x < 1, inner, outer)  # type: ignore[no-any-return]
 
     return curve
 
