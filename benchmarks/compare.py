@@ -12,6 +12,7 @@ import re
 import compare_calls
 import compare_copies
 import compare_jobs
+import compare_resize
 import jobs
 import torch
 import workloads
@@ -49,6 +50,7 @@ def main():
         "random": lambda: copies("Random layouts", workloads.random_workloads(40, options.seed)),
         "convert": compare_copies.conversions,
         "scaling": compare_copies.scaling,
+        "resize": lambda: compare_resize.resizes(options.match, options.rounds),
         "joins": compare_calls.joins,
         "overhead": compare_calls.overhead,
         "startup": compare_calls.startup,

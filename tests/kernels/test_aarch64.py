@@ -12,6 +12,7 @@ SCRIPT = """
     import restride as rs
     from restride.kernels import concatenate, jit, narrow_floats, native, strides, team, walk
     from restride.kernels.expressions import primitives
+    from restride.kernels.resample import blending, halving, turning
     from restride.kernels.stages import borrowed, compute, fetch, runs, transpose, weave
 
     generated, generate = [], compute.generated
@@ -27,6 +28,8 @@ SCRIPT = """
         team.take_part, concatenate.concatenate, runs.stream_runs, runs.copier(3), runs.copier(64),
         transpose.transposer(1, 16, 16), transpose.transposer(3, 4, 4), fetch.fetcher(3), borrowed.run_numpy_loop,
         weave.weaver(weave.Pattern(1, 16, 3, tuple((weave.Pick(0, channel),) for channel in range(3)))),
+        turning.gatherer(1), halving.halve_row, blending.across(blending.Blend(*[rs.uint8._format] * 3)),
+        blending.down(blending.Blend(rs.float16._format, rs.float32._format, rs.float32._format)),
     ]
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
@@ -47,4 +50,4 @@ SCRIPT = """
 
 
 def test_every_kind_of_kernel_compiles():
-    assert run(SCRIPT) == "15 True"
+    assert run(SCRIPT) == "19 True"

@@ -8,8 +8,10 @@ from .mapping import Map, apart_from, copy, duplicate, leaf_for, map_for, materi
 from .operands import Form
 from .overlap import check_writable, overlaps, unexpanded
 from .planning.folds import Fold, Totals
+from .resampling import Windows, resample
 
 __all__ = [
-    "Fold", "Form", "Gather", "Input", "Map", "Reducer", "Totals", "apart_from", "check_writable", "copy", "deferring",
-    "duplicate", "is_deferred", "join", "leaf_for", "map_for", "materialise", "overlaps", "unexpanded",
+    "Fold", "Form", "Gather", "Input", "Map", "Reducer", "Totals", "Windows", "apart_from", "check_writable", "copy",
+    "deferring", "duplicate", "is_deferred", "join", "leaf_for", "map_for", "materialise", "overlaps", "resample",
+    "unexpanded",
 ]  # fmt: skip

@@ -83,12 +83,12 @@ if hasattr(os, "register_at_fork"):
 
 
 def get_num_threads() -> int:
-    """How many threads a large operation uses. It starts as `OMP_NUM_THREADS`, or else the CPUs open to this process."""
+    """How many threads a large call uses. It starts as `OMP_NUM_THREADS`, or else the CPUs open to this process."""
     return _pool.thread_count
 
 
 def set_num_threads(count: int, /) -> None:
-    """Set how many threads a large operation uses, the calling one included."""
+    """Set how many threads a large call uses, the calling one included."""
     if (count := as_int("the count", count)) < 1:
         raise refusal(RuntimeError, f"the count must be positive, got {count}")
     _pool.thread_count = count
