@@ -32,13 +32,13 @@ SMALL_CALLS = [
 ]  # fmt: skip
 COLD_START = """
 import sys, time, numba, restride as rs
-from compare_jobs import make_inputs
+from compare_jobs import uniform
 import jobs
 job = getattr(jobs, sys.argv[1])
-inputs = make_inputs(job)[1]
+inputs = [uniform(*description) for description in job.inputs]
 numba.njit(lambda x: x + 1)(1)
 start = time.perf_counter()
-(rs.compile(job) if sys.argv[2] == "compiled" else job)(rs, *inputs)
+(rs.compile(job) if sys.argv[2] == "compiled" else job)(rs, *map(rs.from_dlpack, inputs))
 print(time.perf_counter() - start)
 """
 

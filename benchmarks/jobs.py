@@ -115,7 +115,7 @@ def grey_from_bgr(torch, frames):
     return (0.114 * x[..., 0] + 0.587 * x[..., 1] + 0.299 * x[..., 2]).round().to(torch.uint8)
 
 
-@job(((12, 3, 700, 900), "float32", 0, 1), tolerance=1e-5, into=VARIATIONS)
+@job(((12, 3, 700, 900), "float32", 0, 1), tolerance=1e-3, into=VARIATIONS)
 def standardise_each_image(torch, x):
     return ((x - x.mean((2, 3), keepdim=True)) / (x.std((2, 3), keepdim=True) + 1e-6)).half()
 

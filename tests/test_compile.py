@@ -77,6 +77,16 @@ def test_a_chain_is_one_pass(source):
     assert only.fused
 
 
+def test_a_result_that_one_chain_reads_often_is_fused_but_one_that_many_passes_read_is_kept():
+    def polynomial(x, y):
+        z = x + y
+        return z * z * z * z + z
+
+    assert len(both_ways(polynomial)) == 1
+    passes = both_ways(lambda x, y: [(z * step).sum() for z in [x.exp()] for step in range(6)])
+    assert [each.operation for each in passes] == ["sum"] * 3 + ["exp"] + ["sum"] * 3
+
+
 def test_pieces_are_fused_into_a_join_and_indices_into_a_lookup():
     assert len(both_ways(lambda x, y: rs.cat([x + 1, (y * 2).abs()], 1))) == 2
     assert len(both_ways(lambda x, y: y[0, 0][x.clamp(0, 99).long()])) == 1

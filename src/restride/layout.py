@@ -273,6 +273,8 @@ def infer_shape(requested: tuple[int, ...], numel: int) -> tuple[int, ...]:
 @memoised
 def expanded(layout: Layout, requested: tuple[int, ...]) -> Layout:
     """Size-1 axes and new leading axes, repeated by a stride of 0. A size of -1 keeps an axis as it is."""
+    if requested == layout.shape:
+        return layout
     if len(requested) < len(layout.shape):
         raise refusal(RuntimeError, f"shape {layout.shape} cannot broadcast to {requested}, which has fewer axes")
     check_shape([1 if size == -1 else size for size in requested])

@@ -163,7 +163,10 @@ def every_kind_of_float32():
     return np.concatenate([bits, np.linspace(-12, 12, 300_000), special], dtype=np.float32)
 
 
-@pytest.mark.parametrize(("name", "ulps"), [("exp", 1.2), ("log", 1.2), ("log2", 1.6), ("log10", 1.6), ("tanh", 1.5)])
+@pytest.mark.parametrize(
+    ("name", "ulps"),
+    [("exp", 1.2), ("log", 1.2), ("log2", 1.6), ("log10", 1.6), ("tanh", 1.5), ("sin", 0.6), ("cos", 0.6)],
+)
 def test_our_own_functions_are_accurate(name, ulps):
     a = every_kind_of_float32()
     ours = getattr(rs.from_numpy(a), name)().numpy()
@@ -174,6 +177,25 @@ def test_our_own_functions_are_accurate(name, ulps):
         errors = np.abs(ours - exact) / np.spacing(np.abs(rounded))
     np.testing.assert_array_equal(ours[is_special], rounded[is_special])
     assert errors[~is_special].max() <= ulps
+
+
+def test_our_own_power_is_accurate_and_our_own_remainder_exact():
+    a = every_kind_of_float32()
+    for b in a[::-1], np.random.default_rng(1).uniform(-4, 4, len(a)).astype(np.float32):
+        x, y = rs.from_numpy(a), rs.from_numpy(b)
+        with np.errstate(all="ignore"):
+            np.testing.assert_array_equal(x.fmod(y).numpy(), np.fmod(a, b))
+            np.testing.assert_array_equal((x // y).numpy(), a // b)
+            ours, rounded = (x**y).numpy(), (a.astype(np.float64) ** b).astype(np.float32)
+        np.testing.assert_allclose(ours, rounded, rtol=2**-23, atol=2**-149)
+        assert ((ours == rounded) | np.isnan(rounded)).mean() > 0.999
+
+
+def test_every_nan_stays_one_in_bfloat16():
+    nans = rs.arange(0x7F81, 0x8000).short().view(rs.bfloat16)
+    all_ones = np.int64(-1).view(np.float64).item()
+    for result in nans + 1, -nans * nans, rs.ones_like(nans) * all_ones, rs.ones_like(nans).add(nans, alpha=3):
+        assert result.isnan().all()
 
 
 def test_logarithms_of_exact_powers_are_exact():

@@ -19,12 +19,13 @@ from ..storage import UntypedStorage, allocate, deferred
 from ..tracing import Origin, listeners, origin
 from .launching import Word, launch, plan_of
 from .planning.axes import volume
-from .planning.fusion import Refused, Unrun, fused
+from .planning.fusion import MOST_NODES, Refused, Unrun, fused
 from .planning.plan import Task
 
 FEWEST_DEFERRED_ITEMS = 1 << 16  # fewer stay in the cache, and are computed in the time that deferring takes
 MOST_DEFERRED = 64  # every write looks at them all
-MOST_RECOMPUTATIONS = 3  # of each item, on average; after that it is cheaper to keep the result
+MOST_RECOMPUTATIONS = 3  # of each item, on average, as part of other passes; then it is cheaper to keep the result
+MOST_BROADCAST = 8  # a result that is repeated more often than this is small beside its reader, and is kept
 MOST_NEW_KERNELS = 48  # in one call; a loop whose chains never repeat then goes on eagerly
 
 Input = TensorBase | Word
@@ -41,26 +42,41 @@ class Source(NamedTuple):
     storage: UntypedStorage | None
 
 
+class Tally:
+    """How many of a deferred result's items have been computed and thrown away. It may outlive the result."""
+
+    items = 0
+
+
 class Work(NamedTuple):
     """A task that is ready to run, and the earlier steps that were fused into it."""
 
     task: Task
     sources: list[Source]
     steps: tuple[Origin, ...]
+    tallies: tuple[Tally, ...]  # of the results that were fused into it
 
-    @property
-    def words(self) -> list[Word]:
-        return [source.word for source in self.sources]
+    def run(self, outputs: list[Word], nbytes: int, is_copy: bool, in_place: bool = False, cause: str = "") -> None:
+        launch(
+            plan_of(self.task, in_place),
+            outputs + [source.word for source in self.sources],
+            nbytes,
+            is_copy,
+            self.steps,
+            cause,
+        )
+        for tally in self.tallies:
+            tally.items += volume(self.task.axes)
 
 
 class Pending:
     """What a deferred storage will hold. Its `work` is `None` once it does."""
 
-    __slots__ = ("dtype", "is_copy", "items_read", "lock", "thread", "work")
+    __slots__ = ("dtype", "is_copy", "lock", "tally", "thread", "work")
 
     def __init__(self, dtype: dtype) -> None:
         self.work: Work | None = None
-        self.dtype, self.is_copy, self.items_read = dtype, False, 0
+        self.dtype, self.is_copy, self.tally = dtype, False, Tally()
         self.lock, self.thread = threading.RLock(), threading.get_ident()
 
 
@@ -136,7 +152,7 @@ def redefined(target: TensorBase, task: Task, inputs: Sequence[Input], is_copy: 
 
 def _define(pending: Pending, work: Work, is_copy: bool) -> None:
     pending.work = work._replace(steps=(*work.steps, origin())) if listeners.get() else work
-    pending.is_copy, pending.items_read = is_copy, 0
+    pending.is_copy, pending.tally = is_copy, Tally()
 
 
 def _compute(storage: UntypedStorage, cause: str) -> None:
@@ -145,14 +161,7 @@ def _compute(storage: UntypedStorage, cause: str) -> None:
         if (work := pending.work) is None:
             return
         memory = allocate(storage._nbytes)
-        launch(
-            plan_of(work.task, False),
-            [memory._address, *work.words],
-            storage._nbytes,
-            pending.is_copy,
-            work.steps,
-            cause,
-        )
+        work.run([memory._address], storage._nbytes, pending.is_copy, cause=cause)
         if pending.work is not None:  # unless a signal handler has been quicker
             storage._buffer, storage._start, storage._address = memory._buffer, memory._start, memory._address
             storage.__class__, pending.work = UntypedStorage, None
@@ -176,10 +185,11 @@ def resolved(task: Task, inputs: Sequence[Input], also_locking: UntypedStorage |
 def _weigh_reading(input: TensorBase, items: int) -> None:
     """Compute an input now, if it cannot be fused or fusing it would cost more."""
     pending, own_items = input._storage._pending, input._storage._nbytes // input._dtype.itemsize
-    pending.items_read += items
     if input._dtype is not pending.dtype:
         _compute(input._storage, "it was viewed as another dtype")
-    elif pending.items_read > MOST_RECOMPUTATIONS * own_items:
+    elif items > MOST_BROADCAST * own_items:
+        _compute(input._storage, "it was broadcast widely")
+    elif pending.tally.items >= MOST_RECOMPUTATIONS * own_items:
         _compute(input._storage, "it was read many times")
 
 
@@ -190,7 +200,7 @@ def _fuse(task: Task, inputs: Sequence[Input]) -> Work:
             source for input, work in zip(inputs, works) for source in (work.sources if work else [_source(input)])
         ]
         if not any(works):
-            return Work(task, offered, ())
+            return Work(task, offered, (), ())
         unrun = tuple(
             work and Unrun(work.task, input._offset * input._dtype.itemsize)  # type: ignore[union-attr]
             for input, work in zip(inputs, works)
@@ -199,7 +209,10 @@ def _fuse(task: Task, inputs: Sequence[Input]) -> Work:
         outcome = fused(task, unrun, tuple(numbers.setdefault(source.identity, len(numbers)) for source in offered))
         if not isinstance(outcome, Refused):
             sources = [_shifted(offered[pick], shift) for pick, shift in zip(outcome.picks, outcome.shifts)]
-            return Work(outcome.task, sources, tuple({step: None for work in works if work for step in work.steps}))
+            parts = [(input._storage._pending, work) for input, work in zip(inputs, works) if work]  # type: ignore[union-attr]
+            steps = {step: None for _, work in parts for step in work.steps}
+            tallies = {tally: None for pending, work in parts for tally in (*work.tallies, pending.tally)}
+            return Work(outcome.task, sources, tuple(steps), tuple(tallies)[-MOST_NODES:])
         _compute(inputs[outcome.input]._storage, outcome.reason)  # type: ignore[union-attr]
 
 

@@ -9,17 +9,18 @@ from ..layout import Layout, dense
 from ..storage import allocate
 from .deferral import Input
 from .launching import Word
-from .operands import Form, axes_and_codes, in_bytes, run
+from .operands import Form, axes_and_codes, in_bytes
+from .passes import PreparedPass
 from .planning.folds import Fold, FoldTask
 
 
-class Reducer:
+class Reducer(PreparedPass):
     """Folds `terms` of inputs with these `forms` over some `axes` of the `guide`, whose items have `itemsize` bytes.
 
     Each of `results` is an expression of `fold.totals`, and becomes a contiguous tensor of `shape` and of its dtype.
     """
 
-    __slots__ = ("_dtypes", "_layout", "_nbytes", "_no_partials", "_task")
+    __slots__ = ("_dtypes", "_layout", "_no_partials")
 
     def __init__(
         self,
@@ -34,7 +35,7 @@ class Reducer:
         shape: tuple[int, ...],
     ) -> None:
         self._layout, self._dtypes = dense(shape), [dtype for _, dtype in results]
-        self._nbytes = sum(self._layout.numel * dtype.itemsize for dtype in self._dtypes)
+        nbytes = sum(self._layout.numel * dtype.itemsize for dtype in self._dtypes)
         self._no_partials: list[Word] = [0] * len(terms)
         kept = dense(tuple(1 if axis in axes else size for axis, size in enumerate(guide.shape)))
         outputs = [
@@ -44,7 +45,7 @@ class Reducer:
         ]
         nodes = *terms, *(result.to(dtype._format) for result, dtype in results)
         task_axes, codes = axes_and_codes(guide.shape, outputs, nodes, forms)
-        self._task = FoldTask(nodes, task_axes, len(outputs), codes, fold, itemsize)
+        super().__init__(FoldTask(nodes, task_axes, len(outputs), codes, fold, itemsize), nbytes, is_copy=False)
 
     def new(self, cls: type[T], inputs: Sequence[Input]) -> list[T]:
         results, layout = [], self._layout
@@ -54,5 +55,5 @@ class Reducer:
             results.append(assemble(cls, storage, layout, 0, result_dtype))
             words.append(storage._address)
         if self._nbytes:
-            run(self._task, words + self._no_partials, inputs, self._nbytes, False)
+            self._run(words + self._no_partials, inputs)
         return results

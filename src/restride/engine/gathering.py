@@ -12,17 +12,18 @@ from ..kernels.number_formats import INT64, UINT64
 from ..layout import Layout, strided
 from ..storage import allocate
 from .deferral import Input
-from .operands import Form, axes_and_codes, in_bytes, run
+from .operands import Form, axes_and_codes, in_bytes
+from .passes import PreparedPass
 from .planning.fetches import FetchTask
 
 
-class Gather:
+class Gather(PreparedPass):
     """For a target of this dense `layout` and `dtype`. The source lies as `rest` does, with a stride of 0 where an
     index decides. Each of the `indexed` axes is a size and a stride, and each of `indices` a layout and a dtype.
     With `from_end`, a negative index counts from the end.
     """
 
-    __slots__ = ("_dtype", "_extents", "_layout", "_task")
+    __slots__ = ("_dtype", "_extents", "_layout")
 
     def __init__(
         self,
@@ -51,13 +52,13 @@ class Gather:
         forms: list[Form] = [source, *(index for index, _ in indices), *[int] * (2 * count)]
         outputs = in_bytes(layout, dtype.itemsize), [0] * len(layout.shape)
         axes, codes = axes_and_codes(layout.shape, outputs, nodes, forms)
-        self._task = FetchTask(nodes, axes, len(outputs), codes, dtype.itemsize)
+        task = FetchTask(nodes, axes, len(outputs), codes, dtype.itemsize)
+        super().__init__(task, layout.numel * dtype.itemsize, is_copy=True)
 
     def new(self, source: T, indices: Sequence[TensorBase]) -> T | None:
         """The elements, or `None` if an index that is used lies outside its axis."""
-        nbytes = self._layout.numel * self._dtype.itemsize
-        storage, fault = allocate(nbytes), array("q", (0,))
-        if nbytes:
+        storage, fault = allocate(self._nbytes), array("q", (0,))
+        if self._nbytes:
             inputs: list[Input] = [address(source), *indices, *self._extents]
-            run(self._task, [storage._address, fault.buffer_info()[0]], inputs, nbytes, True)
+            self._run([storage._address, fault.buffer_info()[0]], inputs)
         return None if fault[0] else assemble(type(source), storage, self._layout, 0, self._dtype)

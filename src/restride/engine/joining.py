@@ -1,12 +1,13 @@
 """Many small or narrow pieces, joined in one call."""
 
-from array import array
+import struct
 from collections.abc import Sequence
 from time import perf_counter
 
 from ..base import TensorBase, address
+from ..kernels.addresses import BYTES_HEADER
 from ..kernels.concatenate import Rows, concatenate
-from ..tracing import report
+from ..tracing import listeners, report
 from . import threads
 from .planning.tiles import SMALLEST_TILE
 
@@ -18,14 +19,15 @@ def join(target: TensorBase, rows: int, pieces: Sequence[TensorBase]) -> None:
     itemsize = target._dtype.itemsize
     if not (nbytes := target._layout.numel * itemsize):
         return
-    rows_at_once = -(-SMALLEST_TILE // (nbytes // rows))
-    words = [*Rows(address(target), rows, rows_at_once, nbytes // rows, len(pieces))]
+    rows_at_once = -(-SMALLEST_TILE * rows // nbytes)
+    words = [address(target), rows, rows_at_once, nbytes // rows, len(pieces)]  # a `Rows`, and then each `Piece`
     for piece in pieces:
         width = piece._layout.numel * itemsize // rows
-        words += address(piece) if width else 0, width
-    table = array("q", words)
-    start = table.buffer_info()[0]
-    concatenate.compiled()  # compiling is no part of the copy's time
-    began = perf_counter()
-    threads.run(concatenate, start, start + _ROWS_BYTES, -(-rows // rows_at_once), 2 * nbytes, 0)
-    report(nbytes, began)
+        words += piece._storage._address + piece._offset * itemsize if width else 0, width
+    table = struct.pack(f"{len(words)}q", *words)
+    if is_traced := listeners.get():
+        concatenate.compiled()  # compiling is no part of the copy's time
+    start, program = perf_counter(), id(table) + BYTES_HEADER
+    threads.run(concatenate, program, program + _ROWS_BYTES, -(-rows // rows_at_once), 2 * nbytes, 0)
+    if is_traced:
+        report(nbytes, start)

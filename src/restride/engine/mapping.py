@@ -11,24 +11,24 @@ from ..storage import allocate
 from . import deferral
 from .deferral import Input, scopes
 from .launching import Word
-from .operands import Form, axes_and_codes, form_of, in_bytes, run
+from .operands import Form, axes_and_codes, form_of, in_bytes
 from .overlap import check_writable, overlaps, unexpanded
+from .passes import PreparedPass
 from .planning.maps import MapTask
 
 
-class Map:
+class Map(PreparedPass):
     """An `expression` of inputs with these `forms`, for a target of this layout and dtype, to which they broadcast."""
 
-    __slots__ = ("_dtype", "_expression", "_is_copy", "_layout", "_nbytes", "_task")
+    __slots__ = ("_dtype", "_expression", "_layout")
 
     def __init__(
         self, expression: Node, layout: Layout, dtype: dtype, forms: Sequence[Form], is_copy: bool = False
     ) -> None:
-        self._expression, self._layout, self._dtype, self._is_copy = expression, layout, dtype, is_copy
-        self._nbytes = layout.numel * dtype.itemsize
+        self._expression, self._layout, self._dtype = expression, layout, dtype
         nodes = (expression.to(dtype._format),)
         axes, codes = axes_and_codes(layout.shape, [in_bytes(layout, dtype.itemsize)], nodes, forms)
-        self._task = MapTask(nodes, axes, 1, codes)
+        super().__init__(MapTask(nodes, axes, 1, codes), layout.numel * dtype.itemsize, is_copy)
 
     def new(self, cls: type[T], inputs: Sequence[Input], may_defer: bool = True) -> T:
         """The result as a new tensor, whose layout must be dense."""
@@ -38,7 +38,7 @@ class Map:
         else:
             storage = allocate(self._nbytes)
             if self._nbytes:
-                run(self._task, [storage._address], inputs, self._nbytes, self._is_copy)
+                self._run([storage._address], inputs)
         return assemble(cls, storage, layout, 0, self._dtype)
 
     def write(self, target: TensorBase, inputs: Sequence[Input], is_fill: bool = False) -> None:
@@ -51,25 +51,22 @@ class Map:
         words: list[Word] = [address(target)]
         in_place = False
         for index, input in enumerate(inputs):
-            if input is target or (isinstance(input, TensorBase) and overlaps(target, input)):
-                if not _is_same_items(target, input):
+            if isinstance(input, TensorBase) and (input is target or overlaps(target, input)):
+                if input is not target and not _is_same_items(target, input):
                     inputs = [*inputs[:index], apart_from(target, input), *inputs[index + 1 :]]
                     map_for(self._expression, self._layout, self._dtype, inputs, self._is_copy).write(
                         target, inputs, is_fill
                     )
                     return
                 in_place = True
-        run(self._task, words, inputs, self._nbytes, self._is_copy, in_place)
+        self._run(words, inputs, in_place)
 
     def _covers(self, target: TensorBase) -> bool:
         return self._nbytes == target._storage._nbytes and is_dense(self._layout)
 
 
-def _is_same_items(target: TensorBase, input: Input) -> bool:
+def _is_same_items(target: TensorBase, input: TensorBase) -> bool:
     """Whether each item of the input is read only for the item of the target at its own address."""
-    if input is target:
-        return True
-    assert isinstance(input, TensorBase)
     itemsize, layout = input._dtype.itemsize, expanded(input._layout, target._layout.shape)
     is_alike = itemsize == target._dtype.itemsize and in_bytes(layout, 1) == in_bytes(target._layout, 1)
     return is_alike and address(input) == address(target)

@@ -30,7 +30,13 @@ def entry(table: Integer, index: Integer) -> Integer:
 
 @emitter
 def set_entry(table: Integer, index: Integer, value: Integer) -> None:
-    table.builder.store(value.value, (table + index * 8).pointer(I64), align=8)
+    table.set_entry(index, value)
+
+
+@emitter
+def lesser(a: Integer, b: Integer) -> Integer:
+    """`min`, which Numba would compile anew for each kernel."""
+    return a.at_most(b)
 
 
 def reserver(entries: int) -> Callable[..., Any]:
@@ -83,29 +89,23 @@ def mover(nbytes: int) -> Callable[..., Any]:
     return move
 
 
-move_1, move_2, move_4, move_8, move_16, move_32, move_line = (mover(1 << power) for power in range(7))
+move_line = mover(LINE)
 
 
-@helper
-def copy_short(target: int, source: int, nbytes: int) -> None:
+@emitter
+def copy_short(target: Integer, source: Integer, nbytes: Integer) -> None:
     """Copy less than a line, as two moves that overlap in the middle."""
-    if nbytes >= 32:
-        move_32(target, source)
-        move_32(target + nbytes - 32, source + nbytes - 32)
-    elif nbytes >= 16:
-        move_16(target, source)
-        move_16(target + nbytes - 16, source + nbytes - 16)
-    elif nbytes >= 8:
-        move_8(target, source)
-        move_8(target + nbytes - 8, source + nbytes - 8)
-    elif nbytes >= 4:
-        move_4(target, source)
-        move_4(target + nbytes - 4, source + nbytes - 4)
-    elif nbytes >= 2:
-        move_2(target, source)
-        move_2(target + nbytes - 2, source + nbytes - 2)
-    elif nbytes:
-        move_1(target, source)
+
+    def in_pieces(piece: int) -> None:
+        with nbytes.unless_below(piece) as (fits, otherwise):
+            with fits:
+                for start in 0, nbytes - piece:
+                    (target + start).store((source + start).load("u8", piece))
+            with otherwise:
+                if piece > 1:
+                    in_pieces(piece // 2)
+
+    in_pieces(LINE // 2)
 
 
 @helper

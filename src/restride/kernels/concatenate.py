@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from .addresses import copy_long, copy_short, reader
+from .addresses import copy_long, copy_short, lesser, reader
 from .jit import kernel
 from .simd import LINE
 
@@ -32,7 +32,7 @@ def concatenate(program: int, pieces: int, _scratch: int, first: int, last: int)
     joined = _read_rows(program, 0)
     for block in range(first, last):
         top = block * joined.rows_at_once
-        bottom = min(top + joined.rows_at_once, joined.rows)
+        bottom = lesser(top + joined.rows_at_once, joined.rows)
         left = joined.address
         for index in range(joined.piece_count):
             source, width = _read_piece(pieces, index)

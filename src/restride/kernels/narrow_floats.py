@@ -74,6 +74,12 @@ def _narrow_to_exponent(magnitude: Lanes, format: Format) -> Lanes:
     return code.replace(code > nan, nan)
 
 
+def narrow_tidy(values: Lanes) -> Lanes:
+    """`narrow` to bfloat16 in half the steps, where any NaN has only zeros in the bits that are dropped."""
+    dropped = FLOAT32.mantissa - BFLOAT16.mantissa
+    return (_add_half(values.view("i32"), dropped) >> dropped).to("u16")
+
+
 def _add_half(bits: Lanes, dropped: int) -> Lanes:
     """Add so much that dropping the low bits rounds to nearest, and a tie to even."""
     return bits + (bits >> dropped & 1) + ((1 << dropped - 1) - 1)

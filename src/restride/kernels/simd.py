@@ -62,6 +62,10 @@ class Integer:
         is_less = self.builder.icmp_signed("<", self.value, limit.value)
         return Integer(self.builder, self.builder.select(is_less, self.value, limit.value))
 
+    def unless_below(self, limit: int) -> Any:
+        """A context for `as (then, otherwise)`, which are contexts for the code of the two cases."""
+        return self.builder.if_else(self.builder.icmp_signed(">=", self.value, I64(limit)))
+
     def as_lane(self) -> Lanes:
         return Lanes(self.builder, self.builder.bitcast(self.value, _vector_type("i64", 1)), "i64")
 
@@ -74,6 +78,7 @@ class Integer:
         """The address of new memory on the stack, which lasts until the kernel returns."""
         with self.builder.goto_entry_block():
             memory = self.builder.alloca(ir.ArrayType(I64, -(-nbytes // 8)))
+        memory.align = LINE
         return Integer(self.builder, self.builder.ptrtoint(memory, I64))
 
     def pointer(self, pointee: Any) -> Any:
@@ -82,6 +87,9 @@ class Integer:
     def entry(self, index: Integer | int) -> Integer:
         """An entry of the table of integers at this address."""
         return Integer(self.builder, self.builder.load((self + self.like(index) * 8).pointer(I64), align=8))
+
+    def set_entry(self, index: Integer, value: Integer) -> None:
+        self.builder.store(value.value, (self + index * 8).pointer(I64), align=8)
 
     def load(self, scalar: str, count: int) -> Lanes:
         return Lanes(self.builder, self.builder.load(self.pointer(_vector_type(scalar, count)), align=1), scalar)
@@ -153,6 +161,19 @@ class Lanes:
         """`other` where `mask` holds, else this."""
         return self._made(self.builder.select(mask.value, self.like(other).value, self.value))
 
+    def rarely_replace(self, mask: Lanes, other: Callable[[], Lanes]) -> Lanes:
+        """`replace`, for an `other` that is so slow that it is worth a branch."""
+        builder, usual = self.builder, self.builder.block
+        with builder.if_then(
+            builder.icmp_unsigned("!=", bits := builder.bitcast(mask.value, ir.IntType(len(mask))), bits.type(0)),
+            likely=False,
+        ):
+            replaced, rare = self.replace(mask, other()), builder.block
+        merged = builder.phi(self.value.type)
+        merged.add_incoming(self.value, usual)
+        merged.add_incoming(replaced.value, rare)
+        return self._made(merged)
+
     def clamp(self, low: float, high: float) -> Lanes:
         """NaN stays NaN."""
         raised = self.replace(self < low, low)
@@ -202,6 +223,10 @@ class Lanes:
     def __truediv__(self, other: Lanes | float) -> Lanes:
         """Integers round towards zero, and trap on a divisor of zero or a quotient that does not fit."""
         return self._apply({"f": "fdiv", "i": "sdiv", "u": "udiv"}[self.scalar[0]], other)
+
+    def fmod(self, other: Lanes) -> Lanes:
+        """Of floats, by a call of the C library for each lane."""
+        return self._apply("frem", other)
 
     def __neg__(self) -> Lanes:
         return self._made(self.builder.fneg(self.value)) if self.scalar in _FLOATS else self.like(0) - self
@@ -262,6 +287,18 @@ def repeat(stop: Integer, step: int, body: Callable[..., Sequence[Any]], *carrie
     for variable, start, updated in zip(variables, first, (following[-1], *following[:-1])):
         variable.value.add_incoming(start.value, before)
         variable.value.add_incoming(updated.value, builder.block)
-    builder.cbranch(builder.icmp_signed("<", following[-1].value, stop.value), top, after)
+    branch = builder.cbranch(builder.icmp_signed("<", following[-1].value, stop.value), top, after)
+    branch.set_metadata("llvm.loop", rolled(builder.module))
     builder.position_at_end(after)
     return following[:-1]
+
+
+def rolled(module: Any) -> Any:
+    """The mark of a loop that LLVM must leave as it is: unrolling a short one only adds branches and compile time."""
+    mark = ir.MDValue(module, [], name=str(len(module.metadata)))
+    mark.operands = (
+        mark,
+        module.add_metadata(["llvm.loop.unroll.disable"]),
+        module.add_metadata(["llvm.loop.isvectorized", I32(1)]),
+    )
+    return mark

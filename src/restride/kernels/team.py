@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from numba import types
 
-from .addresses import call, reader
+from .addresses import call, lesser, reader
 from .jit import kernel
 from .simd import I64, Integer, emitter
 
@@ -46,7 +46,7 @@ def take_part(address: int, scratch: int, waits: int) -> None:
     job = _read_job(address, 0)
     first = _fetch_and_add(address + _CLAIMED, job.batch)
     while first < job.total:
-        last = min(first + job.batch, job.total)
+        last = lesser(first + job.batch, job.total)
         call(job.kernel, (job.program, job.frame, scratch, first, last))
         _fetch_and_add(address + _DONE, last - first)
         first = _fetch_and_add(address + _CLAIMED, job.batch)

@@ -2,7 +2,7 @@
 
 from llvmlite import ir
 
-from .addresses import call, entry, reserver, set_entry
+from .addresses import call, lesser, reserver, set_entry
 from .jit import cpu_features, kernel
 from .program import (
     ALWAYS,
@@ -16,9 +16,12 @@ from .program import (
     read_rounds,
     read_stage,
 )
-from .simd import Integer, emitter
+from .simd import I64, Integer, Lanes, emitter, repeat
 
-_reserve_slots, _reserve_words = reserver(2 * SLOTS), reserver(SLOTS)
+STACK_SCRATCH = 8192
+"""Given no scratch memory, a walk has so many bytes on its stack."""
+
+_reserve_slots, _reserve_words, _reserve_scratch = reserver(2 * SLOTS), reserver(SLOTS), reserver(STACK_SCRATCH // 8)
 
 
 @emitter
@@ -29,44 +32,63 @@ def fence(anchor: Integer) -> None:
         anchor.builder.call(anchor.builder.module.declare_intrinsic("llvm.x86.sse.sfence", fnty=signature), [])
 
 
+@emitter
+def _add_words(target: Integer, words: Integer, strides: Integer, steps: Integer, count: Integer) -> None:
+    """`target[:count] = words + steps * strides`. Such loops take Numba longer to compile than all the rest."""
+
+    def add(slot: Integer) -> tuple[()]:
+        target.set_entry(slot, words.entry(slot) + steps * strides.entry(slot))
+        return ()
+
+    repeat(count, 1, add)
+
+
+@emitter
+def _look_ahead(slots: Integer, following: Integer, count: Integer, prefetches: Integer) -> Integer:
+    """Note how far it is to the next tile in each slot. Returns a bit for each slot in which that is not 0."""
+
+    def look(slot: Integer, moving: Lanes) -> tuple[Lanes]:
+        distance = following.entry(slot) - slots.entry(slot)
+        slots.set_entry(slot + SLOTS, distance * prefetches)
+        return (
+            moving | distance.as_lane().differs(0).to("i64") << slot.at_most(slot.like(LAST_WATCHED_SLOT)).as_lane(),
+        )
+
+    (moving,) = repeat(count, 1, look, count.constants("i64", [ALWAYS]))
+    return Integer(count.builder, count.builder.bitcast(moving.value, I64))
+
+
 @kernel(nogil=True)
 def walk(program: int, frame: int, scratch: int, first: int, last: int) -> None:
     """It looks one tile ahead: each turn finds `tile` in every operand, and then works on the tile before it."""
     header = read_header(program, 0)
     slots, following = _reserve_slots(0), _reserve_words(0)
-    set_entry(slots, SCRATCH, scratch)
+    set_entry(slots, SCRATCH, scratch or _reserve_scratch(0))
     set_entry(slots, SLOTS + SCRATCH, 0)
     moved = -1
     for tile in range(first, last + 1):
-        for slot in range(header.operand_count):
-            set_entry(following, slot, entry(frame, slot))
+        _add_words(following, frame, frame, 0, header.operand_count)
         rest = tile
         for index in range(header.loop_count):
             loop = read_loop(header.loops, index)
-            start = min(rest % loop.steps * loop.extent, loop.last_start)
+            start = lesser(rest % loop.steps * loop.extent, loop.last_start)
             rest //= loop.steps
-            for slot in range(header.operand_count):
-                set_entry(following, slot, entry(following, slot) + start * entry(loop.strides, slot))
+            _add_words(following, following, loop.strides, start, header.operand_count)
         if tile > first:
-            will_move = ALWAYS
-            for slot in range(header.operand_count):
-                distance = entry(following, slot) - entry(slots, slot)
-                set_entry(slots, SLOTS + slot, distance * header.prefetches)
-                will_move |= (distance != 0) << min(slot, LAST_WATCHED_SLOT)
+            moving = _look_ahead(slots, following, header.operand_count, header.prefetches)
             for index in range(header.stage_count):
                 stage = read_stage(header.stages, index)
                 if stage.depends_on & moved:
                     call(stage.kernel, (header.stages + index * STAGE_BYTES, slots))
-            moved = will_move
-        for slot in range(header.operand_count):
-            set_entry(slots, slot, entry(following, slot))
+            moved = moving
+        _add_words(slots, following, following, 0, header.operand_count)
     fence(frame)
 
 
 @kernel(nogil=True)
 def walk_in_rounds(program: int, frame: int, scratch: int, first: int, last: int) -> None:
     """A reduction. What a unit adds, and in what order, does not depend on which thread takes it."""
-    rounds = read_rounds(program, 0)
+    rounds, scratch = read_rounds(program, 0), scratch or _reserve_scratch(0)
     for unit in range(first, last):
         kept, piece = unit // rounds.pieces, unit % rounds.pieces
         call(rounds.walk, (rounds.start, frame, scratch, 0, 1))

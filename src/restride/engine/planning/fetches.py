@@ -36,7 +36,7 @@ class FetchTask(Task):
         sides = {TARGET: element} | deciding_inputs(axes, self.itemsizes(self.nodes))
         extents = tile_extents(axes, sides, max(element, INT64.itemsize))
         region = Region(axes, [0] * (self.outputs + len(self.codes)), extents)
-        route = Route(region.tile, region.starts, 0)
+        route = Route(region.tile, region)
         route.bind(self.nodes, self.outputs)
         places = [route.operand(TARGET, is_written=True), *route.buffered(self.nodes), route.operand(FAULT)]
         tile = map(Axis, [axis.size for axis in region.tile], *[place.strides for place in places])

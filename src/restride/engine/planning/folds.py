@@ -23,7 +23,7 @@ from ...kernels.stages.compute import FOLDED_LANES, MOST_LANES
 from ...kernels.walk import walk, walk_in_rounds
 from .axes import Axis, dense_prefix, order_of, volume
 from .plan import Launch, Plan, Task, arithmetic_bytes, tile_count
-from .route import SMALL_TILE, Place, Route
+from .route import SMALL_PASS, Place, Route
 from .tiles import Region, Sweep, deciding_inputs, tile_extents
 
 GUIDE, FIRST_RESULT = range(2)
@@ -108,7 +108,7 @@ class _Rounds:
         self._state_sizes = [start.format.itemsize for start in task.fold.start]
         self._starts = [0] * (task.outputs + len(task.codes))
         sides, widest = {GUIDE: itemsize}, itemsize
-        if not task.fold.is_ordered and volume(axes) > SMALL_TILE:
+        if not task.fold.is_ordered and volume(axes) > SMALL_PASS:
             sides |= deciding_inputs(axes, task.itemsizes(terms))
         if axes and _is_kept(axes[0]):  # accumulators may then be as many as the items of a tile
             widest = max(itemsize, sum(self._state_sizes) // 2)
@@ -150,7 +150,8 @@ class _Rounds:
         kept_tile, kept_sweeps = list(filter(_is_kept, whole.tile)), self._kept_sweeps()
         nbytes = int(volume(self._axes) * (self._itemsize + arithmetic_bytes(self._terms)))
 
-        start = Route(kept_tile, self._starts, 0)
+        results_region = whole._replace(axes=self.kept)
+        start = Route(kept_tile, results_region)
         totals = start.buffered(self._task.fold.start)
         boxes = []
         reduced = [index for index, axis in enumerate(self._axes) if not _is_kept(axis)]
@@ -160,7 +161,7 @@ class _Rounds:
             route = self._accumulation(region, totals, start.scratch_end)
             boxes.append(Box(plan.program(route, [*sweeps, *kept_sweeps], nbytes), tile_count(sweeps)))
 
-        finish = Route(kept_tile, self._starts, 0, start.scratch_end)
+        finish = Route(kept_tile, results_region, 0, start.scratch_end)
         finish.bind(results, self._task.outputs)
         finish.places |= {
             field: place._replace(depends_on=ALWAYS) for field, place in zip(self._task.fold.totals, totals)
@@ -185,12 +186,12 @@ class _Rounds:
         kept, reduced = list(filter(_is_kept, tile)), list(itertools.filterfalse(_is_kept, tile))
         dense = dense_prefix(tile, GUIDE, self._itemsize)
         run = list(itertools.takewhile(lambda axis: _is_kept(axis) == _is_kept(tile[0]), dense))
-        is_small = volume(tile) <= SMALL_TILE
+        is_small = volume(region.axes) <= SMALL_PASS
         lies_well = is_small or volume(run) >= MOST_LANES
         is_across = bool(kept) and (_is_kept(tile[0]) if lies_well else volume(kept) > volume(reduced))
         first = kept if is_across else reduced
         route = Route(
-            [*first, *(reduced if is_across else kept)], region.starts, volume(run if lies_well else first), scratch_end
+            [*first, *(reduced if is_across else kept)], region, volume(run if lies_well else first), scratch_end
         )
         route.bind(self._terms, self._task.outputs)
         still = [0] * len(reduced)

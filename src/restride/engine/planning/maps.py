@@ -6,7 +6,7 @@ from ...kernels.program import TARGET
 from ...kernels.walk import walk
 from .axes import Axis, dense_prefix, face_forward, order_of, simplify, volume
 from .plan import Launch, Plan, Task, arithmetic_bytes, tile_count
-from .route import SMALL_TILE, Route
+from .route import SMALL_PASS, Route
 from .tiles import Region, deciding_inputs, has_long_runs, tile_extents, tile_loops
 
 CACHED_BYTES = 12 << 20  # a larger target is streamed past the cache
@@ -20,15 +20,15 @@ class MapTask(Task):
         axes, starts = face_forward(self.axes, self.outputs + len(self.codes))
         axes, inputs, itemsize = simplify(axes), self.itemsizes(self.nodes), result.format.itemsize
         is_copy = result.name == "item"
-        deciding = inputs if is_copy or volume(axes) <= SMALL_TILE else deciding_inputs(axes, inputs)
+        deciding = inputs if is_copy else deciding_inputs(axes, inputs) if volume(axes) > SMALL_PASS else {}
         sides = {TARGET: itemsize} | deciding
         whole = Region(axes, starts, tile_extents(axes, sides, max([itemsize, *inputs.values()])))
         bytes_per_item = sum(sides.values()) + arithmetic_bytes(self.nodes)
         streams = volume(axes) * itemsize > CACHED_BYTES and not in_place
         for region in whole.exact_parts(range(len(axes))) if in_place else [whole]:
-            tile, leader = region.tile, TARGET if is_copy else _leader(region.tile, sides)
+            tile, leader = region.tile, TARGET if is_copy or not deciding else _leader(region.tile, sides)
             tile = [tile[index] for index in order_of(tile, leader)]
-            route = Route(tile, region.starts, volume(dense_prefix(tile, leader, sides[leader])))
+            route = Route(tile, region, volume(dense_prefix(tile, leader, sides[leader])))
             route.bind(self.nodes, self.outputs)
             if is_copy:
                 route.copy(route.operand(TARGET, is_written=True), route.places[result], itemsize, streams)
@@ -42,8 +42,6 @@ class MapTask(Task):
 
 def _leader(tile: list[Axis], itemsizes: Mapping[int, int]) -> int:
     """The operand in whose order to compute: the one that leaves the fewest bytes to be moved into that order."""
-    if volume(tile) <= SMALL_TILE:
-        return TARGET
 
     def moved_bytes(leader: int) -> int:
         ordered = [tile[index] for index in order_of(tile, leader)]

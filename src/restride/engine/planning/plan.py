@@ -19,7 +19,7 @@ from .tiles import Sweep
 
 PREFETCHED_BYTES = 1 << 20  # a smaller pass is likely in the cache already
 _BYTES_PER_OPERATION = 0.5  # memory moves about so much in the time of one vector operation, for each item
-_SLOW_OPERATIONS = frozenset({"exp", "log", "log2", "log10", "tanh"})
+_SLOW_OPERATIONS = frozenset({"exp", "log", "log2", "log10", "tanh", "sin", "cos", "power", "fmod"})
 _OPERATIONS_PER_SLOW_ONE = 40
 
 

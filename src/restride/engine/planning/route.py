@@ -15,8 +15,9 @@ from ...kernels.stages.borrowed import numpy_loop, run_numpy_loop
 from ...kernels.stages.compute import MOST_LANES, Pace
 from .axes import Axis, dense_prefix, fuse, leading, simplify, steady_step, volume
 from .moves import SHORTEST_STREAMED_RUN, Work, choose_move, fold_run, rows_to_pack
+from .tiles import Region
 
-SMALL_TILE = 1024  # items; so few are computed one by one where they lie, which needs no kernel for their layout
+SMALL_PASS = 1024  # items; so few are computed one by one where they lie, which needs no kernel for their layout
 _SHORTEST_PADDED_ROW = 4 * LINE  # padding a shorter row would waste over a quarter of the buffer
 
 
@@ -35,16 +36,17 @@ class Step(NamedTuple):
 
 
 class Route:
-    """Collects the `steps` for a tile, which are worked in the order of its axes.
+    """Collects the `steps` for a tile of a region, whose axes are given in the order to work in.
 
     Buffers lie in scratch memory up to `scratch_end`, and are padded after every `row` items.
     """
 
-    def __init__(self, tile: list[Axis], starts: Sequence[int], row: int, scratch_end: int = 0) -> None:
+    def __init__(self, tile: list[Axis], region: Region, row: int = 0, scratch_end: int = 0) -> None:
         self.steps: list[Step] = []
         self.scratch_end = scratch_end
         self.places: dict[Node, Place] = {}
-        self._tile, self._starts, self._row = tile, starts, row
+        self._tile, self._starts, self._row = tile, region.starts, row
+        self._is_small = volume(region.axes) <= SMALL_PASS
         self._sizes = [axis.size for axis in tile]
 
     def operand(self, slot: int, is_written: bool = False) -> Place:
@@ -75,8 +77,7 @@ class Route:
             self._step(target, run) in (0, result.format.itemsize) and not streams
             for result, target in zip(results, targets)
         ]
-        is_small = math.prod(self._sizes) <= SMALL_TILE
-        is_scalar = is_small and not (
+        is_scalar = self._is_small and not (
             all(fit) and all(self._lies_in_vectors(self.places[leaf], leaf, run) for leaf in inputs)
         )
         if not is_scalar:

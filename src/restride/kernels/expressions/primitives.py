@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from ..jit import cpu_features
-from ..number_formats import BOOL
-from ..simd import Lanes
-from . import casts, exponentials
+from ..narrow_floats import narrow_tidy
+from ..number_formats import BFLOAT16, BOOL, FLOAT32, Format
+from ..simd import Integer, Lanes
+from . import casts, functions
 from .nodes import Node
 
 Primitive = Callable[..., Lanes]
@@ -123,11 +124,15 @@ _OF_FLOATS: dict[str, Primitive] = (
     }
 )
 _OF_FLOAT32: dict[str, Primitive] = _OF_FLOATS | {
-    "exp": exponentials.exp,
-    "tanh": exponentials.tanh,
-    "log": partial(exponentials.logarithm, base=math.e),
-    "log2": partial(exponentials.logarithm, base=2),
-    "log10": partial(exponentials.logarithm, base=10),
+    "exp": functions.exp,
+    "tanh": functions.tanh,
+    "power": functions.power,
+    "fmod": functions.fmod,
+    "sin": partial(functions.sine, is_cosine=False),
+    "cos": partial(functions.sine, is_cosine=True),
+    "log": partial(functions.logarithm, base=math.e),
+    "log2": partial(functions.logarithm, base=2),
+    "log10": partial(functions.logarithm, base=10),
 }
 _OF_COMPLEX: dict[str, Primitive] = {name: _RING[name] for name in ("add", "subtract", "negative")}
 _BY_KIND = {"bool": _OF_BOOLS, "int": _OF_INTEGERS, "uint": _OF_INTEGERS, "float": _OF_FLOATS, "complex": _OF_COMPLEX}
@@ -138,10 +143,27 @@ def _choose(condition: Lanes, chosen: Lanes, other: Lanes) -> Lanes:
     return other.replace(mask if len(mask) == len(other) else casts.paired(mask, mask), casts.as_stored(chosen))
 
 
+def _has_tidy_nans(node: Node) -> bool:
+    """Whether it is one step of arithmetic on bfloat16s and numbers. Its NaN is an operand's, or else the default."""
+    is_arithmetic = node.format == FLOAT32 and node.name in ("add", "subtract", "multiply", "divide", "multiply_add")
+    return is_arithmetic and all(
+        operand.name == "cast" and (operand.arguments[0].format == BFLOAT16 or operand.arguments[0].name == "number")
+        for operand in node.arguments
+    )
+
+
+def number_in(word: Integer, format: Format) -> Lanes:
+    """The value of a `number`. A NaN is made the default one, as `_has_tidy_nans` needs."""
+    value = word.as_lane().view(casts.scalar_of(format))
+    return value.replace(value.isnan(), math.nan) if format.is_inexact else value
+
+
 def primitive_for(node: Node) -> Primitive | None:
     """What emits a node that has arguments, unless only NumPy has it."""
     source = node.arguments[0].format
     match node.name:
+        case "cast" if node.format == BFLOAT16 and not node.detail and _has_tidy_nans(node.arguments[0]):
+            return narrow_tidy
         case "cast":
             return lambda values: casts.cast(values, source, node.format, node.detail)
         case "view":

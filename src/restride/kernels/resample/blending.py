@@ -17,7 +17,7 @@ from ..simd import LINE, Integer, Lanes, emitter
 from .picking import copy_bytes
 from .records import read_band, read_tile, read_weighting, read_window
 from .turning import band_rows, blended_steps
-from .vectors import midpoint, offset, packed, repeated, summed, without_fraction, zipped
+from .vectors import midpoint, packed, repeated, summed, without_fraction, zipped
 
 BLOCK = band_rows(1)  # items of a row that are blended at once; bytes are always blended so many at a time
 
@@ -36,7 +36,7 @@ class Blend(NamedTuple):
         scalar = f"f{self.working.bits}"
 
         def product(index: Integer) -> list[Lanes]:
-            weight = offset(weights, index, self.working.itemsize).load(scalar, 1).pick([0] * lanes)
+            weight = (weights + index * self.working.itemsize).load(scalar, 1).pick([0] * lanes)
             return [_load(tap(index), self.source, lanes).to(scalar) * weight]
 
         (total,) = summed(product, taps, 1)
@@ -66,7 +66,7 @@ def _blend_bytes(lanes: int, tap: Taps, taps: Integer, weights: Integer, fractio
     """
 
     def products(index: Integer) -> list[Lanes]:
-        weight_pair = offset(weights, index, 2).load("i32", 1).pick([0] * (lanes // 4)).view("i16").to("i32")
+        weight_pair = (weights + index * 2).load("i32", 1).pick([0] * (lanes // 4)).view("i16").to("i32")
         pairs = zipped(tap(index).load("u8", lanes), tap(index + 1).load("u8", lanes))
         widened = [quarter.view("i16").to("i32") for half in pairs for quarter in zipped(half, half.like(0))]
         return [_sums_of_pairs(quarter * weight_pair) for quarter in widened]
@@ -94,7 +94,7 @@ def across(blend: Blend) -> Kernel:
 
     @emitter
     def blend_item(to: Integer, at: Integer, step: Integer, taps: Integer, weights: Integer, bits: Integer) -> None:
-        to.store(blend.emit(lanes, lambda index: offset(at, index, step), taps, weights, bits))
+        to.store(blend.emit(lanes, lambda index: at + index * step, taps, weights, bits))
 
     @kernel(variant=blend)
     def blend_across(address: int, index: int, scratch: int) -> None:
@@ -134,7 +134,7 @@ def down(blend: Blend) -> Kernel:
 
     @emitter
     def blend_block(to: Integer, rows: Integer, at: Integer, taps: Integer, weights: Integer, bits: Integer) -> None:
-        to.store(blend.emit(BLOCK, lambda index: offset(rows, index, 8).entry(0) + at, taps, weights, bits))
+        to.store(blend.emit(BLOCK, lambda index: (rows + index * 8).entry(0) + at, taps, weights, bits))
 
     @kernel(variant=blend)
     def blend_down(address: int, position: int, target: int, rows: int, items: int, spare: int) -> None:

@@ -1,11 +1,8 @@
 """What the resizing kernels need beyond `simd`."""
 
 from collections.abc import Callable
-from typing import Any
 
-from llvmlite import ir
-
-from ..simd import I64, Integer, Lanes, concatenate
+from ..simd import I64, Integer, Lanes, concatenate, rolled
 
 HALF = 16  # bytes; x86 shuffles within each half of a register more cheaply than across them
 
@@ -42,21 +39,12 @@ def midpoint(left: Lanes, right: Lanes) -> Lanes:
 
 def repeated(value: Integer, scalar: str, count: int) -> Lanes:
     """An integer of the running kernel, in every lane."""
-    lane = value.builder.bitcast(value.value, ir.VectorType(I64, 1))
-    return Lanes(value.builder, lane, "i64").to(scalar).pick([0] * count)
+    return value.as_lane().to(scalar).repeated(count)
 
 
 def without_fraction(lanes: Lanes, bits: Lanes) -> Lanes:
     """Signed fixed-point numbers as the nearest integers. A tie goes up."""
-    builder = lanes.builder
-    half = Lanes(builder, builder.shl(bits.like(1).value, bits.value), bits.scalar) >> 1
-    return Lanes(builder, builder.ashr((lanes + half).value, bits.value), lanes.scalar)
-
-
-def offset(base: Integer, index: Integer, stride: Integer | int) -> Integer:
-    """`base + index * stride`."""
-    factor = I64(stride) if isinstance(stride, int) else stride.value
-    return base + Integer(base.builder, base.builder.mul(index.value, factor))
+    return (lanes + (bits.like(1) << bits >> 1)).signed_shift(bits)
 
 
 def summed(terms: Callable[[Integer], list[Lanes]], stop: Integer, step: int) -> list[Lanes]:
@@ -78,17 +66,10 @@ def summed(terms: Callable[[Integer], list[Lanes]], stop: Integer, step: int) ->
     index.add_incoming(I64(step), before)
     index.add_incoming(following, loop)
     branch = builder.cbranch(builder.icmp_signed("<", following, stop.value), loop, after)
-    branch.set_metadata("llvm.loop", _rolled(builder.module))
+    branch.set_metadata("llvm.loop", rolled(builder.module))
     builder.position_at_end(after)
     results = [carried(first) for first in firsts]
     for *phis, total in zip(so_far, results, sums):
         for phi in phis:
             phi.value.add_incoming(total.value, loop)
     return results
-
-
-def _rolled(module: Any) -> Any:
-    """The mark of a loop that LLVM must not unroll: most windows are so short that unrolling only adds branches."""
-    mark = ir.MDValue(module, [], name=str(len(module.metadata)))
-    mark.operands = (mark, module.add_metadata(["llvm.loop.unroll.disable"]))
-    return mark

@@ -10,7 +10,7 @@ from typing import Literal
 
 from ..expressions import casts
 from ..expressions.nodes import Node, in_order, leaves, spelled
-from ..expressions.primitives import emit, spread
+from ..expressions.primitives import emit, number_in, spread
 from ..jit import vector_bytes
 from ..native import Emit, generated
 from ..program import Cursor, stage_field
@@ -49,7 +49,7 @@ class _Reader:
         }
         for leaf, _, cursor in self._inputs:
             if leaf.name == "number":
-                known[leaf] = cursor.word.as_lane().view(casts.scalar_of(leaf.format))
+                known[leaf] = number_in(cursor.word, leaf.format)
         self._for_stage = self._for_line = emit(self._nodes, known)
         self._advancing: list[tuple[Node, Pace, Cursor, Integer]] = []
 

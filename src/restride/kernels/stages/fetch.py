@@ -5,7 +5,7 @@ An address of 0 stands for an index that was out of range. It is reported in the
 
 from functools import cache
 
-from ..addresses import copy_long, entry, mover, set_entry
+from ..addresses import copy_long, entry, lesser, mover, set_entry
 from ..jit import Kernel, kernel
 from ..program import SOURCE, TARGET, item_step, line_start, read_stage
 from ..simd import LINE
@@ -34,7 +34,7 @@ def _fetcher(piece: int, has_rest: bool) -> Kernel:
                 if not at:
                     set_entry(line_start(address, slots, _FAULT, 0), 0, 1)
                 elif piece == LINE:
-                    ahead = entry(sources, min(item + 1, stage.width - 1)) - at
+                    ahead = entry(sources, lesser(item + 1, stage.width - 1)) - at
                     copy_long(to, at, stage.height, ahead if stage.height <= _PREFETCHED_ROW else 0)
                 else:
                     move(to, at)

@@ -5,10 +5,10 @@ Each line has `height` runs of `width` bytes, at the offsets in the cell tables.
 
 from functools import cache
 
-from ..addresses import copy_long, copy_short, entry, mover, prefetch
-from ..jit import Kernel, helper, kernel
+from ..addresses import copy_long, copy_short, entry, lesser, mover, prefetch
+from ..jit import Kernel, kernel
 from ..program import SOURCE, TARGET, line_start, read_stage, source_ahead
-from ..simd import LINE, Integer, emitter
+from ..simd import I64, LINE, Integer, emitter
 
 _RUNS_AHEAD = 8
 
@@ -59,10 +59,12 @@ def _stream_line(target: Integer, source: Integer) -> None:
     target.stream(source.load("u64", LINE // 8))
 
 
-@helper
-def _prefetch_partial_line(address: int) -> None:
-    if address % LINE:
-        prefetch(address)
+@emitter
+def _prefetch_partial_line(address: Integer) -> None:
+    with address.builder.if_then(
+        address.builder.icmp_signed("!=", address.builder.and_(address.value, I64(LINE - 1)), I64(0))
+    ):
+        address.prefetch()
 
 
 @kernel()
@@ -77,7 +79,7 @@ def stream_runs(address: int, slots: int) -> None:
         line_target = line_start(address, slots, TARGET, line)
         line_source = line_start(address, slots, SOURCE, line)
         for run in range(stage.height):
-            soon = line_target + entry(stage.target_cells, min(run + _RUNS_AHEAD, stage.height - 1))
+            soon = line_target + entry(stage.target_cells, lesser(run + _RUNS_AHEAD, stage.height - 1))
             _prefetch_partial_line(soon)
             _prefetch_partial_line(soon + stage.width)
             to, at = line_target + entry(stage.target_cells, run), line_source + entry(stage.source_cells, run)

@@ -15,6 +15,7 @@ The last block of a line overlaps its neighbour, so there is no scalar edge and 
 
 from functools import cache
 
+from ..addresses import lesser
 from ..jit import Kernel, kernel
 from ..program import SOURCE, TARGET, line_start, read_stage, source_ahead
 from ..simd import Integer, emitter
@@ -77,9 +78,9 @@ def transposer(size: int, columns: int, rows: int) -> Kernel:
             line_target = line_start(address, slots, TARGET, line)
             line_source = line_start(address, slots, SOURCE, line)
             for left in range(0, stage.width, columns):
-                column = min(left, stage.width - columns)
+                column = lesser(left, stage.width - columns)
                 for top in range(0, stage.height, rows):
-                    row = min(top, stage.height - rows)
+                    row = lesser(top, stage.height - rows)
                     transpose_block(
                         line_target + column * size,
                         stage.target_cells + 8 * row,

@@ -12,6 +12,7 @@ Each line has `width` pixels. The cell tables hold the offsets of the planes.
 from functools import cache
 from typing import NamedTuple
 
+from ..addresses import lesser
 from ..jit import Kernel, kernel
 from ..program import SOURCE, TARGET, line_start, read_stage, source_ahead
 from ..simd import Integer, concatenate, emitter
@@ -62,7 +63,7 @@ def weaver(pattern: Pattern) -> Kernel:
             line_target = line_start(address, slots, TARGET, line)
             line_source = line_start(address, slots, SOURCE, line)
             for start in range(0, stage.width, pixels):
-                pixel = min(start, stage.width - pixels)
+                pixel = lesser(start, stage.width - pixels)
                 to, at = line_target + pixel * target_stride, line_source + pixel * source_stride
                 shuffle(to, stage.target_cells, at, stage.source_cells, ahead)
 

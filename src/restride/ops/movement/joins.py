@@ -34,7 +34,7 @@ def cat(
     >>> restride.cat([restride.tensor([1, 2]), restride.tensor([3])], dtype=restride.float16).tolist()
     [1.0, 2.0, 3.0]
     """
-    return _join(_as_tuple(tensors, ValueError), dim_or_axis(dim, axis, 0), False, dtype, out)
+    return _join(_as_tuple(tensors, ValueError), dim if axis is None else dim_or_axis(dim, axis, 0), False, dtype, out)
 
 
 def concat(
@@ -50,7 +50,7 @@ def stack(tensors: Sequence[T], dim: SupportsIndex = 0, *, axis: Any = None, out
     >>> restride.stack([restride.tensor([1, 2]), restride.tensor([3, 4])], dim=1).tolist()
     [[1, 3], [2, 4]]
     """
-    return _join(_as_tuple(tensors), dim_or_axis(dim, axis, 0), True, None, out)
+    return _join(_as_tuple(tensors), dim if axis is None else dim_or_axis(dim, axis, 0), True, None, out)
 
 
 def hstack(tensors: Sequence[T], *, out: T | None = None) -> T:

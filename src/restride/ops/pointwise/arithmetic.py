@@ -88,7 +88,7 @@ def div(input: T, other: Operand, *, rounding_mode: str | None = None, out: T | 
         error = RuntimeError if isinstance(rounding_mode, str) else TypeError
         raise refusal(error, f"rounding_mode must be None, 'trunc' or 'floor', got {rounding_mode!r}")
     return apply(
-        _whole_quotient, np.floor_divide if rounding_mode == "floor" else formulas.trunc_divide, out, input, other
+        _whole_quotient, formulas.floor_divide if rounding_mode == "floor" else formulas.trunc_divide, out, input, other
     )
 
 
@@ -109,7 +109,7 @@ def true_divide_(self: T, other: Operand) -> T:
 
 def floor_divide(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input // other`."""
-    return apply(_whole_quotient, np.floor_divide, out, input, other)
+    return apply(_whole_quotient, formulas.floor_divide, out, input, other)
 
 
 def floor_divide_(self: T, other: Operand) -> T:

@@ -34,7 +34,23 @@ def remainder(dividend: Node, divisor: Node) -> Any:
     if not _is_float(dividend):
         return apply("remainder", dividend, divisor)
     rest = apply("fmod", dividend, divisor)
-    return where(rest.differs(0) & ((rest < 0) ^ (divisor < 0)), rest + divisor, rest)
+    return where(_lies_across_zero(rest, divisor), rest + divisor, rest)
+
+
+def floor_divide(dividend: Node, divisor: Node) -> Node:
+    """For floats, as in Python: the quotient that goes with the exact remainder, and not the rounded one's floor."""
+    if not _is_float(dividend):
+        return apply("floor_divide", dividend, divisor)
+    rest = apply("fmod", dividend, divisor)
+    quotient = (dividend - rest) / divisor - _lies_across_zero(rest, divisor).to(rest.format)
+    whole = np.floor(quotient)
+    plain = dividend / divisor
+    whole = where(quotient.equals(0), plain * 0, where(quotient - whole > 0.5, whole + 1, whole))
+    return where(divisor.equals(0), plain, whole)
+
+
+def _lies_across_zero(rest: Node, divisor: Node) -> Node:
+    return rest.differs(0) & ((rest < 0) ^ (divisor < 0))
 
 
 def power(base: Node, exponent: Node) -> Any:
