@@ -37,7 +37,14 @@ VIEWS = [
     "x[1, 2:5]",
 ]
 SMALL_COPIES = ["y.contiguous()", "x.half()", "x.clone()", "y.reshape(-1)"]
-FIRST_SIGHT = ["flat[:size]", "flat[: 2 * size].view(size, 2).t()", "flat[: 2 * size].view(size, 2).t().contiguous()"]
+FIRST_SIGHT = [
+    "flat[:size]",
+    "flat[: 2 * size].view(size, 2).t()",
+    "flat[: 2 * size].view(size, 2).t().contiguous()",
+    "flat[:size].half()",
+    "flat[:size] + flat[1 : size + 1]",
+    "flat[:size].sum()",
+]
 STARTUP = "import {} as lib; lib.ones(64, 64, 3, dtype=lib.uint8).permute(2, 0, 1).contiguous().float()"
 
 
@@ -80,6 +87,7 @@ def overhead():
     table = Table("A shape not seen before", list(MODULES), OVER_PYTORCH, "µs")
     for index, source in enumerate(FIRST_SIGHT):
         table.add(f"`{source}`", {name: _first_sight(source, lib, index) for name, lib in MODULES.items()})
+    table.summarise()
 
 
 def _first_sight(source, lib, batch, count=500):

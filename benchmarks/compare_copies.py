@@ -13,11 +13,12 @@ from workloads import Workload
 import restride as rs
 
 TRANSPOSES = "matrix_|weight_|image_hwc_to_chw|image_chw_to_hwc|batch_|volume_c_to_f"
+PLAIN_COPIES = "memcpy", "memcpy on two threads", "PyTorch's flat copy", "our flat copy"
 _second_thread = ThreadPoolExecutor(1)
 
 
 def plain_copies(nbytes):
-    """`memcpy` of `nbytes`, on one thread and on two."""
+    """Flat copies of `nbytes`: `memcpy` on one thread and on two, PyTorch's and ours. The fastest is the baseline."""
     source, target = np.ones(nbytes, np.uint8), np.ones(nbytes, np.uint8)
 
     def in_halves():
@@ -25,7 +26,8 @@ def plain_copies(nbytes):
         np.copyto(target[nbytes // 2 :], source[nbytes // 2 :])
         other.result()
 
-    return {"one thread": lambda: np.copyto(target, source), "two threads": in_halves}
+    theirs, ours = (functools.partial(lib.from_numpy(target).copy_, lib.from_numpy(source)) for lib in (torch, rs))
+    return dict(zip(PLAIN_COPIES, [lambda: np.copyto(target, source), in_halves, theirs, ours]))
 
 
 def _pytorch_view(case, data):
@@ -91,7 +93,7 @@ def copies(title, cases, rounds, allocating):
     table = Table(title + ", allocating" * allocating, ["plain copy", *rivals, "restride"], ratios)
     for case in cases:
         times = race(_contenders(case, allocating), rounds)
-        table.add(case.name, times | {"plain copy": min(times["one thread"], times["two threads"])})
+        table.add(case.name, times | {"plain copy": min(map(times.get, PLAIN_COPIES))})
     if transposes := [name for name in table.rows if re.match(TRANSPOSES, name)]:
         table.summarise("Matrices, weights, HWC and CHW, batch, C to F", transposes)
     table.summarise()

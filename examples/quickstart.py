@@ -1,4 +1,4 @@
-"""Views against copies on a photograph, then a batch of it from HWC uint8 to CHW float32."""
+"""Views against copies on a photograph, then a whole job on a batch of it, eager and compiled, beside NumPy."""
 
 import argparse
 import timeit
@@ -40,16 +40,34 @@ def show_views(pixels):
         print(f"\nplanes.view(-1) fails:\n  {error}")
 
 
-def time_conversion(pixels):
+def normalise(frames, mean, std):
+    x = frames.permute(0, 3, 1, 2).float() / 255
+    return ((x - mean) / std).contiguous()
+
+
+def normalise_in_numpy(frames, mean, std):
+    return (frames.transpose(0, 3, 1, 2).astype(np.float32, order="C") / 255 - mean) / std
+
+
+def time_job(pixels):
     batch = np.stack([pixels] * max(BATCH_BYTES // pixels.nbytes, 1))
-    conversions = {
-        "NumPy": lambda: batch.transpose(0, 3, 1, 2).astype(np.float32, order="C"),
-        "restride": lambda: rs.from_numpy(batch).permute(0, 3, 1, 2).to(rs.float32, memory_format=rs.contiguous_format),
+    arrays = batch, *np.float32([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]).reshape(2, 3, 1, 1)
+    tensors, compiled = [rs.from_numpy(array) for array in arrays], rs.compile(normalise)
+    jobs = {
+        "NumPy": lambda: normalise_in_numpy(*arrays),
+        "restride, eager": lambda: normalise(*tensors),
+        "restride, compiled": lambda: compiled(*tensors),
     }
-    np.testing.assert_array_equal(conversions["restride"]().numpy(), conversions["NumPy"]())
-    print(f"\nA batch of {batch.shape}, HWC uint8 to CHW float32. The results are equal.")
-    for name, convert in conversions.items():
-        print(f"  {name:10}{min(timeit.repeat(convert, number=1, repeat=7)) * 1e3:7.1f} ms")
+    expected = jobs["NumPy"]()
+    for job in jobs.values():
+        np.testing.assert_array_equal(np.asarray(job()), expected)
+    print(f"\nA batch of {batch.shape}, from HWC uint8 to normalised CHW float32. The results are equal.")
+    for name, job in jobs.items():
+        print(f"  {name:20}{min(timeit.repeat(job, number=1, repeat=7)) * 1e3:7.1f} ms")
+    with rs.trace_passes() as passes:
+        compiled(*tensors)
+    (only,) = passes
+    print("\nCompiled, it is one pass over memory:", *(step.operation for step in (*only.fused, only)))
 
 
 def main():
@@ -60,7 +78,7 @@ def main():
     except OSError as error:
         parser.error(f"cannot read the photo: {error}")
     show_views(pixels)
-    time_conversion(pixels)
+    time_job(pixels)
 
 
 if __name__ == "__main__":

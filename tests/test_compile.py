@@ -15,6 +15,7 @@ import pytest
 import restride as rs
 from restride import storage
 from restride.engine import deferral
+from restride.kernels.expressions import nodes
 from restride.kernels.native import generated_count
 
 pytestmark = [pytest.mark.numpy_only, pytest.mark.soak]
@@ -89,7 +90,18 @@ def test_a_result_that_one_chain_reads_often_is_fused_but_one_that_many_passes_r
 
 def test_pieces_are_fused_into_a_join_and_indices_into_a_lookup():
     assert len(both_ways(lambda x, y: rs.cat([x + 1, (y * 2).abs()], 1))) == 2
-    assert len(both_ways(lambda x, y: y[0, 0][x.clamp(0, 99).long()])) == 1
+    assert len(both_ways(lambda x, y: y[0, :, :3][x.clamp(0, 90).long()])) == 1
+
+
+@pytest.mark.parametrize("dtype", [rs.float32, rs.bfloat16, rs.bool, rs.complex128])
+def test_a_chain_goes_on_through_a_small_table(dtype):
+    def dequantise(x, y):
+        table = y[0, 0].to(dtype)[::-2]
+        values = table[x.mT.clamp(-60, 59).long()]
+        table.zero_()
+        return values * 2
+
+    assert sum(each.nbytes > 10_000 for each in both_ways(dequantise)) == 1
 
 
 def write_between_steps(x, y):
@@ -119,7 +131,8 @@ def reuse_a_buffer(x, y):
     buffer, copies = np.empty(SHAPE, np.float32), []
     for value in range(3):
         buffer[...] = value
-        copies += rs.tensor(buffer), rs.as_tensor(buffer, rs.float64)
+        copies += rs.tensor(buffer), rs.as_tensor(buffer, rs.float64), x + buffer, y * 2
+        copies[-1][...] = buffer
     total = rs.from_numpy(buffer) + x
     rs.copyto(buffer, 7)
     return total, *copies
@@ -203,6 +216,7 @@ def test_any_python_works_inside(function):
     [
         (lambda x: x.long() // (x * 0).long(), RuntimeError),
         (lambda x: x[(x * 0 + 6).long()], IndexError),
+        (lambda x: x[0, 0][(x * 0 + 120).long()], IndexError),
         (lambda x: x + x.mT, RuntimeError),
     ],
 )
@@ -295,6 +309,13 @@ def test_a_long_loop_makes_few_passes_and_few_kernels():
     assert generated_count() - before <= 4
     assert len(passes) < 200
     assert result.tobytes() == decay(noise(), 2000).tobytes()
+
+
+def test_a_reduction_outlives_the_interning_of_its_nodes():
+    x = noise()
+    expected = x.sum(0).tobytes()
+    nodes._node.cache_clear()
+    assert rs.compile(lambda: (x * 1).sum(0))().tobytes() == expected
 
 
 def test_a_loop_that_never_repeats_stops_making_kernels(monkeypatch):

@@ -24,6 +24,8 @@ _SMALL = {
     "slice": lambda x: x[1, 2:5],
     "clone": lambda x: x.clone(),
     "half": lambda x: x.half(),
+    "add": lambda x: x + x,
+    "sum": lambda x: x.sum(1),
     "copying reshape": lambda x: x.t().reshape(-1),
 }
 _LARGE = {

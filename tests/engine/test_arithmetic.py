@@ -119,6 +119,15 @@ def test_a_sum_does_not_depend_on_the_threads(shape, axes):
     assert len(results) == 1
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("width", [2, 15, 16, 20, 31, 32, 33])
+def test_every_ragged_end_of_a_reduced_axis_counts(width, dtype):
+    ones = rs.ones(3 * 1300 * width, dtype=dtype)
+    for height in range(435, 1300, 7):
+        assert ones[: 3 * height * width].view(3, height, width).sum(1).tolist() == [[height] * width] * 3
+    assert rs.ones(3, 1025, 31).sum(1).min() == 1025
+
+
 def test_float64_sums_are_rounded_about_once():
     a = np.full(1_000_003, 0.1)
     assert rs.from_numpy(a).sum().item() == math.fsum(a)

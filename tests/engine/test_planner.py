@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 
+from restride.engine.planning import maps
 from restride.engine.planning.axes import Axis, face_forward, offsets, simplify
 from restride.engine.planning.maps import MapTask
 from restride.engine.planning.tiles import LARGEST_TILE, tile_extents
@@ -73,11 +74,13 @@ def test_a_tile_fits_its_axes_and_the_cache(axes):
         (((3, 300, 400), (1, 2, 0), 4, 1), ["compute", "weave"]),
     ],
 )
-def test_named_cases(arguments, steps):
+def test_named_cases(arguments, steps, monkeypatch):
+    monkeypatch.setattr(maps, "CACHED_BYTES", 12 << 20)
     assert plan(*arguments).step_names == steps
 
 
-def test_scratch_and_tables_do_not_grow_with_the_tensor():
+def test_scratch_and_tables_do_not_grow_with_the_tensor(monkeypatch):
+    monkeypatch.setattr(maps, "CACHED_BYTES", 12 << 20)
     small, huge = plan((2**13, 2**13), (1, 0)), plan((2**25, 2**25), (1, 0))
     assert huge.scratch_bytes == small.scratch_bytes
     assert huge.table_bytes == small.table_bytes

@@ -2,14 +2,15 @@
 
 import contextlib
 import inspect
+import traceback
 import warnings
 
 import ml_dtypes
 import numpy as np
 import pytest
-from restride.engine.tracing import listeners
 
 import restride
+from restride.tracing import listeners
 
 pytestmark = pytest.mark.numpy_only
 
@@ -39,7 +40,12 @@ class Counted(np.ndarray):
 @contextlib.contextmanager
 def engine_copies():
     copies = []
-    token = listeners.set((lambda nbytes, seconds: copies.append(nbytes),))
+
+    def listener(event):
+        if any(frame.name == "launch" for frame in traceback.extract_stack()):  # NumPy's copies are reported too
+            copies.append(event.nbytes)
+
+    token = listeners.set((listener,))
     try:
         yield copies
     finally:

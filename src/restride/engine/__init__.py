@@ -1,6 +1,6 @@
 """Everything that passes over a tensor's memory. Operations use the names below, and nothing behind them."""
 
-from .deferral import Input, deferring, is_deferred
+from .deferral import Input, deferring, is_deferred, may_defer
 from .folding import Reducer
 from .gathering import Gather
 from .joining import join
@@ -12,6 +12,6 @@ from .resampling import Windows, resample
 
 __all__ = [
     "Fold", "Form", "Gather", "Input", "Map", "Reducer", "Totals", "Windows", "apart_from", "check_writable", "copy",
-    "deferring", "duplicate", "is_deferred", "join", "leaf_for", "map_for", "materialise", "overlaps", "resample",
-    "unexpanded",
+    "deferring", "duplicate", "is_deferred", "join", "leaf_for", "map_for", "materialise", "may_defer",
+    "overlaps", "resample", "unexpanded",
 ]  # fmt: skip

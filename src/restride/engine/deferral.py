@@ -101,12 +101,16 @@ class DeferredStorage(UntypedStorage):
 
 
 def is_deferred(tensor: TensorBase) -> bool:
+    """Whether its storage has not been computed yet."""
     return type(tensor._storage) is DeferredStorage
 
 
-def may_defer() -> bool:
+def may_defer(items: int, inputs: Sequence[Input]) -> bool:
+    """A bare `TensorBase` is an array that was passed as an operand, whose owner expects it to be read at once."""
     entry_count = scopes.get(threading.get_ident())
-    return entry_count is not None and generated_count() - entry_count < MOST_NEW_KERNELS
+    if entry_count is None or items < FEWEST_DEFERRED_ITEMS or TensorBase in map(type, inputs):
+        return False
+    return generated_count() - entry_count < MOST_NEW_KERNELS
 
 
 @contextlib.contextmanager
@@ -123,7 +127,7 @@ def deferring() -> Iterator[None]:
         scopes.pop(thread, None)
         for reference in deferred.copy().values():
             if (storage := reference()) is not None and storage._pending.thread == thread:
-                _compute(storage, "it was still in use when the function ended")
+                _compute(storage, "the function ended")
 
 
 def new_storage(task: Task, inputs: Sequence[Input], nbytes: int, dtype: dtype, is_copy: bool) -> UntypedStorage:
@@ -142,7 +146,9 @@ def new_storage(task: Task, inputs: Sequence[Input], nbytes: int, dtype: dtype, 
 def redefined(target: TensorBase, task: Task, inputs: Sequence[Input], is_copy: bool) -> bool:
     """Put off a map that writes all of a deferred `target`, if it can be. Nothing else reads that storage yet."""
     storage = target._storage
-    if not (is_deferred(target) and may_defer() and target._dtype is storage._pending.dtype):
+    if not (
+        is_deferred(target) and may_defer(target._layout.numel, inputs) and target._dtype is storage._pending.dtype
+    ):
         return False
     with resolved(task, inputs, also_locking=storage) as work:
         if is_deferred(target):
@@ -194,30 +200,29 @@ def _weigh_reading(input: TensorBase, items: int) -> None:
 
 
 def _fuse(task: Task, inputs: Sequence[Input]) -> Work:
-    while True:
-        works = [_work_of(input) for input in inputs]
-        offered = [
-            source for input, work in zip(inputs, works) for source in (work.sources if work else [_source(input)])
-        ]
-        if not any(works):
-            return Work(task, offered, (), ())
-        unrun = tuple(
-            work and Unrun(work.task, input._offset * input._dtype.itemsize)  # type: ignore[union-attr]
-            for input, work in zip(inputs, works)
-        )
-        numbers: dict[Hashable, int] = {}
-        outcome = fused(task, unrun, tuple(numbers.setdefault(source.identity, len(numbers)) for source in offered))
-        if not isinstance(outcome, Refused):
-            sources = [_shifted(offered[pick], shift) for pick, shift in zip(outcome.picks, outcome.shifts)]
-            parts = [(input._storage._pending, work) for input, work in zip(inputs, works) if work]  # type: ignore[union-attr]
-            steps = {step: None for _, work in parts for step in work.steps}
-            tallies = {tally: None for pending, work in parts for tally in (*work.tallies, pending.tally)}
-            return Work(outcome.task, sources, tuple(steps), tuple(tallies)[-MOST_NODES:])
-        _compute(inputs[outcome.input]._storage, outcome.reason)  # type: ignore[union-attr]
-
-
-def _work_of(input: Input) -> Work | None:
-    return input._storage._pending.work if isinstance(input, TensorBase) and is_deferred(input) else None
+    offered: list[Source] = []
+    unrun: list[Unrun | None] = [None] * len(inputs)
+    storages: dict[int, UntypedStorage] = {}
+    steps: list[Origin] = []
+    tallies: list[Tally] = []
+    for index, input in enumerate(inputs):
+        if isinstance(input, TensorBase) and is_deferred(input):
+            storages[index], pending = input._storage, input._storage._pending
+            unrun[index] = Unrun(pending.work.task, input._offset * input._dtype.itemsize)
+            offered += pending.work.sources
+            steps += pending.work.steps
+            tallies += *pending.work.tallies, pending.tally
+        else:
+            offered.append(_source(input))
+    if not storages:
+        return Work(task, offered, (), ())
+    numbers: dict[Hashable, int] = {}
+    outcome = fused(task, tuple(unrun), tuple(numbers.setdefault(each.identity, len(numbers)) for each in offered))
+    if isinstance(outcome, Refused):
+        _compute(storages[outcome.input], outcome.reason)
+        return _fuse(task, inputs)
+    sources = [_shifted(offered[pick], shift) for pick, shift in zip(outcome.picks, outcome.shifts)]
+    return Work(outcome.task, sources, tuple(dict.fromkeys(steps)), tuple(dict.fromkeys(tallies))[-MOST_NODES:])
 
 
 def _source(input: Input) -> Source:

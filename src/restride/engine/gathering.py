@@ -23,7 +23,7 @@ class Gather(PreparedPass):
     With `from_end`, a negative index counts from the end.
     """
 
-    __slots__ = ("_dtype", "_extents", "_layout")
+    __slots__ = ("_dtype", "_extents", "layout")
 
     def __init__(
         self,
@@ -34,7 +34,7 @@ class Gather(PreparedPass):
         indices: Sequence[tuple[Layout, dtype]],
         from_end: bool,
     ) -> None:
-        self._layout, self._dtype, count = layout, dtype, len(indices)
+        self.layout, self._dtype, count = layout, dtype, len(indices)
         self._extents = [
             word for size, stride in indexed for word in (size, stride * dtype.itemsize if size > 1 else 0)
         ]
@@ -61,4 +61,4 @@ class Gather(PreparedPass):
         if self._nbytes:
             inputs: list[Input] = [address(source), *indices, *self._extents]
             self._run([storage._address, fault.buffer_info()[0]], inputs)
-        return None if fault[0] else assemble(type(source), storage, self._layout, 0, self._dtype)
+        return None if fault[0] else assemble(type(source), storage, self.layout, 0, self._dtype)

@@ -33,7 +33,7 @@ class Map(PreparedPass):
     def new(self, cls: type[T], inputs: Sequence[Input], may_defer: bool = True) -> T:
         """The result as a new tensor, whose layout must be dense."""
         layout = self._layout
-        if scopes and may_defer and layout.numel >= deferral.FEWEST_DEFERRED_ITEMS and deferral.may_defer():
+        if scopes and may_defer and deferral.may_defer(layout.numel, inputs):
             storage = deferral.new_storage(self._task, inputs, self._nbytes, self._dtype, self._is_copy)
         else:
             storage = allocate(self._nbytes)

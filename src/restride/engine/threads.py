@@ -15,6 +15,7 @@ from ..errors import refusal
 from ..kernels.addresses import address_of
 from ..kernels.jit import Kernel
 from ..kernels.team import Job, take_part
+from ..machine import usable_cpus
 from ..storage import UntypedStorage, allocate
 
 BYTES_PER_THREAD = 2 << 20  # less is done before a sleeping thread has woken
@@ -25,7 +26,7 @@ def _default_count() -> int:
     with contextlib.suppress(ValueError):
         if (requested := int(os.environ.get("OMP_NUM_THREADS", "").split(",")[0])) > 0:
             return requested
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return usable_cpus()
 
 
 class _Scratch(threading.local):
@@ -83,7 +84,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def get_num_threads() -> int:
-    """How many threads a large call uses. It starts as `OMP_NUM_THREADS`, or else the CPUs open to this process."""
+    """How many threads a large call uses. It starts as `OMP_NUM_THREADS`, or else the CPUs this process may use."""
     return _pool.thread_count
 
 

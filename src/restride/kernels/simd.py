@@ -179,6 +179,10 @@ class Lanes:
         raised = self.replace(self < low, low)
         return raised.replace(raised > high, high)
 
+    def lane(self, index: int) -> Integer:
+        """One lane of signed integers."""
+        return Integer(self.builder, self.builder.sext(self.builder.extract_element(self.value, I32(index)), I64))
+
     def repeated(self, count: int) -> Lanes:
         """So many lanes, made by repeating these."""
         return self if count == len(self) else self.pick(lane % len(self) for lane in range(count))

@@ -16,7 +16,7 @@ from .program import (
     read_rounds,
     read_stage,
 )
-from .simd import I64, Integer, Lanes, emitter, repeat
+from .simd import Integer, Lanes, emitter, repeat
 
 STACK_SCRATCH = 8192
 """Given no scratch memory, a walk has so many bytes on its stack."""
@@ -55,7 +55,7 @@ def _look_ahead(slots: Integer, following: Integer, count: Integer, prefetches: 
         )
 
     (moving,) = repeat(count, 1, look, count.constants("i64", [ALWAYS]))
-    return Integer(count.builder, count.builder.bitcast(moving.value, I64))
+    return moving.lane(0)  # type: ignore[no-any-return]
 
 
 @kernel(nogil=True)

@@ -188,3 +188,12 @@ def test_a_sum_leaves_the_bits_of_other_elements_alone():
     bits = restride.tensor([0x7F81, 0], dtype=restride.int16)  # a signalling NaN
     bits.view(restride.bfloat16).scatter_(0, restride.tensor([1, 1]), 1, reduce="add")
     assert bits.tolist() == [0x7F81, 0x4000]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+@pytest.mark.parametrize("rank", [33, 64])
+def test_sums_at_a_high_rank(rank, dtype):
+    x = restride.ones([1] * (rank - 2) + [2, 2], dtype=dtype)
+    x.scatter_add_(-1, restride.zeros(x.shape, dtype=restride.int64), x.clone())
+    x.index_add_(-2, restride.tensor([1, 1]), x.clone())
+    assert x.flatten().tolist() == [3, 1, 9, 3]

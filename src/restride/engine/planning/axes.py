@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
 Table = NDArray[np.int64]
 _ORIGIN: Table = np.zeros(1, np.int64)
+_size = itemgetter(0)
 
 
 class Axis(tuple[int, ...]):
@@ -40,7 +42,7 @@ class Axis(tuple[int, ...]):
 
 
 def volume(axes: Iterable[Axis]) -> int:
-    return math.prod([axis.size for axis in axes])
+    return math.prod(map(_size, axes))
 
 
 def face_forward(axes: Iterable[Axis], operand_count: int = 2) -> tuple[list[Axis], list[int]]:
@@ -101,7 +103,12 @@ def steady_step(sizes: Iterable[int], strides: Sequence[int]) -> int | None:
 
 def leading(axes: list[Axis], positions: int) -> list[Axis]:
     """The fewest leading axes that hold so many positions, or all."""
-    return next((axes[:count] for count in range(len(axes)) if volume(axes[:count]) >= positions), axes)
+    held = 1
+    for count, axis in enumerate(axes):
+        if held >= positions:
+            return axes[:count]
+        held *= axis.size
+    return axes
 
 
 def dense_prefix(axes: Sequence[Axis], slot: int, size: int) -> list[Axis]:

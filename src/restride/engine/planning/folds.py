@@ -162,10 +162,7 @@ class _Rounds:
             boxes.append(Box(plan.program(route, [*sweeps, *kept_sweeps], nbytes), tile_count(sweeps)))
 
         finish = Route(kept_tile, results_region, 0, start.scratch_end)
-        finish.bind(results, self._task.outputs)
-        finish.places |= {
-            field: place._replace(depends_on=ALWAYS) for field, place in zip(self._task.fold.totals, totals)
-        }
+        finish.bind(results, self._task.outputs, [total._replace(depends_on=ALWAYS) for total in totals])
         finish.compute(results, [finish.operand(slot, is_written=True) for slot in slots])
         last = plan.program(finish, [Sweep(across_pieces, 1), *kept_sweeps] if across_pieces else kept_sweeps, 0)
 
@@ -182,28 +179,31 @@ class _Rounds:
         ]
 
     def _accumulation(self, region: Region, totals: Sequence[Place], scratch_end: int) -> Route:
+        """The route that folds one of a region's tiles into `totals`, which have strides for its kept axes."""
         fold, tile = self._task.fold, region.tile
         kept, reduced = list(filter(_is_kept, tile)), list(itertools.filterfalse(_is_kept, tile))
-        dense = dense_prefix(tile, GUIDE, self._itemsize)
-        run = list(itertools.takewhile(lambda axis: _is_kept(axis) == _is_kept(tile[0]), dense))
-        is_small = volume(region.axes) <= SMALL_PASS
-        lies_well = is_small or volume(run) >= MOST_LANES
-        is_across = bool(kept) and (_is_kept(tile[0]) if lies_well else volume(kept) > volume(reduced))
-        first = kept if is_across else reduced
-        route = Route(
-            [*first, *(reduced if is_across else kept)], region, volume(run if lies_well else first), scratch_end
-        )
-        route.bind(self._terms, self._task.outputs)
+        is_across, line = self._line(tile, kept, reduced, is_small=volume(region.axes) <= SMALL_PASS)
+        route = Route([*kept, *reduced] if is_across else [*reduced, *kept], region, volume(line), scratch_end)
         still = [0] * len(reduced)
         totals = [
             Place(SCRATCH, total.start, [*total.strides, *still] if is_across else [*still, *total.strides], ALWAYS)
             for total in totals
         ]
         if is_across:
-            route.places |= dict(zip(fold.totals, totals))
-            route.compute(fold.merge(fold.totals, self._terms), totals)
+            merged = fold.merge(fold.totals, self._terms)
+            route.bind(merged, self._task.outputs, totals)
+            route.compute(merged, totals)
         else:
-            line = run if lies_well else reduced
+            route.bind(self._terms, self._task.outputs)
             lanes = FOLDED_LANES if volume(line) >= FOLDED_LANES else 1
             route.fold(self._terms, fold.start, fold.merged, totals, len(line or reduced[:1]), lanes)
         return route
+
+    def _line(self, tile: list[Axis], kept: list[Axis], reduced: list[Axis], is_small: bool) -> tuple[bool, list[Axis]]:
+        """Whether to fold across, and the axes of a line: those that the guide has innermost, if they fill vectors."""
+        starts_kept = bool(tile) and _is_kept(tile[0])
+        dense = dense_prefix(tile, GUIDE, self._itemsize)
+        innermost = list(itertools.takewhile(lambda axis: _is_kept(axis) == starts_kept, dense))
+        if is_small or volume(innermost) >= MOST_LANES:
+            return starts_kept, innermost
+        return (True, kept) if volume(kept) > volume(reduced) else (False, reduced)

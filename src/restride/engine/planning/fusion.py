@@ -58,39 +58,47 @@ def fused(task: Task, inputs: tuple[Unrun | None, ...], identities: tuple[int, .
             return Refused(index, "fusing would change the order of a sum")
         factors.append(found[0])
         shifts += found[1]
+
     axes = _refined(factors)
-    strides = list(zip(*axes))[1 + task.outputs :] or [()] * len(shifts)
+    strides = [tuple(axis.strides[task.outputs + word] for axis in axes) for word in range(len(shifts))]
+    nodes, words = _inlined(task, inputs, list(zip(identities, shifts, strides)))
+    if len(in_order(nodes)) > MOST_NODES or sum(leaf.name == "item" for leaf in leaves(nodes)) > MOST_ITEM_INPUTS:
+        lengths = {index: len(in_order(input.task.nodes)) for index, input in enumerate(inputs) if input}
+        return Refused(max(lengths, key=lengths.__getitem__), "the chain is as long as one pass takes")
 
-    picks: dict[Hashable, tuple[int, int]] = {}
+    codes = "".join(code if input is None else input.task.codes for code, input in zip(task.codes, inputs))
+    slots = [*range(task.outputs), *(task.outputs + word for word in words)]
+    axes = [Axis(axis.size, *(axis.strides[slot] for slot in slots)) for axis in axes]
+    merged = replace(task, nodes=nodes, axes=tuple(axes), codes="".join(codes[word] for word in words))
+    return Fused(merged, words, tuple(shifts[word] for word in words))
 
-    def shared(leaf: Node, word: int) -> Node:
-        key = identities[word], shifts[word], strides[word], leaf.name, leaf.format
-        return renumbered(leaf, picks.setdefault(key, (len(picks), word))[0])
+
+def _inlined(
+    task: Task, inputs: Sequence[Unrun | None], readings: Sequence[Hashable]
+) -> tuple[tuple[Node, ...], tuple[int, ...]]:
+    """The task's nodes with each unrun input's expression in its place, and the offered words that they still read.
+
+    Words with equal `readings` give the same items, so one leaf serves for them all.
+    """
+    numbers: dict[Hashable, int] = {}
+    words: list[int] = []
+
+    def leaf_over(word: int, like: Node) -> Node:
+        if (key := (readings[word], like.name, like.format)) not in numbers:
+            numbers[key] = len(words)
+            words.append(word)
+        return renumbered(like, numbers[key])
 
     firsts = list(accumulate([1 if input is None else len(input.task.codes) for input in inputs], initial=0))
     replacements = {}
     for leaf in (leaf for leaf in leaves(task.nodes) if leaf.name != "state"):
         first, input = firsts[leaf.detail], inputs[leaf.detail]
         if input is None:
-            replacements[leaf] = shared(leaf, first)
+            replacements[leaf] = leaf_over(first, leaf)
         else:
-            inner = {own: shared(own, first + own.detail) for own in leaves(input.task.nodes)}
+            inner = {own: leaf_over(first + own.detail, own) for own in leaves(input.task.nodes)}
             (replacements[leaf],) = substituted(input.task.nodes, inner)
-    nodes = substituted(task.nodes, replacements)
-    ordered = in_order(nodes)
-    if len(ordered) > MOST_NODES or sum(node.name == "item" for node in ordered) > MOST_ITEM_INPUTS:
-        sizes = {index: len(in_order(input.task.nodes)) for index, input in enumerate(inputs) if input}
-        return Refused(max(sizes, key=sizes.__getitem__), "the chain is as long as one pass takes")
-    words = tuple(word for _, word in picks.values())
-    codes = "".join(code if input is None else input.task.codes for code, input in zip(task.codes, inputs))
-    kept = [0, *range(1, 1 + task.outputs), *(1 + task.outputs + word for word in words)]
-    merged = replace(
-        task,
-        nodes=nodes,
-        axes=tuple(Axis(*(axis[column] for column in kept)) for axis in axes),
-        codes="".join(codes[word] for word in words),
-    )
-    return Fused(merged, words, tuple(shifts[word] for word in words))
+    return substituted(task.nodes, replacements), tuple(words)
 
 
 Factors = list[list[Axis]]

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 
 from ...kernels.program import TARGET
 from ...kernels.walk import walk
+from ...machine import CACHES
 from .axes import Axis, dense_prefix, face_forward, order_of, simplify, volume
 from .plan import Launch, Plan, Task, arithmetic_bytes, tile_count
 from .route import SMALL_PASS, Route
 from .tiles import Region, deciding_inputs, has_long_runs, tile_extents, tile_loops
 
-CACHED_BYTES = 12 << 20  # a larger target is streamed past the cache
+CACHED_BYTES = max(CACHES.values()) * 3 // 8
+"""A larger target is streamed past the cache, which could not hold it beside a source and whatever else is in use."""
 
 
 class MapTask(Task):
@@ -26,7 +28,10 @@ class MapTask(Task):
         bytes_per_item = sum(sides.values()) + arithmetic_bytes(self.nodes)
         streams = volume(axes) * itemsize > CACHED_BYTES and not in_place
         for region in whole.exact_parts(range(len(axes))) if in_place else [whole]:
-            tile, leader = region.tile, TARGET if is_copy or not deciding else _leader(region.tile, sides)
+            tile, leader = (
+                region.tile,
+                TARGET if is_copy or not deciding or len(axes) < 2 else _leader(region.tile, sides),
+            )
             tile = [tile[index] for index in order_of(tile, leader)]
             route = Route(tile, region, volume(dense_prefix(tile, leader, sides[leader])))
             route.bind(self.nodes, self.outputs)

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...kernels.addresses import BYTES_HEADER
-from ...kernels.expressions.nodes import Node, in_order
+from ...kernels.expressions.nodes import Node, in_order, leaves
 from ...kernels.expressions.primitives import primitive_for
 from ...kernels.jit import Kernel
 from ...kernels.program import SOURCE, TARGET, Header, Loop, Stage
+from ...layout import memoised
 from .axes import Axis, Table, offsets, volume
 from .route import Route, Step
 from .tiles import Sweep
@@ -21,6 +22,8 @@ PREFETCHED_BYTES = 1 << 20  # a smaller pass is likely in the cache already
 _BYTES_PER_OPERATION = 0.5  # memory moves about so much in the time of one vector operation, for each item
 _SLOW_OPERATIONS = frozenset({"exp", "log", "log2", "log10", "tanh", "sin", "cos", "power", "fmod"})
 _OPERATIONS_PER_SLOW_ONE = 40
+_ZERO = bytes(8)
+_ONE_LINE = id(_ZERO) + BYTES_HEADER  # the commonest table of line offsets
 
 
 class Launch(NamedTuple):
@@ -67,8 +70,12 @@ class Plan:
         accesses = []
         for index, place in enumerate(places):
             start = place.start + (work.source_start if index == SOURCE else 0)
-            lines = offsets(work.lines, index) + start if work.lines else [start]
-            accesses += [place.slot, self.keep(lines), work.steps[index] if work.steps else 0]
+            lines = (
+                self.keep(offsets(work.lines, index) + start if work.lines else [start])
+                if work.lines or start
+                else _ONE_LINE
+            )
+            accesses += [place.slot, lines, work.steps[index] if work.steps else 0]
         cells = self.keep(work.target_cells), self.keep(work.source_cells)
         return Stage(
             work.kernel,
@@ -82,6 +89,8 @@ class Plan:
 
     def keep(self, integers: Table | Sequence[int]) -> int:
         """The address of a table that lives as long as this plan."""
+        if not len(integers):
+            return 0
         is_array = isinstance(integers, np.ndarray)
         self._tables.append(table := integers.tobytes() if is_array else struct.pack(f"{len(integers)}q", *integers))  # type: ignore[union-attr]
         return id(table) + BYTES_HEADER
@@ -110,10 +119,11 @@ class Task:
 
     def itemsizes(self, nodes: Iterable[Node]) -> dict[int, int]:
         """By slot, for each input that these nodes read from memory."""
-        return {self.outputs + node.detail: node.format.itemsize for node in in_order(nodes) if node.name == "item"}
+        return {self.outputs + node.detail: node.format.itemsize for node in leaves(nodes) if node.name == "item"}
 
 
-def arithmetic_bytes(nodes: Iterable[Node]) -> float:
+@memoised
+def arithmetic_bytes(nodes: tuple[Node, ...]) -> float:
     """The bytes of memory traffic that take as long as computing one item of these nodes."""
     operations = [node for node in in_order(nodes) if node.arguments]
     slow = sum([node.name in _SLOW_OPERATIONS or not primitive_for(node) for node in operations])

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import reduce
-from operator import or_
+from itertools import takewhile
+from operator import itemgetter, or_
 from typing import NamedTuple
 
 from ...kernels.expressions.nodes import Node, in_order, leaves, state, substituted
@@ -13,6 +14,7 @@ from ...kernels.simd import LINE
 from ...kernels.stages import compute
 from ...kernels.stages.borrowed import numpy_loop, run_numpy_loop
 from ...kernels.stages.compute import MOST_LANES, Pace
+from ...layout import memoised
 from .axes import Axis, dense_prefix, fuse, leading, simplify, steady_step, volume
 from .moves import SHORTEST_STREAMED_RUN, Work, choose_move, fold_run, rows_to_pack
 from .tiles import Region
@@ -53,9 +55,10 @@ class Route:
         depends_on = ALWAYS if is_written else 1 << min(slot, LAST_WATCHED_SLOT)
         return Place(slot, self._starts[slot], [axis.strides[slot] for axis in self._tile], depends_on)
 
-    def bind(self, nodes: Iterable[Node], first_input: int) -> None:
-        """Let the leaves that read inputs find them in the slots from `first_input` on."""
-        self.places |= {leaf: self.operand(first_input + leaf.detail) for leaf in leaves(nodes) if leaf.name != "state"}
+    def bind(self, nodes: Iterable[Node], first_input: int, totals: Sequence[Place] = ()) -> None:
+        """Let the leaves find their inputs in the slots from `first_input` on, and the accumulators in `totals`."""
+        for leaf in leaves(nodes):
+            self.places[leaf] = totals[leaf.detail] if leaf.name == "state" else self.operand(first_input + leaf.detail)
 
     def copy(self, target: Place, source: Place, itemsize: int, streams: bool = False) -> None:
         order = sorted(range(len(self._tile)), key=target.strides.__getitem__)
@@ -72,23 +75,22 @@ class Route:
     def compute(self, results: Sequence[Node], targets: Sequence[Place], streams: bool = False) -> None:
         """Write each result to its target: at once if vectors can, and else by way of a buffer."""
         results = self._after_numpy(results)
-        inputs, run = leaves(results), len(leading(self._tile, MOST_LANES))
-        fit = [
-            self._step(target, run) in (0, result.format.itemsize) and not streams
+        inputs, line_axes = leaves(results), self._line_axes(targets[0])
+        takes_vectors = [
+            not streams and self._step(target, line_axes) in (0, result.format.itemsize)
             for result, target in zip(results, targets)
         ]
-        is_scalar = self._is_small and not (
-            all(fit) and all(self._lies_in_vectors(self.places[leaf], leaf, run) for leaf in inputs)
-        )
+        gives_vectors = (self._lies_in_vectors(self.places[leaf], leaf, line_axes) for leaf in inputs)
+        is_scalar = self._is_small and not (all(takes_vectors) and all(gives_vectors))
+        written = list(targets)
         if not is_scalar:
-            self._gather(inputs, run)
-        written = [
-            target if is_fit or is_scalar else self._staging(result, self._depends_on(results))
-            for result, target, is_fit in zip(results, targets, fit)
-        ]
+            self._gather(inputs, line_axes)
+            for index, result in enumerate(results):
+                if not takes_vectors[index]:
+                    written[index] = self._staging(result, self._depends_on(results))
         places = [*written, *map(self.places.__getitem__, inputs)]
         line, *lines = fuse(self._unsimplified(places)) or [Axis(1, *[0] * len(places))]
-        lanes = compute.lanes_for(results)
+        lanes = compute.lanes_for(tuple(results))
         lanes = 1 if is_scalar or line.size < lanes else lanes
         kernel = compute.mapper(tuple(results), _paces(inputs, line.strides[len(results) :], lanes), lanes)
         self.steps.append(Step(Work("compute", kernel, lines, line.size, steps=line.strides), places))
@@ -102,19 +104,23 @@ class Route:
         start: tuple[Node, ...],
         merged: tuple[Node, ...],
         totals: Sequence[Place],
-        run: int,
+        line_axes: int,
         lanes: int,
     ) -> None:
-        """Reduce the lines that the first `run` axes form. How the inputs lie must not change the order of a sum."""
+        """Reduce lines that span the first `line_axes` axes. How the inputs lie must not change a sum's order."""
         terms = self._after_numpy(terms)
         inputs = leaves(terms)
-        self._gather([leaf for leaf in inputs if lanes > 1 or self._step(self.places[leaf], run) is None], run)
+        self._gather(
+            [leaf for leaf in inputs if lanes > 1 or self._step(self.places[leaf], line_axes) is None], line_axes
+        )
         places = [*totals, *map(self.places.__getitem__, inputs)]
         axes = self._unsimplified(places)
-        line, *lines = fuse(axes[:run]) or [Axis(1, *[0] * len(places))]
+        line, *lines = fuse(axes[:line_axes]) or [Axis(1, *[0] * len(places))]
         lanes = 1 if line.size < lanes else lanes  # only positions can cut a line short
         kernel = compute.folder(terms, start, merged, _paces(inputs, line.strides[len(terms) :], lanes), lanes)
-        self.steps.append(Step(Work("fold", kernel, [*lines, *axes[run:]], line.size, steps=line.strides), places))
+        self.steps.append(
+            Step(Work("fold", kernel, [*lines, *axes[line_axes:]], line.size, steps=line.strides), places)
+        )
 
     def buffered(self, results: Sequence[Node]) -> list[Place]:
         """Compute results into new buffers that have no padding."""
@@ -125,6 +131,10 @@ class Route:
         self.compute(results, buffers)
         return buffers
 
+    def _line_axes(self, target: Place) -> int:
+        """How many axes a line must span to fill vectors. It stops short of any along which accumulators stay."""
+        return len(leading([axis for axis, _ in takewhile(itemgetter(1), zip(self._tile, target.strides))], MOST_LANES))
+
     def _staging(self, values: Node, depends_on: int) -> Place:
         return self._buffer(values.format.itemsize, depends_on, range(len(self._tile)), self._row)
 
@@ -133,7 +143,7 @@ class Route:
 
         Its loops get buffers of their own, because they round differently for other strides or overlapping operands.
         """
-        while node := next((node for node in in_order(results) if node.arguments and not primitive_for(node)), None):
+        while node := _first_for_numpy(*results):
             given = self.buffered(node.arguments)
             buffer = self._buffer(node.format.itemsize, self._depends_on([node]), range(len(self._tile)), 0)
             loop = numpy_loop(node.name, tuple(each.format for each in (*node.arguments, node)))
@@ -149,15 +159,15 @@ class Route:
         # Every stage runs on the first tile, and one bit must be set for that.
         return reduce(or_, [self.places[leaf].depends_on for leaf in leaves(results)], 0) or 1
 
-    def _step(self, place: Place, run: int) -> int | None:
-        return steady_step(self._sizes[:run], place.strides)
+    def _step(self, place: Place, line_axes: int) -> int | None:
+        return steady_step(self._sizes[:line_axes], place.strides)
 
-    def _lies_in_vectors(self, place: Place, node: Node, run: int) -> bool:
-        return node.name in ("number", "position") or self._step(place, run) in (0, node.format.itemsize)
+    def _lies_in_vectors(self, place: Place, node: Node, line_axes: int) -> bool:
+        return node.name in ("number", "position") or self._step(place, line_axes) in (0, node.format.itemsize)
 
-    def _gather(self, inputs: Iterable[Node], run: int) -> None:
+    def _gather(self, inputs: Iterable[Node], line_axes: int) -> None:
         for leaf in inputs:
-            if not self._lies_in_vectors(source := self.places[leaf], leaf, run):
+            if not self._lies_in_vectors(source := self.places[leaf], leaf, line_axes):
                 self.places[leaf] = self._staging(leaf, source.depends_on)
                 self._move(self.places[leaf], source, leaf.format.itemsize, streams=False)
 
@@ -196,3 +206,8 @@ def _paces(inputs: Sequence[Node], steps: Sequence[int], lanes: int) -> tuple[Pa
         "any" if lanes == 1 else "uniform" if not step else "any" if leaf.name == "position" else "dense"
         for leaf, step in zip(inputs, steps)
     )
+
+
+@memoised
+def _first_for_numpy(*results: Node) -> Node | None:
+    return next((node for node in in_order(results) if node.arguments and not primitive_for(node)), None)

@@ -7,11 +7,12 @@ from typing import NamedTuple
 from ...kernels.program import TARGET
 from ...kernels.simd import LINE
 from ...kernels.stages.compute import MOST_LANES
+from ...machine import CACHES
 from .axes import Axis, advanced, leading, order_of, steady_step, volume
 
 RUN = 1024  # bytes on either side; memory reaches its full speed only in bursts about this long
 SMALLEST_TILE = 16 * 1024  # bytes; enough to hide the calls of the stages, and half of a first-level cache
-LARGEST_TILE = 256 * 1024  # bytes; with its buffers it stays in a second-level cache
+LARGEST_TILE = min(CACHES[2] // 2, 256 * 1024)  # bytes; with its buffers it stays in a second-level cache
 BAND = 8  # tiles
 _MOST_REPEATS_OF_LARGE_INPUT = 8  # an input that is broadcast further is small beside the others
 _TRIED_STEP_COUNTS = 3
@@ -45,6 +46,8 @@ def tile_extents(axes: Sequence[Axis], itemsizes: Mapping[int, int], widest_size
 
 def deciding_inputs(axes: Sequence[Axis], itemsizes: Mapping[int, int]) -> dict[int, int]:
     """The inputs that a tile must suit, largest first: the large ones, and any that lies across the axes' order."""
+    if len(axes) < 2:
+        return {slot: itemsize for slot, itemsize in itemsizes.items() if axes and axes[0].strides[slot]}
     spans = {slot: volume([axis for axis in axes if axis.strides[slot]]) for slot in itemsizes}
     return {
         slot: itemsizes[slot]

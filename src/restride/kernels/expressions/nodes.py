@@ -62,7 +62,7 @@ class Node:
         return tuple(_node("part", self.format._replace(kind="float"), (self,), part) for part in range(2))
 
 
-_node = lru_cache(maxsize=1 << 14)(Node)  # an equal node that was interned again after eviction costs only a miss
+_node = lru_cache(maxsize=1 << 14)(Node)  # an equal node that was interned again after eviction is only not shared
 
 
 def item(input: int, format: Format) -> Node:
@@ -108,8 +108,17 @@ def from_parts(*parts: Node) -> Node:
     return parts[0] if len(parts) == 1 else _node("complex", parts[0].format._replace(kind="complex"), parts, None)
 
 
-def in_order(roots: Iterable[Node]) -> list[Node]:
+def in_order(roots: Iterable[Node]) -> tuple[Node, ...]:
     """Each node once, after its arguments."""
+    return _traversal(*roots)[0]
+
+
+def leaves(roots: Iterable[Node]) -> tuple[Node, ...]:
+    return _traversal(*roots)[1]
+
+
+@lru_cache(maxsize=1024)  # each new shape asks again
+def _traversal(*roots: Node) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
     ordered: dict[Node, None] = {}
 
     def visit(node: Node) -> None:
@@ -120,11 +129,7 @@ def in_order(roots: Iterable[Node]) -> list[Node]:
 
     for root in roots:
         visit(root)
-    return list(ordered)
-
-
-def leaves(roots: Iterable[Node]) -> list[Node]:
-    return [node for node in in_order(roots) if node.name in LEAVES]
+    return tuple(ordered), tuple(node for node in ordered if node.name in LEAVES)
 
 
 def renumbered(leaf: Node, input: int) -> Node:
@@ -152,3 +157,8 @@ def spelled(roots: Iterable[Node]) -> Hashable:
         for node in numbers
     )
     return *steps, *map(numbers.get, roots)
+
+
+def lookup(table: Node, index: Node, format: Format) -> Node:
+    """Entry `index`, an int32, of the dense table at the address `table`, which is the same for every element."""
+    return _node("lookup", format, (table, index), None)

@@ -8,7 +8,7 @@ from functools import partial
 from ..jit import cpu_features
 from ..narrow_floats import narrow_tidy
 from ..number_formats import BFLOAT16, BOOL, FLOAT32, Format
-from ..simd import Integer, Lanes
+from ..simd import Integer, Lanes, concatenate
 from . import casts, functions
 from .nodes import Node
 
@@ -143,6 +143,12 @@ def _choose(condition: Lanes, chosen: Lanes, other: Lanes) -> Lanes:
     return other.replace(mask if len(mask) == len(other) else casts.paired(mask, mask), casts.as_stored(chosen))
 
 
+def _look_up(format: Format, tables: Lanes, indices: Lanes) -> Lanes:
+    table = tables.lane(0)
+    entries = [casts.load(table + indices.lane(lane) * format.itemsize, format, 1) for lane in range(len(indices))]
+    return concatenate(entries)
+
+
 def _has_tidy_nans(node: Node) -> bool:
     """Whether it is one step of arithmetic on bfloat16s and numbers. Its NaN is an operand's, or else the default."""
     is_arithmetic = node.format == FLOAT32 and node.name in ("add", "subtract", "multiply", "divide", "multiply_add")
@@ -172,6 +178,8 @@ def primitive_for(node: Node) -> Primitive | None:
             return lambda pairs: casts.part(pairs, node.detail)
         case "complex":
             return casts.paired
+        case "lookup":
+            return partial(_look_up, node.format)
         case "where":
             return _choose
     return (_OF_FLOAT32 if (source.kind, source.bits) == ("float", 32) else _BY_KIND[source.kind]).get(node.name)

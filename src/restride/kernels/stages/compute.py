@@ -25,7 +25,8 @@ Pace = Literal["dense", "uniform", "any"]
 Known = dict[Node, Lanes]
 
 
-def lanes_for(results: Sequence[Node]) -> int:
+@lru_cache(maxsize=1024)
+def lanes_for(results: tuple[Node, ...]) -> int:
     """Enough to fill two registers with the widest value, and half a register with bytes."""
     widest = max(node.format.itemsize for node in in_order(results) if node.name != "number" or node in results)
     return min(max(2 * vector_bytes() // widest, vector_bytes() // 2), MOST_LANES)

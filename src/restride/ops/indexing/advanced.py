@@ -21,6 +21,7 @@ from ..movement.copies import cast
 from ..numpy_arithmetic import computable
 from ..rules.result_layout import dense_following
 from ..views.slices import WHOLE, rows, sliced
+from .lookups import deferred_lookup
 from .picking import check_positions, check_same_dtype, gathered, put, true_positions
 
 _LONGEST_LIST_AS_TUPLE = 31
@@ -159,6 +160,11 @@ def chosen(view: T, positions: dict[int, T]) -> T:
     selection, gather = _reading(view._layout, view._dtype, *described)
     if 0 in selection.shape:
         selection.check(positions)
+    if (
+        len(positions) == 1
+        and (looked_up := deferred_lookup(view, positions[min(positions)], gather.layout)) is not None
+    ):
+        return looked_up
     return gathered(gather, view, positions, IndexError, from_end=True)
 
 

@@ -13,14 +13,14 @@ from ...arguments import as_dim, dim_or_axis
 from ...base import T, TensorBase, blank, broadcast, expect_tensor, layout_of
 from ...errors import refusal
 from ...layout import Layout, contiguous_format, dense, memoised
-from ...numpy_views import Array, as_array
+from ...numpy_views import as_array
 from ..movement.copies import clone
 from ..numpy_arithmetic import computable, quietly
 from ..rules.out import deliver_exactly
 from ..rules.result_class import classed_with
 from ..views.shapes import view
 from ..views.slices import WHOLE, sliced
-from .picking import Key, accumulate, check_positions, check_same_dtype, checked_scalar, gathered, put, take
+from .picking import accumulate, check_positions, check_same_dtype, checked_scalar, gathered, put, take
 
 _REDUCTIONS: dict[str, np.ufunc] = {"add": np.add, "multiply": np.multiply}
 
@@ -53,7 +53,7 @@ def index_copy_(self: T, dim: Any = None, index: Any = None, source: Any = None,
     target, slices = _with_an_axis(self), _with_an_axis(expect_tensor(source))
     _check_slices(target, at, positions, slices, IndexError)
     check_positions(positions, at, target._layout.shape[at], IndexError)
-    put(target, _slice_key(target, at, positions), slices)
+    put(target, (*[WHOLE] * at, as_array(engine.apart_from(target, positions))), slices)
     return self
 
 
@@ -84,9 +84,10 @@ def index_add_(
     factor = computable(checked_scalar(alpha, self))
     as_scatter = self.ndim > 1 and at in (0, self.ndim - 1) and positions._dtype is dtypes.int64 and factor == 1
     check_positions(positions, at, target._layout.shape[at], RuntimeError if as_scatter else IndexError)
-    values = computable(engine.apart_from(target, slices))
+    at, (target, slices) = _without_unit_axes(at, target, slices)
+    values, places = computable(engine.apart_from(target, slices)), as_array(engine.apart_from(target, positions))
     with quietly():
-        accumulate(np.add, target, _slice_key(target, at, positions), values if factor == 1 else values * factor)
+        accumulate(np.add, target, at, [places], values if factor == 1 else values * factor)
     return self
 
 
@@ -189,12 +190,18 @@ def _scatter(self: T, axis: int, index: T, source: T, combine: np.ufunc | None) 
         return self
     target, index, source = map(_with_an_axis, (self, engine.apart_from(self, index), source))
     _check_fits_within(index, source, None)
-    key = _element_key(target, axis, index)
+    _check_index_dtype(index)
+    _check_fits_within(index, target, axis)
+    check_positions(index, axis, target._layout.shape[axis], RuntimeError)
     source = sliced(source, tuple(map(slice, index._layout.shape)))
+    axis, (index, target, source) = _without_unit_axes(axis, index, target, source)
+    # Each element of `index` stands for its own position, but with its value along `axis`.
+    key = list(np.indices(index._layout.shape, sparse=True))
+    key[axis] = as_array(index)
     if combine is None:
-        put(target, key, source)
+        put(target, tuple(key), source)
     else:
-        accumulate(combine, target, key, computable(engine.apart_from(target, source)))
+        accumulate(combine, target, 0, key, computable(engine.apart_from(target, source)))
     return self
 
 
@@ -239,10 +246,6 @@ def _check_slices(
         )
 
 
-def _slice_key(target: TensorBase, axis: int, positions: TensorBase) -> Key:
-    return (*[WHOLE] * axis, as_array(engine.apart_from(target, positions)))
-
-
 def _check_fits_within(index: TensorBase, tensor: TensorBase, free_axis: int | None) -> None:
     shape, limits = index._layout.shape, tensor._layout.shape
     too_large = (size > limit for axis, (size, limit) in enumerate(zip(shape, limits)) if axis != free_axis)
@@ -253,12 +256,7 @@ def _check_fits_within(index: TensorBase, tensor: TensorBase, free_axis: int | N
         )
 
 
-def _element_key(tensor: TensorBase, axis: int, index: TensorBase) -> Key:
-    """Each element of `index` stands for its own position, but with its value along `axis`."""
-    _check_index_dtype(index)
-    _check_fits_within(index, tensor, axis)
-    check_positions(index, axis, tensor._layout.shape[axis], RuntimeError)
-    # NumPy takes at most 63 arrays in a key, so an axis with one position gets an integer.
-    key: list[Array | int] = [own if own.size > 1 else 0 for own in np.indices(index._layout.shape, sparse=True)]
-    key[axis] = as_array(index)
-    return tuple(key)
+def _without_unit_axes(axis: int, first: T, *others: T) -> tuple[int, list[T]]:
+    """Views without the other axes on which `first` has one position, for NumPy's sake, and where `axis` is in them."""
+    key = tuple(0 if size == 1 and each != axis else WHOLE for each, size in enumerate(first._layout.shape))
+    return key[:axis].count(WHOLE), [sliced(tensor, key) for tensor in (first, *others)]

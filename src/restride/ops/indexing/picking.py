@@ -1,6 +1,6 @@
 """Reading chosen elements on the engine, and writing them through NumPy, as bit patterns so that every dtype works."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from time import perf_counter
 from typing import Any
@@ -17,9 +17,11 @@ from ..movement.copies import cast, clone
 from ..numpy_arithmetic import NARROW_FLOATS, as_result, computable, quietly
 from ..python_values import item
 from ..rules.scalars import as_number, check_fits, check_zero_dimensional, scalar
+from ..views.slices import WHOLE
 
 Key = tuple[Array | slice | int, ...]
 """A NumPy index. Its positions have been checked, and lie in no memory that is about to be written."""
+_MOST_AXES_OF_UFUNC_AT = 32  # with more, NumPy crashes
 
 
 def check_same_dtype(target: TensorBase, source: TensorBase) -> None:
@@ -95,23 +97,22 @@ def put(target: TensorBase, key: Key, values: TensorBase) -> None:
 
 
 @quietly()
-def accumulate(combine: np.ufunc, target: TensorBase, key: Key, values: Array) -> None:
-    """Combine each of `values`, which are of the target's `compute_dtype` and apart from it, with its element.
+def accumulate(combine: np.ufunc, target: TensorBase, axis: int, arrays: Sequence[Array], values: Array) -> None:
+    """Combine `values` with the elements that `arrays` name along the axes from `axis` on, which may repeat.
 
-    In `key`, any slices come first.
+    The values are of the target's `compute_dtype`, and apart from it.
     """
+    leading = (WHOLE,) * axis
+    if target.ndim > _MOST_AXES_OF_UFUNC_AT:
+        raise refusal(RuntimeError, f"at most {_MOST_AXES_OF_UFUNC_AT} axes may be longer than 1, got {target.ndim}")
     if target._dtype not in NARROW_FLOATS:
-        combine.at(as_array(target), key, values)  # type: ignore[arg-type]
+        combine.at(as_array(target), (*leading, *arrays), values)  # type: ignore[arg-type]
         return
     # Only the elements that are named are widened, each once, and rounded when all that is theirs has been added.
-    leading = key[: sum(isinstance(entry, slice) for entry in key)]
-    sizes = target._layout.shape[len(leading) : len(key)]
-    named: Any = [(entry, size) for entry, size in zip(key[len(leading) :], sizes) if not isinstance(entry, int)]
-    arrays, lengths = zip(*named)
-    places = np.ravel_multi_index(arrays, lengths)
+    sizes = target._layout.shape[axis : axis + len(arrays)]
+    places = np.ravel_multi_index(arrays, sizes)
     distinct, which = np.unique(places, return_inverse=True)
-    coordinates = iter(np.unravel_index(distinct, lengths))
-    touched = *leading, *(entry if isinstance(entry, int) else next(coordinates) for entry in key[len(leading) :])
+    touched = *leading, *np.unravel_index(distinct, sizes)
     working = cast(from_array(TensorBase, as_bits(target)[touched], target._dtype), dtypes.float32)
     combine.at(as_array(working), (*leading, which.reshape(places.shape)), values)  # type: ignore[arg-type]
     as_bits(target)[touched] = as_bits(cast(working, target._dtype))

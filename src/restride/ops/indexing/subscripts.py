@@ -48,7 +48,7 @@ def setitem(self: TensorBase, index: Any, value: Any) -> None:
     if target is None:
         target, advanced = split_index(self, index)
     if isinstance(value, _SEQUENCES):
-        value = construct(type(self), value, self._dtype)
+        value = construct(TensorBase, value, self._dtype)
     source = value if isinstance(value, TensorBase) else fill_value(value, target, may_overflow=True)
     if advanced:
         _assign_chosen(

@@ -12,10 +12,14 @@ from ...base import T, TensorBase, blank
 from ...errors import refusal
 from ...layout import Layout, dense, dense_like
 from ...numpy_views import Array
-from ..numpy_arithmetic import blocks_of_lines, computable, write_block
+from ..numpy_arithmetic import BLOCK, blocks_of_lines, computable, write_block
 from ..rules.out import deliver_exactly
+from ..views.shapes import view
 from ..views.slices import sliced
+from ..views.splits import split
 from .reduction import ValuesAndIndices, as_flag, as_rows, check_ordered, deliver_both, from_rows, one_axis
+
+_PIECE_OVER_KEPT = 4
 
 
 def sort(
@@ -102,13 +106,24 @@ def _axis(input: TensorBase, dim: SupportsIndex, axis: SupportsIndex | None) -> 
 
 
 def _chosen(input: T, axis: int, choose: Callable[[Array], Array], layout: Layout, with_values: bool) -> list[T]:
-    """The positions that `choose` gives for the lines along `axis`, and on request the values there."""
+    """The positions that `choose` gives for the lines along `axis`, and on request the values there.
+
+    Where it keeps only a few of a long line, it chooses piece by piece, among the next piece and those kept so far.
+    """
     results = [blank(type(input), layout, dtype) for dtype in (dtypes.int64, input._dtype)[: 1 + with_values]]
-    shape = input._layout.shape
-    for key in blocks_of_lines(shape, axis, shape[axis] if shape else 1) if layout.numel else ():
-        block = computable(sliced(input, key))
-        order = choose(rows := as_rows(block, axis))
-        write_block(results[0], key, from_rows(order, block.shape, axis))
-        if with_values:
-            write_block(results[1], key, from_rows(np.take_along_axis(rows, order, 1), block.shape, axis))
+    source, *targets = (tensor if tensor.ndim else view(tensor, 1) for tensor in (input, *results))
+    length = source._layout.shape[axis]
+    piece = max(BLOCK, _PIECE_OVER_KEPT * targets[0]._layout.shape[axis])
+    for key in blocks_of_lines(source._layout.shape, axis, length) if layout.numel else ():
+        lines = sliced(source, key)
+        pieces = (as_rows(computable(part), axis) for part in split(lines, piece, axis))
+        rows = next(pieces)
+        places = choose(rows)
+        values = np.take_along_axis(rows, places, 1) if with_values else rows
+        for start, rows in zip(range(piece, length, piece), pieces):
+            values, places = np.hstack([values, rows]), np.hstack([places, np.indices(rows.shape)[1] + start])
+            order = choose(values)
+            values, places = np.take_along_axis(values, order, 1), np.take_along_axis(places, order, 1)
+        for target, chosen in zip(targets, (places, values)):
+            write_block(target, key, from_rows(chosen, lines._layout.shape, axis))
     return results

@@ -12,7 +12,7 @@ from ... import dtypes, engine
 from ...arguments import Ints
 from ...base import T, TensorBase, expect_tensor
 from ...errors import refusal
-from ...kernels.expressions.nodes import Node, apply, from_parts
+from ...kernels.expressions.nodes import Node, apply, from_parts, where
 from ...kernels.number_formats import FLOAT64
 from ...layout import Layout, memoised
 from .. import folds
@@ -161,7 +161,10 @@ def _spreader(
     folded = _sums([_squared_length(deviations), *deviations], dtype)
     squares, *totals = folded.values
     count, divisor = engine.leaf_for(2, float), engine.leaf_for(3, float)
-    variance = apply("maximum", squares - _squared_length(totals) / count, 0) / divisor
+    summed = apply("maximum", squares - _squared_length(totals) / count, 0)
+    if dtype._format.bits == 64:  # its squares can overflow, and then so can what is taken off them
+        summed = where(np.isinf(squares), squares, summed)
+    variance = summed / divisor
     result = np.sqrt(variance) if root else variance, dtypes.REAL_OF.get(dtype, dtype)
     return over.reducer(source, folded, result, others=[centre, float, float])
 

@@ -1,0 +1,40 @@
+"""Whole jobs, eager and compiled, and single reductions and gathers."""
+
+import restride as rs
+
+
+def _normalise(frames):
+    return ((frames.permute(0, 3, 1, 2).float() / 255 - 0.45) / 0.25).contiguous()
+
+
+def _merge(weight):
+    return weight + 0.6 * (weight.flip(0) - weight)
+
+
+def _quantise(weight):
+    x = weight.float()
+    return (x / (x.abs().amax(1, keepdim=True) / 127)).round().to(rs.int8)
+
+
+JOBS = {
+    "normalise": (_normalise, (32, 360, 640, 3), "uint8"),
+    "merge": (_merge, (4096, 4096), "bfloat16"),
+    "quantise": (_quantise, (4096, 4096), "bfloat16"),
+    "channel statistics": (lambda images: (images / 255).std((0, 1, 2)), (64, 224, 224, 3), "uint8"),
+    "segment": (lambda logits: logits[0, :21, :3][logits.argmax(0)], (21, 1024, 1024), "float32"),
+}
+
+
+class Jobs:
+    params = (tuple(JOBS), ("eager", "compiled"))
+    param_names = ("job", "mode")
+
+    def setup(self, job, mode):
+        function, shape, dtype = JOBS[job]
+        self.job, self.input = rs.compile(function) if mode == "compiled" else function, rs.ones(shape, dtype=dtype)
+        self.job(self.input)
+
+    def time_job(self, _job, _mode):
+        self.job(self.input)
+
+    peakmem_job = time_job
