@@ -112,7 +112,7 @@ def accumulate(combine: np.ufunc, target: TensorBase, axis: int, arrays: Sequenc
     sizes = target._layout.shape[axis : axis + len(arrays)]
     places = np.ravel_multi_index(arrays, sizes)
     distinct, which = np.unique(places, return_inverse=True)
-    touched = *leading, *np.unravel_index(distinct, sizes)
+    touched: Any = *leading, *np.unravel_index(distinct, sizes)
     working = cast(from_array(TensorBase, as_bits(target)[touched], target._dtype), dtypes.float32)
     combine.at(as_array(working), (*leading, which.reshape(places.shape)), values)  # type: ignore[arg-type]
     as_bits(target)[touched] = as_bits(cast(working, target._dtype))
