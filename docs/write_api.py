@@ -6,7 +6,20 @@ from pathlib import Path
 
 import restride
 
-MODULES = ["nn.functional", "safetensors", "dask", "tf", "tf.dtypes", "tf.random", "cuda"]
+MODULES = [
+    "nn.functional",
+    "linalg",
+    "fft",
+    "testing",
+    "safetensors",
+    "dask",
+    "tf",
+    "tf.dtypes",
+    "tf.random",
+    "cuda",
+    "jit",
+    "compiler",
+]
 INTRODUCTION = """# API reference
 
 Only the names on this page are public. A name that PyTorch has takes PyTorch's arguments and gives its results, apart

@@ -20,7 +20,7 @@ def _program(snippet, tensors):
     used = {name: tensor for name, tensor in tensors.items() if name in code.co_names}
 
     def run(module, *copies):
-        return eval(code, {"torch": module, "np": np, **dict(zip(used, copies))})
+        return eval(code, {"torch": module, "F": module.nn.functional, "np": np, **dict(zip(used, copies))})
 
     return run, *used.values()
 
@@ -28,6 +28,11 @@ def _program(snippet, tensors):
 def compare(snippet, **tensors):
     """`parity.check` for a snippet over the named tensors."""
     check(*_program(snippet, tensors))
+
+
+def compare_closely(snippet, **tensors):
+    """`compare`, for arithmetic whose last bits may differ."""
+    check(*_program(snippet, tensors), tolerance=2e-5)
 
 
 def compare_refusal(snippet, **tensors):

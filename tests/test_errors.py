@@ -27,6 +27,8 @@ CALLS = {
     "Tensor": lambda: restride.Tensor(1.5),
     "LongTensor": lambda: restride.LongTensor(X),
     "finfo": lambda: restride.finfo(restride.int8),
+    "linalg.norm": lambda: restride.linalg.norm(X, 3),
+    "rfft": lambda: restride.fft.rfft(X, 0),
     "tf.reshape": lambda: tf.reshape(X, [5]),
     "tf.Variable": lambda: tf.Variable([1, 2], shape=[3]),
     "tf.random.uniform": lambda: tf.random.uniform([-1]),
@@ -41,7 +43,7 @@ def test_an_error_begins_with_the_name_that_was_called(name):
 
 
 def test_nothing_can_be_deleted_from_a_tensor():
-    with pytest.raises(TypeError, match="shape never changes"):
+    with pytest.raises(TypeError, match="size never changes"):
         del X[0]
 
 

@@ -1,7 +1,19 @@
 """PyTorch's tensor model without PyTorch, changing layout and dtype at the speed of memory."""
 
 # `name as name` tells type checkers that the name is public.
-from . import cuda as cuda, nn as nn, safetensors as safetensors, tf as tf
+from math import e as e, inf as inf, nan as nan, pi as pi
+
+from . import (
+    compiler as compiler,
+    cuda as cuda,
+    fft as fft,
+    jit as jit,
+    linalg as linalg,
+    nn as nn,
+    safetensors as safetensors,
+    testing as testing,
+    tf as tf,
+)
 from .base import (
     is_complex as is_complex,
     is_floating_point as is_floating_point,
@@ -11,7 +23,15 @@ from .base import (
 from .checkpoints.load_and_save import load as load, save as save
 from .checkpoints.torch.placeholder import Placeholder as Placeholder
 from .compiling import compile as compile
-from .creation.constants import empty as empty, eye as eye, full as full, ones as ones, zeros as zeros
+from .creation.asarray import asarray as asarray
+from .creation.constants import (
+    empty as empty,
+    empty_strided as empty_strided,
+    eye as eye,
+    full as full,
+    ones as ones,
+    zeros as zeros,
+)
 from .creation.data import (
     as_tensor as as_tensor,
     from_dlpack as from_dlpack,
@@ -20,6 +40,7 @@ from .creation.data import (
     tensor as tensor,
 )
 from .creation.random import (
+    initial_seed as initial_seed,
     manual_seed as manual_seed,
     rand as rand,
     rand_like as rand_like,
@@ -30,6 +51,7 @@ from .creation.random import (
     randperm as randperm,
 )
 from .creation.ranges import arange as arange, linspace as linspace
+from .creation.windows import hamming_window as hamming_window, hann_window as hann_window
 from .diagnostics.copy_trace import trace_copies as trace_copies
 from .diagnostics.pass_trace import trace_passes as trace_passes
 from .diagnostics.report import explain as explain
@@ -83,15 +105,18 @@ from .ops.building.factories import (
     ones_like as ones_like,
     zeros_like as zeros_like,
 )
+from .ops.fourier import stft as stft
 from .ops.indexing.gathers import (
     gather as gather,
     index_add as index_add,
     index_copy as index_copy,
+    index_fill as index_fill,
     index_select as index_select,
     scatter as scatter,
     scatter_add as scatter_add,
 )
 from .ops.indexing.masks import (
+    argwhere as argwhere,
     masked_fill as masked_fill,
     masked_scatter as masked_scatter,
     masked_select as masked_select,
@@ -99,17 +124,32 @@ from .ops.indexing.masks import (
     where as where,
 )
 from .ops.indexing.repeats import meshgrid as meshgrid, repeat_interleave as repeat_interleave, tile as tile
+from .ops.indexing.searching import isin as isin, searchsorted as searchsorted
+from .ops.indexing.takes import (
+    index_put as index_put,
+    index_put_ as index_put_,
+    take as take,
+    take_along_dim as take_along_dim,
+)
 from .ops.linalg.einsum import einsum as einsum
-from .ops.linalg.products import matmul as matmul, mm as mm, outer as outer
+from .ops.linalg.products import addmm as addmm, bmm as bmm, dot as dot, matmul as matmul, mm as mm, outer as outer
 from .ops.movement.channels import (
     channel_shuffle as channel_shuffle,
     pixel_shuffle as pixel_shuffle,
     pixel_unshuffle as pixel_unshuffle,
 )
 from .ops.movement.copies import clone as clone, fill as fill, fill_ as fill_, zero_ as zero_
-from .ops.movement.flips import flip as flip, roll as roll, rot90 as rot90
-from .ops.movement.joins import cat as cat, concat as concat, hstack as hstack, stack as stack, vstack as vstack
-from .ops.movement.triangles import tril as tril, triu as triu
+from .ops.movement.flips import flip as flip, fliplr as fliplr, flipud as flipud, roll as roll, rot90 as rot90
+from .ops.movement.joins import (
+    cat as cat,
+    concat as concat,
+    concatenate as concatenate,
+    dstack as dstack,
+    hstack as hstack,
+    stack as stack,
+    vstack as vstack,
+)
+from .ops.movement.triangles import diag as diag, tril as tril, triu as triu
 from .ops.pointwise.arithmetic import (
     add as add,
     div as div,
@@ -160,26 +200,39 @@ from .ops.pointwise.elementary import (
     abs as abs,
     abs_ as abs_,
     absolute as absolute,
+    addcmul as addcmul,
     ceil as ceil,
     ceil_ as ceil_,
-    cos as cos,
-    cos_ as cos_,
+    conj as conj,
+    copysign as copysign,
     exp as exp,
+    exp2 as exp2,
+    exp2_ as exp2_,
     exp_ as exp_,
+    expm1 as expm1,
+    expm1_ as expm1_,
     floor as floor,
     floor_ as floor_,
     log as log,
+    log1p as log1p,
+    log1p_ as log1p_,
     log2 as log2,
     log2_ as log2_,
     log10 as log10,
     log10_ as log10_,
     log_ as log_,
+    nan_to_num as nan_to_num,
+    nan_to_num_ as nan_to_num_,
     neg as neg,
     neg_ as neg_,
     negative as negative,
     negative_ as negative_,
     polar as polar,
     positive as positive,
+    reciprocal as reciprocal,
+    reciprocal_ as reciprocal_,
+    relu as relu,
+    relu_ as relu_,
     round as round,
     round_ as round_,
     rsqrt as rsqrt,
@@ -187,12 +240,15 @@ from .ops.pointwise.elementary import (
     sigmoid as sigmoid,
     sigmoid_ as sigmoid_,
     sign as sign,
-    sin as sin,
-    sin_ as sin_,
+    signbit as signbit,
     sqrt as sqrt,
     sqrt_ as sqrt_,
+    square as square,
+    square_ as square_,
     tanh as tanh,
     tanh_ as tanh_,
+    trunc as trunc,
+    trunc_ as trunc_,
 )
 from .ops.pointwise.logic import (
     bitwise_and as bitwise_and,
@@ -207,12 +263,63 @@ from .ops.pointwise.logic import (
     logical_xor as logical_xor,
 )
 from .ops.pointwise.powers import ldexp as ldexp, ldexp_ as ldexp_, pow as pow
+from .ops.pointwise.trigonometry import (
+    acos as acos,
+    acos_ as acos_,
+    arccos as arccos,
+    arccos_ as arccos_,
+    arcsin as arcsin,
+    arcsin_ as arcsin_,
+    arctan as arctan,
+    arctan2 as arctan2,
+    arctan_ as arctan_,
+    asin as asin,
+    asin_ as asin_,
+    atan as atan,
+    atan2 as atan2,
+    atan_ as atan_,
+    cos as cos,
+    cos_ as cos_,
+    deg2rad as deg2rad,
+    deg2rad_ as deg2rad_,
+    sin as sin,
+    sin_ as sin_,
+    tan as tan,
+    tan_ as tan_,
+)
+from .ops.printing import set_printoptions as set_printoptions
 from .ops.reduce.counting import bincount as bincount, unique as unique
-from .ops.reduce.extrema import amax as amax, amin as amin, argmax as argmax, argmin as argmin, max as max, min as min
+from .ops.reduce.differences import diff as diff
+from .ops.reduce.extrema import (
+    amax as amax,
+    amin as amin,
+    aminmax as aminmax,
+    argmax as argmax,
+    argmin as argmin,
+    max as max,
+    min as min,
+)
+from .ops.reduce.normalising import (
+    cosine_similarity as cosine_similarity,
+    log_softmax as log_softmax,
+    softmax as softmax,
+)
+from .ops.reduce.quantiles import median as median, quantile as quantile
 from .ops.reduce.sorting import argsort as argsort, sort as sort, topk as topk
 from .ops.reduce.statistics import mean as mean, norm as norm, std as std, var as var
-from .ops.reduce.totals import all as all, any as any, cumsum as cumsum, prod as prod, sum as sum
+from .ops.reduce.totals import (
+    all as all,
+    any as any,
+    count_nonzero as count_nonzero,
+    cumprod as cumprod,
+    cumsum as cumsum,
+    prod as prod,
+    sum as sum,
+)
 from .ops.rules.promotion import promote_types as promote_types, result_type as result_type
+from .ops.sampling.distributions import bernoulli as bernoulli, multinomial as multinomial
+from .ops.sampling.generator import Generator as Generator
+from .ops.views.ranks import atleast_1d as atleast_1d, atleast_2d as atleast_2d, atleast_3d as atleast_3d
 from .ops.views.reinterpret import (
     imag as imag,
     real as real,
@@ -227,22 +334,38 @@ from .ops.views.shapes import (
     detach as detach,
     detach_ as detach_,
     flatten as flatten,
+    moveaxis as moveaxis,
     movedim as movedim,
     permute as permute,
     ravel as ravel,
     reshape as reshape,
     squeeze as squeeze,
     swapaxes as swapaxes,
+    swapdims as swapdims,
     t as t,
     transpose as transpose,
     unflatten as unflatten,
     unsqueeze as unsqueeze,
 )
 from .ops.views.slices import diagonal as diagonal, narrow as narrow, select as select
-from .ops.views.splits import chunk as chunk, split as split, tensor_split as tensor_split, unbind as unbind
+from .ops.views.splits import (
+    chunk as chunk,
+    dsplit as dsplit,
+    hsplit as hsplit,
+    split as split,
+    tensor_split as tensor_split,
+    unbind as unbind,
+    vsplit as vsplit,
+)
 from .other_paths import open_other_paths as _open_other_paths
 from .pool import empty_cache as empty_cache, get_cache_limit as get_cache_limit, set_cache_limit as set_cache_limit
-from .scope import device as device, inference_mode as inference_mode, no_grad as no_grad, strided as strided
+from .scope import (
+    device as device,
+    inference_mode as inference_mode,
+    no_grad as no_grad,
+    set_grad_enabled as set_grad_enabled,
+    strided as strided,
+)
 from .storage import TypedStorage as TypedStorage, UntypedStorage as UntypedStorage
 from .tensor_class import Tensor as Tensor
 from .tensor_types import (
@@ -258,6 +381,9 @@ from .tensor_types import (
     ShortTensor as ShortTensor,
 )
 
+__version__ = "0.1.0"
+
+newaxis = None
 cfloat = complex64
 cdouble = complex128
 half = float16
@@ -267,6 +393,6 @@ short = int16
 int = int32
 long = int64
 
-__all__ = _exported(globals(), ["cuda", "nn", "safetensors", "tf"])
+__all__ = _exported(globals(), ["compiler", "cuda", "fft", "jit", "linalg", "nn", "safetensors", "testing", "tf"])
 _name_functions(globals(), __all__)
 _open_other_paths()

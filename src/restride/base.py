@@ -2,6 +2,7 @@
 
 Kernels check nothing, and are safe because of one invariant: every item of a tensor lies inside its storage.
 A view that only selects or rearranges items keeps it. Any other layout must pass `checked_tensor`.
+Another thread may swap `_layout` for one over the same items, so take a shape and its strides from one read of it.
 """
 
 from __future__ import annotations
@@ -61,6 +62,11 @@ class TensorBase:
     def device(self) -> scope.device:
         """Always the CPU."""
         return scope.CPU
+
+    @property
+    def is_cuda(self) -> bool:
+        """Always false."""
+        return False
 
     @property
     def layout(self) -> scope.StorageScheme:

@@ -12,7 +12,7 @@ Error = TypeVar("Error", bound=BaseException)
 PACKAGE = __name__.partition(".")[0]
 _GO_BETWEENS = {PACKAGE, "numpy", "einops", "copy", "contextlib", "functools"}
 """Packages that call restride on the user's behalf, as `einops.rearrange` does."""
-_PREFIXES = {f"{PACKAGE}.{face}": f"{face}." for face in ("tf.random", "tf", "dask")}
+_PREFIXES = {f"{PACKAGE}.{face}": f"{face}." for face in ("tf.random", "tf", "dask", "linalg")}
 """Modules whose functions share their names with others."""
 _CALLED_BY_PICKLE = {"rebuild_tensor": "unpickle"}
 

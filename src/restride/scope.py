@@ -4,34 +4,45 @@ from __future__ import annotations
 
 import enum
 import functools
+import re
 from collections.abc import Callable
 from contextlib import ContextDecorator
+from dataclasses import dataclass
 from typing import Any, NoReturn, Self
 
 from .errors import refusal
 
+_DEVICE_TYPES = (
+    "cpu cuda ipu xpu mkldnn opengl opencl ideep hip ve fpga maia xla lazy vulkan mps meta hpu mtia privateuseone"
+)
+_DEVICE = re.compile(rf"({_DEVICE_TYPES.replace(' ', '|')})(?::(0|[1-9][0-9]*))?")
 
+
+@dataclass(frozen=True, init=False, repr=False)
 class device:
-    """Where a tensor lives. Only `device("cpu")` exists."""
+    """Where a tensor lives. Any of PyTorch's devices can be named and compared, but only the CPU can be used."""
 
-    __slots__ = ()
-    type = "cpu"
-    index = None
+    type: str = "cpu"  # the defaults serve released pickles, which hold no state
+    index: int | None = None
 
     def __init__(self, type: object = "cpu", index: int | None = None) -> None:
-        check_placement(type)
+        name = f"cuda:{type}" if isinstance(type, int) else str(type)
+        if not (match := _DEVICE.fullmatch(name if index is None else f"{name}:{index}")):
+            raise refusal(RuntimeError, f"expected a device such as 'cpu' or 'cuda:0', got {type!r} and index {index}")
+        vars(self).update(type=match[1], index=match[2] and int(match[2]))
 
     def __repr__(self) -> str:
-        return "device(type='cpu')"
+        return f"device(type={self.type!r}{'' if self.index is None else f', index={self.index}'})"
 
     def __str__(self) -> str:
-        return "cpu"
+        return self.type if self.index is None else f"{self.type}:{self.index}"
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, device)
+    def __enter__(self) -> Self:
+        check_placement(self)
+        return self
 
-    def __hash__(self) -> int:
-        return hash("cpu")
+    def __exit__(self, *_exception: object) -> None:
+        return None
 
 
 def check_placement(device: object, requires_grad: bool = False, pin_memory: bool = False) -> None:
@@ -83,3 +94,11 @@ class no_grad(ContextDecorator):
 
 class inference_mode(no_grad):
     """A context or decorator that changes nothing, like `no_grad`."""
+
+
+class set_grad_enabled(no_grad):
+    """A call, context or decorator that accepts only `False`: autograd is out of scope."""
+
+    def __init__(self, mode: bool) -> None:
+        if mode:
+            refuse_autograd()

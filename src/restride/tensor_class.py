@@ -9,19 +9,20 @@ from .base import TensorBase
 from .errors import refusal
 from .interop import dlpack, numpy_protocols
 from .naming import name_methods
-from .ops import printing, python_values
+from .ops import fourier, printing, python_values
 from .ops.building import factories, legacy
-from .ops.indexing import gathers, masks, repeats, subscripts
+from .ops.indexing import gathers, masks, repeats, subscripts, takes
 from .ops.linalg import products
 from .ops.movement import copies, flips, triangles
-from .ops.pointwise import arithmetic, bounds, comparisons, elementary, logic, operators, powers
-from .ops.reduce import counting, extrema, sorting, statistics, totals
-from .ops.views import reinterpret, shapes, slices, splits
+from .ops.pointwise import arithmetic, bounds, comparisons, elementary, logic, operators, powers, trigonometry
+from .ops.reduce import counting, differences, extrema, normalising, quantiles, sorting, statistics, totals
+from .ops.sampling import distributions
+from .ops.views import in_place, reinterpret, shapes, slices, splits
 
 
 @name_methods
 class Tensor(TensorBase):
-    """An n-dimensional view of a storage: a shape, strides, an offset and a dtype, none of which ever changes."""
+    """An n-dimensional view of a storage: a shape, strides, an offset and a dtype."""
 
     __slots__ = ()
     __module__ = "restride"  # pickles name the class, so they must find it where it will always be
@@ -40,7 +41,8 @@ class Tensor(TensorBase):
     __format__ = printing.formatted
 
     # Metadata
-    numel = base.numel
+    numel = nelement = base.numel
+    ndimension = TensorBase.dim
     is_floating_point = base.is_floating_point
     is_complex = base.is_complex
     storage = reinterpret.storage
@@ -67,6 +69,13 @@ class Tensor(TensorBase):
     as_strided = shapes.as_strided
     detach = shapes.detach
     detach_ = shapes.detach_
+    unsqueeze_ = in_place.unsqueeze_
+    squeeze_ = in_place.squeeze_
+    transpose_ = in_place.transpose_
+    t_ = in_place.t_
+    moveaxis = shapes.moveaxis
+    swapdims = shapes.swapdims
+    as_subclass = shapes.as_subclass
     select = slices.select
     narrow = slices.narrow
     diagonal = slices.diagonal
@@ -75,6 +84,9 @@ class Tensor(TensorBase):
     chunk = splits.chunk
     tensor_split = splits.tensor_split
     unbind = splits.unbind
+    hsplit = splits.hsplit
+    vsplit = splits.vsplit
+    dsplit = splits.dsplit
     __iter__ = slices.rows
     __reversed__ = flips.reversed_rows
     __getitem__ = subscripts.getitem
@@ -117,7 +129,7 @@ class Tensor(TensorBase):
     @data.setter
     def data(self, value: Self) -> None:
         if not base.is_alias(self, base.expect_tensor(value)):
-            raise refusal(RuntimeError, "a tensor's storage and layout never change; use copy_ to write its values")
+            raise refusal(RuntimeError, "a tensor's storage never changes; use copy_ to write its values")
 
     # Values
     numpy = python_values.numpy
@@ -137,10 +149,13 @@ class Tensor(TensorBase):
     flip = flips.flip
     roll = flips.roll
     rot90 = flips.rot90
+    fliplr = flips.fliplr
+    flipud = flips.flipud
     tril = triangles.tril
     tril_ = triangles.tril_
     triu = triangles.triu
     triu_ = triangles.triu_
+    diag = triangles.diag
     masked_fill = masks.masked_fill
     masked_fill_ = masks.masked_fill_
     masked_select = masks.masked_select
@@ -157,7 +172,14 @@ class Tensor(TensorBase):
     scatter_ = gathers.scatter_
     scatter_add = gathers.scatter_add
     scatter_add_ = gathers.scatter_add_
+    index_fill = gathers.index_fill
+    index_fill_ = gathers.index_fill_
     where = masks.where_method
+    take = takes.take
+    take_along_dim = takes.take_along_dim
+    index_put = takes.index_put
+    index_put_ = takes.index_put_
+    argwhere = masks.argwhere
 
     # Reductions
     sum = totals.sum
@@ -175,15 +197,29 @@ class Tensor(TensorBase):
     amin = extrema.amin
     argmax = extrema.argmax
     argmin = extrema.argmin
+    aminmax = extrema.aminmax
     sort = sorting.sort
     argsort = sorting.argsort
     topk = sorting.topk
     unique = counting.unique
     bincount = counting.bincount
+    softmax = normalising.softmax
+    log_softmax = normalising.log_softmax
+    diff = differences.diff
+    median = quantiles.median
+    quantile = quantiles.quantile
     matmul = products.matmul
     mm = products.mm
     outer = products.outer
+    bmm = products.bmm
+    dot = products.dot
+    addmm = products.addmm
+    addmm_ = products.addmm_
     cumsum_ = totals.cumsum_
+    stft = fourier.stft
+    cumprod = totals.cumprod
+    count_nonzero = totals.count_nonzero
+    cumprod_ = totals.cumprod_
     __matmul__ = products.matmul_operator
     __rmatmul__ = products.reflected_matmul
 
@@ -275,10 +311,6 @@ class Tensor(TensorBase):
     log2_ = elementary.log2_
     log10 = elementary.log10
     log10_ = elementary.log10_
-    sin = elementary.sin
-    sin_ = elementary.sin_
-    cos = elementary.cos
-    cos_ = elementary.cos_
     tanh = elementary.tanh
     tanh_ = elementary.tanh_
     sigmoid = elementary.sigmoid
@@ -287,6 +319,52 @@ class Tensor(TensorBase):
     negative_ = elementary.negative_
     absolute = elementary.absolute
     absolute_ = elementary.absolute_
+    sin = trigonometry.sin
+    sin_ = trigonometry.sin_
+    cos = trigonometry.cos
+    cos_ = trigonometry.cos_
+    tan = trigonometry.tan
+    tan_ = trigonometry.tan_
+    asin = trigonometry.asin
+    asin_ = trigonometry.asin_
+    acos = trigonometry.acos
+    acos_ = trigonometry.acos_
+    atan = trigonometry.atan
+    atan_ = trigonometry.atan_
+    atan2 = trigonometry.atan2
+    arcsin = trigonometry.arcsin
+    arcsin_ = trigonometry.arcsin_
+    arccos = trigonometry.arccos
+    arccos_ = trigonometry.arccos_
+    arctan = trigonometry.arctan
+    arctan_ = trigonometry.arctan_
+    arctan2 = trigonometry.arctan2
+    deg2rad = trigonometry.deg2rad
+    deg2rad_ = trigonometry.deg2rad_
+    atan2_ = trigonometry.atan2_
+    arctan2_ = trigonometry.arctan2_
+    square = elementary.square
+    square_ = elementary.square_
+    reciprocal = elementary.reciprocal
+    reciprocal_ = elementary.reciprocal_
+    trunc = elementary.trunc
+    trunc_ = elementary.trunc_
+    exp2 = elementary.exp2
+    exp2_ = elementary.exp2_
+    expm1 = elementary.expm1
+    expm1_ = elementary.expm1_
+    log1p = elementary.log1p
+    log1p_ = elementary.log1p_
+    copysign = elementary.copysign
+    signbit = elementary.signbit
+    conj = elementary.conj
+    nan_to_num = elementary.nan_to_num
+    nan_to_num_ = elementary.nan_to_num_
+    addcmul = elementary.addcmul
+    relu = elementary.relu
+    relu_ = elementary.relu_
+    copysign_ = elementary.copysign_
+    addcmul_ = elementary.addcmul_
     bitwise_not = logic.bitwise_not
     bitwise_not_ = logic.bitwise_not_
     bitwise_and = logic.bitwise_and
@@ -311,6 +389,14 @@ class Tensor(TensorBase):
     pow_ = powers.pow_
     ldexp = powers.ldexp
     ldexp_ = powers.ldexp_
+
+    # Random numbers
+    bernoulli = distributions.bernoulli
+    multinomial = distributions.multinomial
+    bernoulli_ = distributions.bernoulli_
+    uniform_ = distributions.uniform_
+    normal_ = distributions.normal_
+    random_ = distributions.random_
 
     # Operators
     __add__ = __radd__ = operators.add

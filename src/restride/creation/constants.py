@@ -3,9 +3,10 @@
 from typing import Any, SupportsIndex, Unpack
 
 from .. import dtypes
-from ..arguments import Ints, as_int
+from ..arguments import Ints, as_int, as_ints
 from ..base import blank
-from ..layout import contiguous_format, dense, memory_format
+from ..errors import refusal
+from ..layout import contiguous_format, dense, memory_format, strided
 from ..ops.building.factories import FactoryKeywords, chosen_dtype, destination, filled, number_of, shaped, sized
 from ..ops.rules.out import deliver
 from ..ops.rules.scalars import default_dtype
@@ -21,9 +22,18 @@ def empty(
     **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """Uninitialised memory, aligned to a cache line."""
-    dtype = chosen_dtype(dtype, dtypes.float32, keywords, out)
+    dtype = chosen_dtype(dtype, dtypes.get_default_dtype(), keywords, out)
     layout = dense(sized(sizes, size).shape, memory_format or contiguous_format)
     return destination(Tensor, layout, dtype, out)
+
+
+def empty_strided(size: Ints, stride: Ints, *, dtype: Any = None, **keywords: Unpack[FactoryKeywords]) -> Tensor:
+    """Uninitialised memory with these strides, counted in items."""
+    shape, strides = as_ints("size", (size,)), as_ints("stride", (stride,))
+    if len(shape) != len(strides) or min(strides, default=0) < 0:
+        raise refusal(RuntimeError, f"each size needs a stride that is not negative, got {shape} and {strides}")
+    layout = strided(shape, strides)
+    return empty(layout.highest + 1 if layout.numel else 0, dtype=dtype, **keywords).as_strided(shape, strides)
 
 
 def zeros(
@@ -34,7 +44,7 @@ def zeros(
     **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """A tensor of zeros."""
-    layout, dtype = sized(sizes, size), chosen_dtype(dtype, dtypes.float32, keywords, out)
+    layout, dtype = sized(sizes, size), chosen_dtype(dtype, dtypes.get_default_dtype(), keywords, out)
     if out is None:
         return blank(Tensor, layout, dtype, zeroed=True)
     return filled(destination(Tensor, layout, dtype, out), 0)
@@ -48,7 +58,7 @@ def ones(
     **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """A tensor of ones."""
-    layout, dtype = sized(sizes, size), chosen_dtype(dtype, dtypes.float32, keywords, out)
+    layout, dtype = sized(sizes, size), chosen_dtype(dtype, dtypes.get_default_dtype(), keywords, out)
     return filled(destination(Tensor, layout, dtype, out), 1)
 
 
@@ -75,7 +85,7 @@ def eye(
 ) -> Tensor:
     """A matrix of `n` rows and `m` columns, with ones on the diagonal and zeros elsewhere."""
     layout = dense((as_int("n", n), as_int("m", n if m is None else m)))
-    dtype = chosen_dtype(dtype, dtypes.float32, keywords, out)
+    dtype = chosen_dtype(dtype, dtypes.get_default_dtype(), keywords, out)
     result = blank(Tensor, layout, dtype, zeroed=True)
     filled(result.diagonal(), 1)
     return deliver(result, out)

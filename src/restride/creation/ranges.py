@@ -13,7 +13,7 @@ from ..errors import refusal
 from ..layout import MAX_INDEX, dense
 from ..numpy_views import Array, from_array
 from ..ops.building.factories import FactoryKeywords, chosen_dtype, destination, number_of
-from ..ops.rules.scalars import Number, check_fits
+from ..ops.rules.scalars import Number, check_fits, default_dtype
 from ..tensor_class import Tensor
 
 Formula = Callable[[Array], Array]
@@ -41,7 +41,7 @@ def arange(
     if end is None:
         start, end = None, start
     start, end, step = bounds = [number_of(bound) for bound in (0 if start is None else start, end, step)]
-    default = dtypes.int64 if all(isinstance(bound, int) for bound in bounds) else dtypes.float32
+    default = dtypes.int64 if all(isinstance(bound, int) for bound in bounds) else dtypes.get_default_dtype()
     dtype = chosen_dtype(dtype, default, keywords, out)
     count = _count(start, end, step, dtype)
     if dtype._format.is_inexact:
@@ -90,7 +90,7 @@ def linspace(
     """
     start, end, steps = _end_point(start), _end_point(end), as_int("steps", steps)
     is_complex = isinstance(start, complex) or isinstance(end, complex)
-    dtype = chosen_dtype(dtype, dtypes.complex64 if is_complex else dtypes.float32, keywords, out)
+    dtype = chosen_dtype(dtype, default_dtype(0j if is_complex else 0.0), keywords, out)
     if is_complex and not dtype.is_complex:
         raise refusal(RuntimeError, f"{dtype} cannot hold the complex numbers from {start} to {end}")
     if dtype is dtypes.bool and steps > 1:

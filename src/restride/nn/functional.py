@@ -1,10 +1,46 @@
-"""The functions of `torch.nn.functional` that move and resize data."""
+"""The functions of `torch.nn.functional` that move, resize and scale data."""
 
+from typing import Any
+
+from ..base import T, layout_of
 from ..naming import name_functions as _name_functions
 from ..ops.movement.channels import channel_shuffle, one_hot, pixel_shuffle, pixel_unshuffle
 from ..ops.movement.padding import pad
+from ..ops.movement.patches import unfold
+from ..ops.pointwise import elementary
+from ..ops.reduce import normalising
+from ..ops.reduce.normalising import cosine_similarity, normalize
+from ..ops.reduce.pooling import avg_pool2d, max_pool2d
 from ..ops.resample.interpolation import interpolate
 
-__all__ = ["channel_shuffle", "interpolate", "one_hot", "pad", "pixel_shuffle", "pixel_unshuffle"]
+__all__ = [
+    "avg_pool2d", "channel_shuffle", "cosine_similarity", "interpolate", "log_softmax", "max_pool2d", "normalize",
+    "one_hot", "pad", "pixel_shuffle", "pixel_unshuffle", "relu", "sigmoid", "softmax", "unfold",
+]  # fmt: skip
+
+
+def relu(input: T, inplace: bool = False) -> T:
+    """The elements, with 0 in place of the negative ones."""
+    return elementary.relu_(input) if inplace else elementary.relu(input)
+
+
+def sigmoid(input: T) -> T:
+    """`1 / (1 + exp(-input))`."""
+    return elementary.sigmoid(input)
+
+
+def softmax(input: T, dim: int | None = None, _stacklevel: int = 3, dtype: Any = None) -> T:
+    """`restride.softmax`. Without `dim`, it is along axis 0 if there are 0, 1 or 3 axes, and else along axis 1."""
+    return normalising.softmax(input, _dim_or_implied(input, dim), dtype)
+
+
+def log_softmax(input: T, dim: int | None = None, _stacklevel: int = 3, dtype: Any = None) -> T:
+    """`restride.log_softmax`, with the `dim` of `softmax`."""
+    return normalising.log_softmax(input, _dim_or_implied(input, dim), dtype)
+
+
+def _dim_or_implied(input: T, dim: int | None) -> int:
+    return int(len(layout_of(input).shape) not in (0, 1, 3)) if dim is None else dim
+
 
 _name_functions(globals(), __all__)

@@ -69,7 +69,7 @@ class _Pickler(pickle._Pickler):  # the one written in C insists on importing ev
         if isinstance(obj, Size):
             return _Name("torch.Size"), (tuple(obj),)
         if isinstance(obj, scope.device):
-            return _Name("torch.device"), ("cpu",)
+            return _Name("torch.device"), (obj.type,) if obj.index is None else (obj.type, obj.index)
         if obj is scope.strided:
             return _Name("torch.serialization._get_layout"), ("torch.strided",)
         if type(obj) is ValuesAndIndices:

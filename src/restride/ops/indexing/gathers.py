@@ -1,6 +1,6 @@
 """Whole slices or single elements, read and written at the positions that a tensor lists for one axis.
 
-Positions here never count from the end. Which of `IndexError` and `RuntimeError` a bad one raises follows PyTorch,
+Only `index_fill` counts from the end. Which of `IndexError` and `RuntimeError` a bad one raises follows PyTorch,
 where it depends on the kernel that happens to run.
 """
 
@@ -18,9 +18,19 @@ from ..movement.copies import clone
 from ..numpy_arithmetic import computable, quietly
 from ..rules.out import deliver_exactly
 from ..rules.result_class import classed_with
-from ..views.shapes import view
+from ..views.shapes import detach, view
 from ..views.slices import WHOLE, sliced
-from .picking import Key, accumulate, check_positions, check_same_dtype, checked_scalar, gathered, put, take
+from .picking import (
+    Key,
+    accumulate,
+    check_int64,
+    check_positions,
+    check_same_dtype,
+    checked_scalar,
+    gathered,
+    put,
+    take,
+)
 
 _REDUCTIONS: dict[str, np.ufunc] = {"add": np.add, "multiply": np.multiply}
 
@@ -87,6 +97,23 @@ def index_add_(
     values = computable(engine.apart_from(target, slices))
     with quietly():
         accumulate(np.add, target, _slice_key(target, at, positions), values if factor == 1 else values * factor)
+    return self
+
+
+def index_fill(input: T, dim: Any = None, index: Any = None, value: Any = None, *, axis: Any = None) -> T:
+    """A copy with `value` in the slices at the positions `index` of an axis."""
+    return index_fill_(clone(classed_with(expect_tensor(input), index)), dim, index, value, axis=axis)
+
+
+def index_fill_(self: T, dim: Any = None, index: Any = None, value: Any = None, *, axis: Any = None) -> T:
+    """Write `value` into the slices at the positions `index` of an axis, which may count from its end."""
+    if len(shape := layout_of(index).shape) > 1:
+        raise refusal(RuntimeError, f"index must be 0-d or 1-d, got shape {shape}")
+    check_int64(index, IndexError)
+    at, positions, target = _axis(self, dim, axis), _vector(index), _with_an_axis(self)
+    engine.check_writable(target, is_fill=True)
+    check_positions(positions, at, target._layout.shape[at], IndexError, from_end=True)
+    put(target, _slice_key(target, at, positions), checked_scalar(value, self))
     return self
 
 
@@ -207,8 +234,8 @@ def _copy(tensor: T, *others: object) -> T:
 
 
 def _with_an_axis(tensor: T) -> T:
-    """These operations read a 0-d tensor as a vector of one element."""
-    return tensor if tensor.ndim else view(tensor, 1)
+    """These operations read a 0-d tensor as a vector of one element. No other thread can reshape the view."""
+    return detach(tensor) if tensor.ndim else view(tensor, 1)
 
 
 def _check_index_dtype(index: TensorBase) -> None:

@@ -170,3 +170,8 @@ def nonzero(input: T, *, as_tuple: bool = False, out: T | None = None) -> T | tu
     if out is not None:
         raise refusal(TypeError, "give as_tuple=True or out, not both")
     return tuple(rows(true_positions(input if input.ndim else view(input, 1))))
+
+
+def argwhere(input: T) -> T:
+    """NumPy's name for `nonzero`."""
+    return nonzero(input)

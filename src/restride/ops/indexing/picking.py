@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ... import dtypes, engine
-from ...base import T, TensorBase
+from ...base import T, TensorBase, expect_tensor
 from ...errors import refusal
 from ...layout import Layout, dense, memoised, strided
 from ...numpy_views import Array, as_array, as_bits, from_array
@@ -25,6 +25,11 @@ Key = tuple[Array | slice | int, ...]
 def check_same_dtype(target: TensorBase, source: TensorBase) -> None:
     if source._dtype is not target._dtype:
         raise refusal(RuntimeError, f"the source must have the target's dtype {target._dtype}, got {source._dtype}")
+
+
+def check_int64(index: TensorBase, error: type[Exception]) -> None:
+    if expect_tensor(index)._dtype is not dtypes.int64:
+        raise refusal(error, f"positions must be {dtypes.int64}, got {index._dtype}; use .long()")
 
 
 def check_positions(index: TensorBase, dim: int, size: int, error: type[Exception], *, from_end: bool = False) -> None:

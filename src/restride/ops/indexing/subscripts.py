@@ -62,7 +62,7 @@ def setitem(self: TensorBase, index: Any, value: Any) -> None:
 
 
 def delitem(self: TensorBase, index: Any) -> NoReturn:
-    raise refusal(TypeError, f"a tensor's shape never changes, so {index!r:.60} cannot be deleted from it")
+    raise refusal(TypeError, f"a tensor's size never changes, so {index!r:.60} cannot be deleted from it")
 
 
 def _assign_chosen(target: T, advanced: dict[int, T], source: T) -> None:

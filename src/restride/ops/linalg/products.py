@@ -6,12 +6,22 @@ from typing import Any
 import numpy as np
 
 from ... import dtypes
-from ...base import T, TensorBase, blank, broadcast, layout_of
+from ...base import T, TensorBase, blank, broadcast, expect_tensor, layout_of
 from ...errors import refusal
 from ...layout import common_shape, dense
+from ..indexing.picking import checked_scalar
 from ..movement.copies import cast
-from ..numpy_arithmetic import BLOCK, NARROW_FLOATS, as_result, blocks_of_lines, computable, quietly, write_block
-from ..pointwise.arithmetic import mul
+from ..numpy_arithmetic import (
+    BLOCK,
+    NARROW_FLOATS,
+    as_result,
+    blocks_of_lines,
+    computable,
+    compute_dtype,
+    quietly,
+    write_block,
+)
+from ..pointwise.arithmetic import add, mul
 from ..rules.out import deliver_exactly
 from ..rules.promotion import promote_types
 from ..rules.result_class import classed_with, result_class
@@ -34,6 +44,40 @@ def mm(input: T, mat2: TensorBase, *, out: T | None = None) -> T:
     """The product of two matrices."""
     _check_ranks(input, mat2, 2)
     return _matrix_product(input, mat2, out)
+
+
+def bmm(input: T, mat2: TensorBase, *, out: T | None = None) -> T:
+    """The products of two equally long stacks of matrices."""
+    _check_ranks(input, mat2, 3)
+    if len(input) != len(mat2):
+        raise refusal(RuntimeError, f"both stacks must be as long, got {len(input)} and {len(mat2)} matrices")
+    return _matrix_product(input, mat2, out)
+
+
+def dot(input: T, tensor: TensorBase, *, out: T | None = None) -> T:
+    """The inner product of two vectors."""
+    _check_ranks(input, tensor, 1)
+    return _matrix_product(input, tensor, out)
+
+
+def addmm(input: T, mat1: T, mat2: T, *, beta: complex = 1, alpha: complex = 1, out: T | None = None) -> T:
+    """`beta * input + alpha * (mat1 @ mat2)`. If `beta` is 0, not even a NaN in `input` counts."""
+    _check_ranks(mat1, mat2, 2)
+    if not (dtype := expect_tensor(input)._dtype) is mat1._dtype is mat2._dtype:
+        raise refusal(RuntimeError, f"all tensors must have one dtype, got {dtype}, {mat1._dtype} and {mat2._dtype}")
+    wide = compute_dtype(dtype)
+    result = mm(cast(classed_with(mat1, input), wide), cast(mat2, wide))
+    start = broadcast(input, result._layout.shape)
+    if alpha != 1:
+        mul(result, checked_scalar(alpha, result), out=result)
+    if beta != 0:
+        add(result, start, alpha=checked_scalar(beta, result), out=result)
+    return deliver_exactly(cast(result, dtype), out)
+
+
+def addmm_(self: T, mat1: T, mat2: T, *, beta: complex = 1, alpha: complex = 1) -> T:
+    """`addmm`, in place."""
+    return addmm(self, mat1, mat2, beta=beta, alpha=alpha, out=self)
 
 
 def outer(input: T, vec2: TensorBase, *, out: T | None = None) -> T:

@@ -175,6 +175,6 @@ def to_float64(self: T, *, memory_format: memory_format | None = None) -> T:
     return cast(self, dtypes.float64, memory_format)
 
 
-def astype(self: T, dtype: Any) -> T:
-    """A copy with this dtype. Unlike `to`, it copies even if the dtype stays the same."""
-    return cast(self, dtypes.as_dtype(dtype), copy=True)
+def astype(self: T, dtype: Any, *, copy: bool = True) -> T:
+    """A copy with this dtype. With `copy=False`, a tensor that has the dtype already is returned itself."""
+    return cast(self, dtypes.as_dtype(dtype), copy=copy)

@@ -27,6 +27,22 @@ def flip(input: T, *axes: Ints, dims: Ints | None = None) -> T:
     return engine.materialise(source, dense_like(layout, None), input._dtype)
 
 
+def fliplr(input: T) -> T:
+    """A copy with axis 1 reversed."""
+    return _flip_existing(input, 1)
+
+
+def flipud(input: T) -> T:
+    """A copy with axis 0 reversed."""
+    return _flip_existing(input, 0)
+
+
+def _flip_existing(tensor: T, axis: int) -> T:
+    if len(shape := layout_of(tensor).shape) <= axis:
+        raise refusal(RuntimeError, f"expected at least {axis + 1} dimensions, got shape {shape}")
+    return flip(tensor, axis)
+
+
 @memoised
 def _reversed(layout: Layout, dims: tuple[int, ...]) -> tuple[Layout, int]:
     """The layout and the shift of the view that runs backwards along `dims`."""

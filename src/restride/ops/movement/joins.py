@@ -15,7 +15,8 @@ from ..rules.out import check_out, deliver
 from ..rules.promotion import category, promote_types
 from ..rules.result_class import class_among
 from ..rules.result_layout import suggested_format
-from ..views.shapes import unsqueezed, view
+from ..views.ranks import with_rank
+from ..views.shapes import unsqueezed
 from ..views.slices import narrow, select
 
 # Below either size, in bytes, one kernel call for all the pieces beats a planned copy of each.
@@ -44,29 +45,34 @@ def concat(
     return cat(tensors, dim, axis=axis, dtype=dtype, out=out)
 
 
-def stack(tensors: Sequence[T], dim: SupportsIndex = 0, *, axis: Any = None, out: T | None = None) -> T:
-    """Join tensors of one shape along a new axis.
+concatenate = concat
+
+
+def stack(
+    tensors: Sequence[T], dim: SupportsIndex = 0, *, axis: Any = None, dtype: Any = None, out: T | None = None
+) -> T:
+    """Join tensors of one shape along a new axis. `dtype` casts them in the same pass.
 
     >>> restride.stack([restride.tensor([1, 2]), restride.tensor([3, 4])], dim=1).tolist()
     [[1, 3], [2, 4]]
     """
-    return _join(_as_tuple(tensors), dim if axis is None else dim_or_axis(dim, axis, 0), True, None, out)
+    return _join(_as_tuple(tensors), dim if axis is None else dim_or_axis(dim, axis, 0), True, dtype, out)
 
 
 def hstack(tensors: Sequence[T], *, out: T | None = None) -> T:
     """Join vectors and numbers end to end, and other tensors along axis 1."""
-    pieces = [_at_least(1, tensor) for tensor in _as_tuple(tensors)]
+    pieces = [with_rank(1, tensor) for tensor in _as_tuple(tensors)]
     return cat(pieces, 0 if pieces[0].ndim == 1 else 1, out=out)
 
 
 def vstack(tensors: Sequence[T], *, out: T | None = None) -> T:
     """Join tensors along axis 0, with each vector or number as one row."""
-    return cat([_at_least(2, tensor) for tensor in _as_tuple(tensors)], out=out)
+    return cat([with_rank(2, tensor) for tensor in _as_tuple(tensors)], out=out)
 
 
-def _at_least(rank: int, tensor: T) -> T:
-    shape = layout_of(tensor).shape
-    return tensor if len(shape) >= rank else view(tensor, (1,) * (rank - len(shape)) + shape)
+def dstack(tensors: Sequence[T], *, out: T | None = None) -> T:
+    """Join tensors along axis 2, with each matrix as one plane."""
+    return cat([with_rank(3, tensor) for tensor in _as_tuple(tensors)], 2, out=out)
 
 
 def _as_tuple(tensors: Sequence[T], if_empty: type[Exception] = RuntimeError) -> tuple[T, ...]:

@@ -15,7 +15,8 @@ Group = tuple[Stretch, ...]
 
 
 def stretches_of(tensor: TensorBase) -> list[Stretch]:
-    return list(zip(tensor._layout.shape, tensor._layout.strides))
+    layout = tensor._layout
+    return list(zip(layout.shape, layout.strides))
 
 
 def regroup(tensor: T, groups: Iterable[Group], format: memory_format = contiguous_format) -> T:

@@ -1,4 +1,4 @@
-"""The lower and upper triangles of matrices."""
+"""The diagonals and the triangles of matrices."""
 
 from typing import SupportsIndex
 
@@ -7,12 +7,25 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ... import engine
 from ...arguments import as_int
-from ...base import T, expect_tensor
+from ...base import T, blank, expect_tensor, layout_of
 from ...errors import refusal
-from ...layout import contiguous_format
+from ...layout import contiguous_format, dense
 from ...numpy_views import as_bits
 from ..rules.out import deliver_exactly
+from ..views import slices
 from .copies import clone
+
+
+def diag(input: T, diagonal: SupportsIndex = 0, *, out: T | None = None) -> T:
+    """A copy of a diagonal of a matrix, or the square matrix of zeros with a vector on that diagonal."""
+    shape, above = layout_of(input).shape, as_int("diagonal", diagonal)
+    if len(shape) == 2:
+        return deliver_exactly(clone(slices.diagonal(input, above), memory_format=contiguous_format), out)
+    if len(shape) != 1:
+        raise refusal(RuntimeError, f"expected a vector or a matrix, got shape {shape}")
+    matrix = blank(type(input), dense((shape[0] + abs(above),) * 2), input._dtype, zeroed=True)
+    engine.copy(slices.diagonal(matrix, above), input)
+    return deliver_exactly(matrix, out)
 
 
 def tril(input: T, diagonal: SupportsIndex = 0, *, out: T | None = None) -> T:

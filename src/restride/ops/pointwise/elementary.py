@@ -6,9 +6,12 @@ from ... import dtypes
 from ...arguments import as_int
 from ...base import T, TensorBase, expect_tensor
 from ...errors import refusal
+from ..building.factories import number_of
 from ..rules.promotion import BOOL, COMPLEX, INTEGER
+from ..rules.scalars import Number, as_number
 from . import formulas
-from .operands import Formula, Operands, Outcome, in_floats
+from .operands import Formula, Operand, Operands, Outcome, in_floats, plainly
+from .powers import pow
 from .recipes import apply, in_place
 
 
@@ -43,6 +46,26 @@ def sign(input: T, *, out: T | None = None) -> T:
 sign_ = in_place(sign)
 
 
+def signbit(input: T, *, out: T | None = None) -> T:
+    """Where the sign is negative, as it is for -0.0."""
+    return apply(_sign_test, formulas.signbit, out, input)
+
+
+def copysign(input: T, other: Operand, *, out: T | None = None) -> T:
+    """The magnitudes of `input` with the signs of `other`."""
+    return apply(in_real_floats, np.copysign, out, expect_tensor(input), other)
+
+
+def copysign_(self: T, other: Operand) -> T:
+    """`copysign`, in place."""
+    return copysign(self, other, out=self)
+
+
+def conj(input: T) -> T:
+    """The complex conjugates, as a copy. A tensor that is not complex is its own."""
+    return apply(plainly, formulas.conj, None, input) if expect_tensor(input)._dtype.is_complex else input
+
+
 def floor(input: T, *, out: T | None = None) -> T:
     """Round down."""
     return apply(_to_whole, np.floor, out, input)
@@ -59,6 +82,14 @@ def ceil(input: T, *, out: T | None = None) -> T:
 ceil_ = in_place(ceil)
 
 
+def trunc(input: T, *, out: T | None = None) -> T:
+    """Round towards zero."""
+    return apply(_to_whole, np.trunc, out, input)
+
+
+trunc_ = in_place(trunc)
+
+
 def round(input: T, *, decimals: int = 0, out: T | None = None) -> T:
     """Round to `decimals` places, and halves to even."""
     if not (decimals := as_int("decimals", decimals)):
@@ -70,6 +101,22 @@ def round(input: T, *, decimals: int = 0, out: T | None = None) -> T:
 def round_(input: T, *, decimals: int = 0) -> T:
     """`round`, in place."""
     return round(input, decimals=decimals, out=input)
+
+
+def square(input: T, *, out: T | None = None) -> T:
+    """`input ** 2`."""
+    return pow(expect_tensor(input), 2, out=out)
+
+
+square_ = in_place(square)
+
+
+def reciprocal(input: T, *, out: T | None = None) -> T:
+    """`1 / input`."""
+    return apply(in_floats, formulas.reciprocal, out, input)
+
+
+reciprocal_ = in_place(reciprocal)
 
 
 def sqrt(input: T, *, out: T | None = None) -> T:
@@ -96,12 +143,36 @@ def exp(input: T, *, out: T | None = None) -> T:
 exp_ = in_place(exp)
 
 
+def exp2(input: T, *, out: T | None = None) -> T:
+    """`2 ** input`."""
+    return apply(in_floats, np.exp2, out, input)
+
+
+exp2_ = in_place(exp2)
+
+
+def expm1(input: T, *, out: T | None = None) -> T:
+    """`exp(input) - 1`, which stays precise near 0."""
+    return apply(in_floats, np.expm1, out, input)
+
+
+expm1_ = in_place(expm1)
+
+
 def log(input: T, *, out: T | None = None) -> T:
     """The natural logarithms."""
     return apply(in_floats, np.log, out, input)
 
 
 log_ = in_place(log)
+
+
+def log1p(input: T, *, out: T | None = None) -> T:
+    """`log(1 + input)`, which stays precise near 0."""
+    return apply(in_floats, np.log1p, out, input)
+
+
+log1p_ = in_place(log1p)
 
 
 def log2(input: T, *, out: T | None = None) -> T:
@@ -120,22 +191,6 @@ def log10(input: T, *, out: T | None = None) -> T:
 log10_ = in_place(log10)
 
 
-def sin(input: T, *, out: T | None = None) -> T:
-    """The sines of angles in radians."""
-    return apply(in_floats, np.sin, out, input)
-
-
-sin_ = in_place(sin)
-
-
-def cos(input: T, *, out: T | None = None) -> T:
-    """The cosines of angles in radians."""
-    return apply(in_floats, np.cos, out, input)
-
-
-cos_ = in_place(cos)
-
-
 def tanh(input: T, *, out: T | None = None) -> T:
     """The hyperbolic tangents."""
     return apply(in_floats, np.tanh, out, input)
@@ -152,6 +207,43 @@ def sigmoid(input: T, *, out: T | None = None) -> T:
 sigmoid_ = in_place(sigmoid)
 
 
+def relu(input: T) -> T:
+    """The elements, with 0 in place of the negative ones."""
+    return apply(_rectifier, formulas.relu, None, input)
+
+
+def relu_(input: T) -> T:
+    """`relu`, in place."""
+    return apply(_rectifier, formulas.relu, input, input)
+
+
+def nan_to_num(
+    input: T, nan: float | None = 0.0, posinf: float | None = None, neginf: float | None = None, *, out: T | None = None
+) -> T:
+    """Replace NaN and the infinities, by default with 0 and the dtype's largest and lowest values."""
+    format = expect_tensor(input)._dtype._format
+    choices = zip((nan, posinf, neginf), (0, format.largest, format.lowest))
+    stand_ins = [float(as_number(default if given is None else given).real) for given, default in choices]
+    return apply(_in_own_dtype, formulas.nan_to_num, out, input, *stand_ins)
+
+
+def nan_to_num_(input: T, nan: float | None = 0.0, posinf: float | None = None, neginf: float | None = None) -> T:
+    """`nan_to_num`, in place."""
+    return nan_to_num(input, nan, posinf, neginf, out=input)
+
+
+def addcmul(input: T, tensor1: TensorBase, tensor2: TensorBase, *, value: Number = 1, out: T | None = None) -> T:
+    """`input + value * tensor1 * tensor2`, in one pass."""
+    return apply(
+        _scaled_product, formulas.addcmul, out, *map(expect_tensor, (input, tensor1, tensor2)), number_of(value)
+    )
+
+
+def addcmul_(self: T, tensor1: TensorBase, tensor2: TensorBase, *, value: Number = 1) -> T:
+    """`addcmul`, in place."""
+    return addcmul(self, tensor1, tensor2, value=value, out=self)
+
+
 def polar(abs: T, angle: TensorBase, *, out: T | None = None) -> T:
     """The complex numbers with these absolute values and angles."""
     real = expect_tensor(abs)._dtype
@@ -159,6 +251,27 @@ def polar(abs: T, angle: TensorBase, *, out: T | None = None) -> T:
         error = NotImplementedError if real is angle._dtype is dtypes.float16 else RuntimeError
         raise refusal(error, f"abs and angle must both be float32 or both float64, got {real} and {angle._dtype}")
     return apply(_to_complex, formulas.polar, out, abs, angle)
+
+
+def in_real_floats(operands: Operands, formula: Formula) -> Outcome:
+    return in_floats(operands.refusing(COMPLEX), formula)
+
+
+def _sign_test(operands: Operands, formula: Formula) -> Outcome:
+    return operands.refusing(COMPLEX).run(formula, dtypes.bool, casts=False)
+
+
+def _rectifier(operands: Operands, formula: Formula) -> Outcome:
+    return operands.refusing(BOOL, error=RuntimeError).refusing(COMPLEX).run(formula)
+
+
+def _in_own_dtype(operands: Operands, formula: Formula) -> Outcome:
+    return operands.meeting_in(operands.given[0].dtype).run(formula, casts=False)
+
+
+def _scaled_product(operands: Operands, formula: Formula) -> Outcome:
+    operands.meeting_in(operands.promoted(operands.given[:3])).refusing(BOOL)
+    return operands.fitting(3, may_overflow=True).leaving_unrounded(3).run(formula)
 
 
 def _negation(operands: Operands, formula: Formula) -> Outcome:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...kernels.expressions.nodes import Node, apply, constant, from_parts, where
-from ...kernels.number_formats import BOOL, INT32
+from ...kernels.number_formats import BOOL, INT32, Format
 
 _BEYOND_ANY_EXPONENT = 1 << 12
 
@@ -84,6 +84,32 @@ def sigmoid(x: Node) -> Any:
 def sign(x: Node) -> Node:
     """Unlike in NumPy, the sign of NaN is 0."""
     return x if x.format == BOOL else (x > 0).to(x.format) - (x < 0).to(x.format)
+
+
+def signbit(x: Node) -> Node:
+    return (x.view(Format("int", x.format.bits)) if _is_float(x) else x) < 0
+
+
+def conj(x: Node) -> Node:
+    real, imaginary = x.parts
+    return from_parts(real, -imaginary)
+
+
+def relu(x: Node) -> Any:
+    return at_least(x, 0)
+
+
+def nan_to_num(x: Node, *stand_ins: Node) -> Node:
+    if not x.format.is_inexact:
+        return x
+    nan, above, below = (stand_in.parts[0] for stand_in in stand_ins)
+    return from_parts(
+        *(where(np.isfinite(part), part, where(np.isnan(part), nan, where(part > 0, above, below))) for part in x.parts)
+    )
+
+
+def addcmul(start: Node, first: Node, second: Node, scale: Node) -> Node:
+    return add_scaled(start, scale * first, second)
 
 
 def ldexp(x: Node, exponent: Node) -> Any:

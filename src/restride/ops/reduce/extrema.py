@@ -1,6 +1,6 @@
 """The largest and smallest elements, and where they are."""
 
-from typing import Any, SupportsIndex, overload
+from typing import Any, Generic, NamedTuple, SupportsIndex, overload
 
 from ... import dtypes, engine
 from ...arguments import Ints, as_int, dim_or_axis
@@ -39,6 +39,22 @@ def amin(
 ) -> T:
     """The smallest values over some axes, or over all. NaN wins."""
     return run(_chooser(reduction(input, dim, keepdim, axis, keepdims), input._dtype, is_largest=False), input, out)
+
+
+class MinAndMax(NamedTuple, Generic[T]):
+    """The smallest and the largest values."""
+
+    min: T
+    max: T
+
+
+def aminmax(
+    input: T, *, dim: SupportsIndex | None = None, keepdim: bool = False, out: tuple[T, T] | None = None
+) -> MinAndMax[T]:
+    """`amin` and `amax` along an axis or over all, as `min` and `max` of a named tuple."""
+    over = _along_one(input, dim, keepdim, None, False)
+    least, most = (run(_chooser(over, input._dtype, is_largest), input) for is_largest in (False, True))
+    return MinAndMax(*deliver_both(least, most, out))
 
 
 def argmax(

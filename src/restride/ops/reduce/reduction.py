@@ -129,7 +129,7 @@ def deliver_both(values: T, indices: T, out: tuple[T, T] | None) -> ValuesAndInd
     if out is None:
         return ValuesAndIndices(values, indices)
     if not isinstance(out, tuple | list) or len(pair := tuple(out)) != 2:
-        raise refusal(TypeError, f"out must be a pair of tensors (values, indices), got {type(out).__name__}")
+        raise refusal(TypeError, f"out must be a pair of tensors, got {type(out).__name__}")
     check_exact_out(pair[0], values)
     check_exact_out(pair[1], indices)
     return ValuesAndIndices(deliver(values, pair[0]), deliver(indices, pair[1]))

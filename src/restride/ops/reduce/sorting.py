@@ -33,7 +33,7 @@ def sort(
     [1, 0, 2]
     """
     along, order = _axis(input, dim, axis), partial(_stable_order, descending=as_flag("descending", descending))
-    indices, values = _chosen(input, along, order, dense_like(input._layout, None), with_values=True)
+    indices, values = chosen_along(input, along, order, dense_like(input._layout, None), with_values=True)
     return deliver_both(values, indices, out)
 
 
@@ -48,7 +48,7 @@ def argsort(
 ) -> T:
     """The `indices` of `sort`."""
     along, order = _axis(input, dim, axis), partial(_stable_order, descending=as_flag("descending", descending))
-    (indices,) = _chosen(input, along, order, dense_like(input._layout, None), with_values=False)
+    (indices,) = chosen_along(input, along, order, dense_like(input._layout, None), with_values=False)
     return deliver_exactly(indices, out)
 
 
@@ -73,7 +73,7 @@ def topk(
             RuntimeError, f"k must lie in [0, {length}] for dim {along} of shape {input._layout.shape}, got {k}"
         )
     layout = dense((*shape[:along], count, *shape[along + 1 :]) if shape else ())  # a 0-d result cannot be empty
-    indices, values = _chosen(
+    indices, values = chosen_along(
         input, along, partial(_best, count=count if shape else 1, largest=largest), layout, with_values=True
     )
     return deliver_both(values, indices, out)
@@ -101,7 +101,7 @@ def _axis(input: TensorBase, dim: SupportsIndex, axis: SupportsIndex | None) -> 
     return along
 
 
-def _chosen(input: T, axis: int, choose: Callable[[Array], Array], layout: Layout, with_values: bool) -> list[T]:
+def chosen_along(input: T, axis: int, choose: Callable[[Array], Array], layout: Layout, with_values: bool) -> list[T]:
     """The positions that `choose` gives for the lines along `axis`, and on request the values there."""
     results = [blank(type(input), layout, dtype) for dtype in (dtypes.int64, input._dtype)[: 1 + with_values]]
     shape = input._layout.shape

@@ -80,16 +80,32 @@ def cumsum(
     axis: SupportsIndex | None = None,
 ) -> T:
     """The running sums along an axis. Integers and bools sum to int64."""
-    along, dtype = one_axis(input, dim, axis), _result_dtype(input, dtype, out)
+    return _running(np.add, input, one_axis(input, dim, axis), dtype, out)
+
+
+def cumprod(
+    input: T,
+    dim: SupportsIndex | None = None,
+    *,
+    dtype: Any = None,
+    out: T | None = None,
+    axis: SupportsIndex | None = None,
+) -> T:
+    """The running products along an axis. Integers and bools multiply to int64."""
+    return _running(np.multiply, input, one_axis(input, dim, axis), dtype, out)
+
+
+def _running(combine: np.ufunc, input: T, along: int, requested: Any, out: T | None) -> T:
+    dtype = _result_dtype(input, requested, out)
     result = blank(type(input), dense(input._layout.shape), dtype)
     if result._layout.numel:
         shape = input._layout.shape or (1,)
-        _accumulate(view(result, shape), view(input, shape), along)
+        _accumulate(combine, view(result, shape), view(input, shape), along)
     return deliver_exactly(result, out)
 
 
 @quietly()
-def _accumulate(target: TensorBase, source: TensorBase, axis: int) -> None:
+def _accumulate(combine: np.ufunc, target: TensorBase, source: TensorBase, axis: int) -> None:
     shape, wide = source._layout.shape, accumulator(target._dtype)
     length = min(shape[axis], max(BLOCK // math.prod(shape[axis + 1 :]), _FEWEST_STEPS))
     for lines in blocks_of_lines(shape, axis, length):
@@ -99,14 +115,30 @@ def _accumulate(target: TensorBase, source: TensorBase, axis: int) -> None:
             sums = computable(sliced(source, key), target._dtype).astype(wide)
             steps = np.moveaxis(sums, axis, 0)
             if carried is not None:
-                steps[0] += carried
-            carried = np.add.accumulate(steps, out=steps)[-1]
+                steps[0] = combine(steps[0], carried)
+            carried = combine.accumulate(steps, out=steps)[-1]
             write_block(target, key, sums)
 
 
 def cumsum_(self: T, dim: SupportsIndex | None = None, *, dtype: Any = None, axis: SupportsIndex | None = None) -> T:
     """`cumsum` in place."""
     return cumsum(self, dim, dtype=dtype, out=self, axis=axis)
+
+
+def cumprod_(self: T, dim: SupportsIndex | None = None, *, dtype: Any = None, axis: SupportsIndex | None = None) -> T:
+    """`cumprod` in place."""
+    return cumprod(self, dim, dtype=dtype, out=self, axis=axis)
+
+
+def count_nonzero(input: T, dim: Ints | None = None, *, axis: Ints | None = None) -> T:
+    """How many elements are not zero, over some axes or over all."""
+    return run(_counter(reduction(input, dim, False, axis, False), input._dtype), input)
+
+
+@memoised
+def _counter(over: Reduction, source: dtypes.dtype) -> engine.Reducer:
+    folded = folds.sums([engine.leaf_for(0, source).to(dtypes.bool._format)], is_compensated=False)
+    return over.reducer(source, folded, (folded.values[0], dtypes.int64))
 
 
 def _result_dtype(input: TensorBase, requested: Any, out: TensorBase | None) -> dtypes.dtype:

@@ -7,7 +7,7 @@ from typing import Any, SupportsIndex
 
 from ... import dtypes, engine
 from ...arguments import as_ints
-from ...base import T, layout_of
+from ...base import T
 from ...errors import refusal
 from ...layout import (
     MAX_INDEX,
@@ -22,6 +22,7 @@ from ...layout import (
     strided,
 )
 from ..rules.result_layout import suggested_format
+from ..views.shapes import detach
 from .filters import CATMULL_ROM, CUBIC, LANCZOS, LINEAR, Area, Filtered, Nearest, Resize
 
 _RANKS = {
@@ -60,7 +61,8 @@ def interpolate(
     >>> restride.nn.functional.interpolate(restride.tensor([[[0.0, 4.0]]]), 4, mode="linear").tolist()
     [[[0.0, 1.0, 3.0, 4.0]]]
     """
-    shape = layout_of(input).shape
+    input = detach(input)  # the engine must see the layout that the recipe saw
+    shape = input._layout.shape
     if mode in _UNFILTERED and align_corners is not None:
         raise refusal(ValueError, f"mode {mode!r} takes no align_corners, got {align_corners!r}")
     if (size is None) == (scale_factor is None):

@@ -5,7 +5,7 @@ from typing import Any, SupportsIndex
 
 from ... import dtypes, engine
 from ...arguments import Ints, as_dim, as_dims, as_int, as_ints, dim_or_axis
-from ...base import T, TensorBase, broadcast, checked_tensor, derive, existing_dim, expect_tensor, layout_of
+from ...base import T, TensorBase, assemble, broadcast, checked_tensor, derive, existing_dim, expect_tensor, layout_of
 from ...errors import refusal
 from ...layout import Layout, Obstacle, Size, common_shape, dense, expanded, infer_shape, memoised, strided, viewed
 from ..rules.result_class import classed_with
@@ -237,3 +237,13 @@ def detach(input: T) -> T:
 def detach_(input: T) -> T:
     """The tensor itself, which has no gradients to be detached from."""
     return expect_tensor(input)
+
+
+def as_subclass(self: TensorBase, cls: type[T]) -> T:
+    """The same elements as an instance of `cls`, which is `Tensor` or a subclass of it."""
+    if not (isinstance(cls, type) and issubclass(cls, TensorBase)):
+        raise refusal(TypeError, f"cls must be Tensor or a subclass of it, got {cls!r:.60}")
+    return assemble(cls, self._storage, self._layout, self._offset, self._dtype)
+
+
+moveaxis, swapdims = movedim, transpose

@@ -146,7 +146,8 @@ def diagonal(input: T, offset: SupportsIndex = 0, dim1: SupportsIndex = 0, dim2:
 
 def unfold(self: T, dimension: SupportsIndex, size: SupportsIndex, step: SupportsIndex) -> T:
     """The view of every window of `size` positions, `step` apart, along an axis. A new last axis runs over a window."""
-    shape, strides = list(self._layout.shape), list(self._layout.strides)
+    layout = self._layout
+    shape, strides = list(layout.shape), list(layout.strides)
     axis = as_dim(dimension, len(shape))
     size, step = as_int("size", size), as_int("step", step)
     length, stride = (shape[axis], strides[axis]) if shape else (1, 1)

@@ -6,7 +6,7 @@ from typing import Any, SupportsIndex
 
 from ... import dtypes
 from ...arguments import Ints, as_int, as_ints, dim_or_axis
-from ...base import T, TensorBase, existing_dim
+from ...base import T, TensorBase, existing_dim, layout_of
 from ...errors import refusal
 from .slices import narrow, select
 
@@ -78,6 +78,29 @@ def tensor_split(
         raise refusal(RuntimeError, f"the number of sections must be positive, got {count}")
     length, longer = divmod(size, count)
     return _pieces(input, index, [length + 1] * longer + [length] * (count - longer))
+
+
+def hsplit(input: T, indices_or_sections: Ints) -> tuple[T, ...]:
+    """`tensor_split` of axis 1, or of a vector. A number of sections must divide the size."""
+    return _split_evenly(input, indices_or_sections, 1 if len(layout_of(input).shape) > 1 else 0, least_rank=1)
+
+
+def vsplit(input: T, indices_or_sections: Ints) -> tuple[T, ...]:
+    """`tensor_split` of axis 0, of two or more. A number of sections must divide the size."""
+    return _split_evenly(input, indices_or_sections, 0, least_rank=2)
+
+
+def dsplit(input: T, indices_or_sections: Ints) -> tuple[T, ...]:
+    """`tensor_split` of axis 2. A number of sections must divide the size."""
+    return _split_evenly(input, indices_or_sections, 2, least_rank=3)
+
+
+def _split_evenly(tensor: T, cuts: Ints, dim: int, least_rank: int) -> tuple[T, ...]:
+    if len(shape := layout_of(tensor).shape) < least_rank:
+        raise refusal(RuntimeError, f"expected at least {least_rank} dimensions, got shape {shape}")
+    if not _is_sequence(cuts) and (count := as_int("sections", cuts)) and shape[dim] % count:
+        raise refusal(RuntimeError, f"{count} sections do not divide dim {dim}, which has size {shape[dim]}")
+    return tensor_split(tensor, cuts, dim)
 
 
 def unbind(input: T, dim: SupportsIndex = 0, *, axis: Any = None) -> tuple[T, ...]:

@@ -1,0 +1,81 @@
+"""Lines scaled by a reduction of themselves."""
+
+from collections.abc import Callable
+from typing import Any, SupportsIndex
+
+from ... import dtypes
+from ...arguments import Ints
+from ...base import T, blank, broadcast
+from ...errors import refusal
+from ...layout import dense
+from ..movement.copies import cast, contiguous
+from ..numpy_arithmetic import compute_dtype
+from ..pointwise.arithmetic import div, div_, mul, sub, sub_
+from ..pointwise.bounds import clamp_min_
+from ..pointwise.elementary import exp, exp_, log_
+from ..rules.out import deliver_exactly
+from ..rules.promotion import common_dtype
+from ..views.shapes import broadcast_tensors
+from .extrema import amax
+from .reduction import one_axis
+from .statistics import norm
+from .totals import sum
+
+
+def softmax(
+    input: T,
+    dim: SupportsIndex | None = None,
+    dtype: Any = None,
+    *,
+    out: T | None = None,
+    axis: SupportsIndex | None = None,
+) -> T:
+    """`exp(input)`, scaled to sum to 1 along an axis. It never overflows.
+
+    >>> restride.tensor([1000.0, 1000.0]).softmax(0).tolist()
+    [0.5, 0.5]
+    """
+    return deliver_exactly(_from_the_peak(_shares, input, one_axis(input, dim, axis), dtype), out)
+
+
+def log_softmax(
+    input: T,
+    dim: SupportsIndex | None = None,
+    dtype: Any = None,
+    *,
+    out: T | None = None,
+    axis: SupportsIndex | None = None,
+) -> T:
+    """The logarithm of `softmax`, which stays finite where that is 0."""
+    return deliver_exactly(_from_the_peak(_log_shares, input, one_axis(input, dim, axis), dtype), out)
+
+
+def _shares(gaps: T, axis: int) -> T:
+    return div_(exp_(gaps), sum(gaps, axis, True))
+
+
+def _log_shares(gaps: T, axis: int) -> T:
+    return sub_(gaps, log_(sum(exp(gaps), axis, True)))
+
+
+def _from_the_peak(finish: Callable[[T, int], T], input: T, axis: int, requested: Any) -> T:
+    dtype = input._dtype if requested is None else dtypes.as_dtype(requested)
+    if not input._layout.numel:
+        return blank(type(input), dense(input._layout.shape), dtype)
+    if not dtype.is_floating_point:
+        raise refusal(NotImplementedError, f"expected a floating-point dtype, got {dtype}; pass dtype=")
+    values = contiguous(cast(cast(input, dtype), compute_dtype(dtype)))
+    return cast(finish(sub(values, amax(values, axis, True)), axis), dtype)
+
+
+def normalize(input: T, p: float = 2.0, dim: Ints = 1, eps: float = 1e-12, out: T | None = None) -> T:
+    """`input` over its `p`-norm along `dim`, or over `eps` where that is larger."""
+    return div(input, broadcast(clamp_min_(norm(input, p, dim, True), eps), input._layout.shape), out=out)
+
+
+def cosine_similarity(x1: T, x2: T, dim: SupportsIndex = 1, eps: float = 1e-8) -> T:
+    """The cosines of the angles between lines along `dim`. The tensors broadcast."""
+    first, second = broadcast_tensors(x1, x2)
+    if not (dtype := common_dtype(x1, x2)).is_floating_point or eps < 0:
+        raise refusal(RuntimeError, f"expected a floating-point dtype and eps >= 0, got {dtype} and {eps}")
+    return sum(mul(normalize(cast(first, dtype), 2, dim, eps), normalize(cast(second, dtype), 2, dim, eps)), dim)

@@ -1,0 +1,32 @@
+"""Views with at least so many axes."""
+
+from typing import Any
+
+from ...base import T, layout_of
+from .shapes import unsqueeze
+
+
+def atleast_1d(*tensors: Any) -> Any:
+    """A 0-d tensor as a vector, and any other as it is. Several tensors give a tuple."""
+    return _each(1, tensors)
+
+
+def atleast_2d(*tensors: Any) -> Any:
+    """A number or a vector as one row, and any other tensor as it is. Several tensors give a tuple."""
+    return _each(2, tensors)
+
+
+def atleast_3d(*tensors: Any) -> Any:
+    """Shape (N,) as (1, N, 1), (M, N) as (M, N, 1), and more axes as they are. Several tensors give a tuple."""
+    return _each(3, tensors)
+
+
+def with_rank(rank: int, tensor: T) -> T:
+    for axis in (0, 0, 2)[len(layout_of(tensor).shape) : rank]:
+        tensor = unsqueeze(tensor, axis)
+    return tensor
+
+
+def _each(rank: int, arguments: tuple[Any, ...]) -> Any:
+    given = arguments[0] if len(arguments) == 1 else arguments
+    return tuple(with_rank(rank, each) for each in given) if isinstance(given, tuple | list) else with_rank(rank, given)
