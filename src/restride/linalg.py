@@ -106,7 +106,7 @@ def svd(A: T, full_matrices: bool = True, *, out: tuple[T, T, T] | None = None) 
         raise refusal(TypeError, f"out must be three tensors, got {len(targets)}")
     for target, part in zip(targets, parts):
         check_exact_out(target, part)
-    return Decomposition(*map(deliver, parts, targets))
+    return Decomposition(*(deliver(part, target) for part, target in zip(parts, targets)))
 
 
 def lstsq(input: T, b: T, rcond: float | None = None, *, driver: str | None = None) -> LeastSquares:

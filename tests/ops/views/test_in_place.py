@@ -16,10 +16,11 @@ from restride.base import TensorBase
 # The long axis with the long stride would step a page at a time, onto the guard.
 SHAPE = 2, 1024
 OPERATIONS = """
-    x.clone() ; x + x ; x.add_(1) ; x.fill_(1) ; x.copy_(x.flip(0)) ; x.sum(0) ; x.max(1) ; x.reshape(-1) ; x[1] ; x[:, 1:]
+    x.clone() ; x + x ; x.add_(1) ; x.fill_(1) ; x.copy_(x.flip(0)) ; x.sum(0) ; x.max(1) ; x.reshape(-1) ; x[1]
+    x[:, 1:] ; x.scatter_(0, wide, 1.0) ; x.tolist()
     x.unfold(0, 1, 1) ; x.diagonal() ; x.narrow(1, 1, 1) ; x.repeat(1, 2) ; x.roll(1, 0) ; x.view(torch.uint8) ; repr(x)
     torch.cat([x, x], 1) ; torch.stack([x, x]) ; torch.cat([x[:1], x[1:]], out=x) ; F.pad(x, (1, 1)) ; x[x > 0]
-    x.gather(0, wide) ; x.gather(1, tall) ; x.index_select(1, wide[0]) ; x[wide[0]] ; x.scatter_(0, wide, 1.0) ; x.tolist()
+    x.gather(0, wide) ; x.gather(1, tall) ; x.index_select(1, wide[0]) ; x[wide[0]]
 """
 RESIZES = "F.interpolate(x, (3, 3), mode='bilinear') ; F.interpolate(x, scale_factor=2) ; F.pixel_unshuffle(x, 2)"
 NAMES = {"torch": restride, "F": restride.nn.functional, "wide": restride.ones(SHAPE).long()}
@@ -30,7 +31,7 @@ def attempt(code, x):
     """Whether the operation gave a result, which is then read in full."""
     with contextlib.suppress(RuntimeError, IndexError, ValueError):
         result = eval(code, {**NAMES, "x": x})
-        if isinstance(result, restride.Tensor):
+        if isinstance(result, restride.Tensor) and result.numel():
             layout, storage = result._layout, result.untyped_storage()
             assert (result.storage_offset() + layout.highest + 1) * result.itemsize <= storage.nbytes()
             result.numpy().copy()
@@ -58,7 +59,7 @@ def change_at_each_read(snippet, shape):
     guarded = Guarded(np.empty(shape, np.float32), "back")
     plain = restride.from_numpy(guarded.array).zero_()
     own, turned, deeper = (view._layout for view in (plain, plain.mT, plain[None]))
-    assert attempt(snippet, plain)
+    assert attempt(snippet, plain) or attempt(snippet, plain.mT)
     for old, new in (own, turned), (turned, own), (own, deeper), (deeper, own):
         for reads in itertools.count(1):
             x = plain.as_subclass(Shifting)

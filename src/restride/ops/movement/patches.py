@@ -65,7 +65,9 @@ def unfold(input: T, kernel_size: Ints, dilation: Ints = 1, padding: Ints = 0, s
     >>> restride.nn.functional.unfold(restride.arange(6).view(1, 2, 3), 2).tolist()
     [[0, 1], [1, 2], [3, 4], [4, 5]]
     """
+    if len(shape := layout_of(input).shape) < 3:  # the poolings raise another class
+        raise refusal(IndexError, f"expected (C, H, W) or (N, C, H, W), got shape {shape}")
     down, across = slides = slides_over(input, kernel_size, stride, padding, dilation)
-    *batch, channels, _, _ = input._layout.shape
+    *batch, channels, _, _ = shape
     patches = movedim(windows(input, slides, 0), (-2, -1), (-4, -3))
     return reshape(patches, *batch, channels * down.size * across.size, down.count * across.count, copy=True)

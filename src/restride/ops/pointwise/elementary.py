@@ -234,9 +234,8 @@ def nan_to_num_(input: T, nan: float | None = 0.0, posinf: float | None = None, 
 
 def addcmul(input: T, tensor1: TensorBase, tensor2: TensorBase, *, value: Number = 1, out: T | None = None) -> T:
     """`input + value * tensor1 * tensor2`, in one pass."""
-    return apply(
-        _scaled_product, formulas.addcmul, out, *map(expect_tensor, (input, tensor1, tensor2)), number_of(value)
-    )
+    tensors = expect_tensor(input), expect_tensor(tensor1), expect_tensor(tensor2)
+    return apply(_scaled_product, formulas.addcmul, out, *tensors, number_of(value))
 
 
 def addcmul_(self: T, tensor1: TensorBase, tensor2: TensorBase, *, value: Number = 1) -> T:

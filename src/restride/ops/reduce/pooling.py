@@ -75,7 +75,7 @@ def avg_pool2d(
 def _slides(
     input: TensorBase, size: Ints, stride: Ints | None, padding: Ints, dilation: Ints, ceil_mode: bool
 ) -> list[Slide]:
-    slides = slides_over(input, size, size if stride in (None, (), []) else stride, padding, dilation, ceil_mode)  # type: ignore[arg-type]
+    slides = slides_over(input, size, size if stride in (None, (), []) else stride, padding, dilation, ceil_mode)
     if any(slide.padding > slide.size // 2 for slide in slides):
         raise refusal(RuntimeError, f"padding is at most half of kernel_size {size}, got {padding}")
     return slides

@@ -15,7 +15,7 @@ from ..numpy_arithmetic import as_result, computable
 from ..pointwise.arithmetic import lerp
 from ..rules.out import deliver_exactly
 from ..rules.scalars import as_number, scalar
-from ..views.shapes import view
+from ..views.shapes import movedim, view
 from .reduction import as_rows, check_ordered, deliver_both, one_axis, reduction
 from .sorting import chosen_along
 
@@ -90,10 +90,12 @@ def quantile(
     is_countable = over.count <= 2 << dtype._format.mantissa
     ranks = shares.reshape(-1).astype(values.dtype if is_countable else np.float64) * (over.count - 1)
     ranks = _INTERPOLATIONS[interpolation](ranks.astype(np.float64))
-    below, above = (as_result(type(input), rows.T[end(ranks).astype(np.int64)], dtype) for end in (np.floor, np.ceil))
+    below, above = (as_result(type(input), rows[:, end(ranks).astype(np.int64)], dtype) for end in (np.floor, np.ceil))
     if interpolation in ("linear", "midpoint"):
-        below = lerp(below, above, as_result(type(input), ranks[:, None] % 1, dtype))
-    return deliver_exactly(view(below, shares.shape + over.shape), out)
+        below = lerp(below, above, as_result(type(input), ranks % 1, dtype))
+    return deliver_exactly(
+        movedim(view(below, (*over.shape, -1)), -1, 0) if shares.ndim else view(below, over.shape), out
+    )
 
 
 def _as_shares(q: Any, dtype: dtypes.dtype) -> Array:
