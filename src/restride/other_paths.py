@@ -18,6 +18,7 @@ _RELEASED_MODULES = """
     ops.copies ops.counting ops.extract ops.extrema ops.factories ops.flips ops.gathers ops.indexing ops.joins
     ops.masks ops.moments ops.numpy_spellings ops.ordering ops.padding ops.products ops.promotion ops.reducing
     ops.reductions ops.reinterpret ops.repeats ops.slices ops.splits ops.triangles ops.views ops.dlpack
+    ops.pointwise.elementary
 """
 _RELEASED_METHODS = {
     "to_bool": "bool", "to_uint8": "byte", "to_int8": "char", "to_int16": "short", "to_int32": "int",

@@ -99,6 +99,7 @@ def public_objects():
 def test_every_public_name_has_a_docstring():
     objects = dict(public_objects())
     assert {"restride.explain", "Tensor.view"} <= objects.keys()
+    assert objects.pop("restride.newaxis") is None  # which can hold no docstring
     assert [name for name, value in objects.items() if not (value.__doc__ or "").strip()] == []
 
 
