@@ -41,7 +41,8 @@ def export_dlpack(
     is_copy = bool(copy or hazard)
     tensor = duplicate(self) if is_copy else self
     # A negative stride that is left is never followed, but PyTorch would still abort on it.
-    tensor = derive(tensor, strided(tensor._layout.shape, map(abs, tensor._layout.strides)))
+    layout = tensor._layout
+    tensor = derive(tensor, strided(layout.shape, map(abs, layout.strides)))
     array = as_bits(tensor) if tensor._dtype in dtypes.BITS_OF else as_array(tensor)
     return capsules.pack(array, tensor._dtype, max_version, is_copy)
 

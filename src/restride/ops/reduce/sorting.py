@@ -37,7 +37,7 @@ def sort(
     [1, 0, 2]
     """
     along, order = _axis(input, dim, axis), partial(_stable_order, descending=as_flag("descending", descending))
-    indices, values = _chosen(input, along, order, dense_like(input._layout, None), with_values=True)
+    indices, values = chosen_along(input, along, order, dense_like(input._layout, None), with_values=True)
     return deliver_both(values, indices, out)
 
 
@@ -52,7 +52,7 @@ def argsort(
 ) -> T:
     """The `indices` of `sort`."""
     along, order = _axis(input, dim, axis), partial(_stable_order, descending=as_flag("descending", descending))
-    (indices,) = _chosen(input, along, order, dense_like(input._layout, None), with_values=False)
+    (indices,) = chosen_along(input, along, order, dense_like(input._layout, None), with_values=False)
     return deliver_exactly(indices, out)
 
 
@@ -77,8 +77,13 @@ def topk(
             RuntimeError, f"k must lie in [0, {length}] for dim {along} of shape {input._layout.shape}, got {k}"
         )
     layout = dense((*shape[:along], count, *shape[along + 1 :]) if shape else ())  # a 0-d result cannot be empty
-    indices, values = _chosen(
-        input, along, partial(_best, count=count if shape else 1, largest=largest), layout, with_values=True
+    indices, values = chosen_along(
+        input,
+        along,
+        partial(_best, count=count if shape else 1, largest=largest),
+        layout,
+        with_values=True,
+        in_pieces=True,
     )
     return deliver_both(values, indices, out)
 
@@ -105,15 +110,17 @@ def _axis(input: TensorBase, dim: SupportsIndex, axis: SupportsIndex | None) -> 
     return along
 
 
-def _chosen(input: T, axis: int, choose: Callable[[Array], Array], layout: Layout, with_values: bool) -> list[T]:
+def chosen_along(
+    input: T, axis: int, choose: Callable[[Array], Array], layout: Layout, with_values: bool, in_pieces: bool = False
+) -> list[T]:
     """The positions that `choose` gives for the lines along `axis`, and on request the values there.
 
-    Where it keeps only a few of a long line, it chooses piece by piece, among the next piece and those kept so far.
+    With `in_pieces`, it goes through a long line by choosing among the next piece and those that it has kept so far.
     """
     results = [blank(type(input), layout, dtype) for dtype in (dtypes.int64, input._dtype)[: 1 + with_values]]
     source, *targets = (tensor if tensor.ndim else view(tensor, 1) for tensor in (input, *results))
     length = source._layout.shape[axis]
-    piece = max(BLOCK, _PIECE_OVER_KEPT * targets[0]._layout.shape[axis])
+    piece = max(BLOCK, _PIECE_OVER_KEPT * targets[0]._layout.shape[axis]) if in_pieces else max(length, 1)
     for key in blocks_of_lines(source._layout.shape, axis, length) if layout.numel else ():
         lines = sliced(source, key)
         pieces = (as_rows(computable(part), axis) for part in split(lines, piece, axis))
