@@ -21,6 +21,7 @@ from ..rules.result_class import classed_with
 from ..views.shapes import detach, view
 from ..views.slices import WHOLE, sliced
 from .picking import (
+    Key,
     accumulate,
     check_int64,
     check_positions,
@@ -62,7 +63,7 @@ def index_copy_(self: T, dim: Any = None, index: Any = None, source: Any = None,
     target, slices = _with_an_axis(self), _with_an_axis(expect_tensor(source))
     _check_slices(target, at, positions, slices, IndexError)
     check_positions(positions, at, target._layout.shape[at], IndexError)
-    put(target, (*[WHOLE] * at, as_array(engine.apart_from(target, positions))), slices)
+    put(target, _slice_key(target, at, positions), slices)
     return self
 
 
@@ -270,6 +271,10 @@ def _check_slices(
             f"for {len(positions)} positions at dim {axis} of shape {shape}, "
             f"source must have shape {needed}; got {given}",
         )
+
+
+def _slice_key(target: TensorBase, axis: int, positions: TensorBase) -> Key:
+    return (*[WHOLE] * axis, as_array(engine.apart_from(target, positions)))
 
 
 def _check_fits_within(index: TensorBase, tensor: TensorBase, free_axis: int | None) -> None:

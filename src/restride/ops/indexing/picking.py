@@ -108,8 +108,8 @@ def accumulate(combine: np.ufunc, target: TensorBase, axis: int, arrays: Sequenc
     The values are of the target's `compute_dtype`, and apart from it.
     """
     leading = (WHOLE,) * axis
-    if target.ndim > _MOST_AXES_OF_UFUNC_AT:
-        raise refusal(RuntimeError, f"at most {_MOST_AXES_OF_UFUNC_AT} axes may be longer than 1, got {target.ndim}")
+    if (rank := max(target.ndim, values.ndim, *(array.ndim for array in arrays))) > _MOST_AXES_OF_UFUNC_AT:
+        raise refusal(RuntimeError, f"it accumulates over at most {_MOST_AXES_OF_UFUNC_AT} axes, got {rank}")
     if target._dtype not in NARROW_FLOATS:
         combine.at(as_array(target), (*leading, *arrays), values)  # type: ignore[arg-type]
         return

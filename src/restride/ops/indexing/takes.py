@@ -73,4 +73,4 @@ def _add_at(target: T, advanced: dict[int, T], values: T) -> None:
     selection.check(positions)
     if (terms := broadcast(engine.apart_from(target, values), selection.shape))._layout.numel:
         key = tuple(as_array(entry) % np.int64(size) for entry, size in zip(positions.values(), target._layout.shape))
-        picking.accumulate(np.add, target, key, computable(terms))
+        picking.accumulate(np.add, target, 0, key, computable(terms))
