@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-generic test-oldest test-numpy-only soak lint check-install compare bench bench-check
+.PHONY: demo test test-generic test-oldest test-numpy-only test-tensorflow soak lint check-install compare bench bench-check
 
 demo: $(VENV)/.has-examples
 	$(BIN)/python examples/quickstart.py $(if $(PHOTO),"$(PHOTO)")
@@ -25,6 +25,13 @@ test-numpy-only:
 	$(PYTHON) -m venv --clear .venv-numpy-only
 	.venv-numpy-only/bin/pip install -q -e . hypothesis pytest pytest-xdist
 	.venv-numpy-only/bin/pytest -n auto -m numpy_only
+
+# restride.tf against TensorFlow itself, which is too large for CI.
+TF_VENV ?= .venv-tensorflow
+test-tensorflow:
+	$(PYTHON) -m venv $(TF_VENV)
+	$(TF_VENV)/bin/pip install -q -e . hypothesis pytest tensorflow-cpu
+	$(TF_VENV)/bin/pytest tests/tf/against_tensorflow.py
 
 soak: $(VENV)/.has-test
 	RESTRIDE_SOAK=1 $(BIN)/pytest -n auto -m soak

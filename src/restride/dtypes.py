@@ -39,6 +39,11 @@ class dtype:
             raise refusal(AttributeError, f"{name} of {self} cannot be changed")
         super().__setattr__(name, value)
 
+    @property
+    def name(self) -> str:
+        """The name alone, such as "float32"."""
+        return self._name
+
     def __repr__(self) -> str:
         return f"restride.{self._name}"
 

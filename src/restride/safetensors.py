@@ -15,6 +15,7 @@ from .checkpoints.safetensors.shards import as_nbytes, write_shards
 from .checkpoints.safetensors.writer import Contents, checked_metadata
 from .checkpoints.source import Source
 from .errors import refusal
+from .numpy_views import Array
 from .scope import check_placement
 from .tensor_class import Tensor
 
@@ -134,21 +135,21 @@ def load(data: bytes) -> dict[str, Tensor]:
     return read_tensors(Source(io.BytesIO(data)))
 
 
-def save_file(tensors: Mapping[str, Tensor], filename: FilePath, metadata: Mapping[str, str] | None = None) -> None:
-    """Write tensors of any layout, each in row-major order. A failure leaves an older file of that name whole."""
+def save_file(tensors: Mapping[str, Tensor | Array], filename: FilePath, metadata: Mapping[str, str] | None = None) -> None:
+    """Write tensors or arrays of any layout, in row-major order. A failure leaves an older file of that name whole."""
     contents = Contents(tensors, metadata)
     with replacing(os.fspath(filename)) as file:
         contents.write(file)
 
 
-def save(tensors: Mapping[str, Tensor], metadata: Mapping[str, str] | None = None) -> bytes:
+def save(tensors: Mapping[str, Tensor | Array], metadata: Mapping[str, str] | None = None) -> bytes:
     """The bytes that `save_file` would write."""
     Contents(tensors, metadata).write(file := io.BytesIO())
     return file.getvalue()
 
 
 def save_sharded(
-    tensors: Mapping[str, Tensor] | Iterable[tuple[str, Tensor]],
+    tensors: Mapping[str, Tensor | Array] | Iterable[tuple[str, Tensor | Array]],
     folder: FilePath,
     max_shard_size: int | str = "5GB",
     metadata: Mapping[str, str] | None = None,

@@ -7,7 +7,7 @@ from typing import Any, Self
 from . import base, pickling
 from .base import TensorBase
 from .errors import refusal
-from .interop import dlpack, numpy_protocols
+from .interop import dlpack, numba_typing, numpy_functions, numpy_protocols
 from .naming import name_methods
 from .ops import printing, python_values
 from .ops.building import factories, legacy
@@ -129,6 +129,7 @@ class Tensor(TensorBase):
     __float__ = python_values.as_float
     __complex__ = python_values.as_complex
     __index__ = python_values.as_index
+    __bytes__ = python_values.as_bytes
 
     # Joins and indexing
     repeat = repeats.repeat
@@ -361,6 +362,7 @@ class Tensor(TensorBase):
     astype = copies.astype
     tobytes = python_values.tobytes
     __array_ufunc__ = numpy_protocols.array_ufunc
+    __array_function__ = numpy_functions.array_function
     __array_wrap__ = numpy_protocols.array_wrap
 
     # Exchange
@@ -368,6 +370,8 @@ class Tensor(TensorBase):
     __getstate__ = pickling.own_state
     __copy__ = pickling.shallow_copy
     __deepcopy__ = pickling.deep_copy
+    __array_interface__ = property(numpy_protocols.array_interface)
+    __buffer__ = numpy_protocols.buffer
     __dlpack__ = dlpack.export_dlpack
     __dlpack_device__ = dlpack.dlpack_device
 
@@ -394,3 +398,4 @@ class Tensor(TensorBase):
 
 
 TensorBase._plain_class = Tensor
+numba_typing.teach_numba()

@@ -124,3 +124,83 @@ def test_uniform():
     restride.manual_seed(0)
     assert tf.random.uniform([500], -2, 3).tolist() == floats.tolist()
     assert tf.random.uniform([4], seed=1).tolist() != tf.random.uniform([4], seed=1).tolist()
+
+
+@pytest.mark.parametrize(
+    "read", [tf.transpose, tf.convert_to_tensor, lambda x: tf.reshape(x, [2]), lambda x: tf.cast(x, tf.int64)]
+)
+def test_read_only_is_not_constant(read):
+    array, variable = np.array([1, 2]), tf.Variable([1, 2], dtype=tf.int64)
+    view = np.broadcast_to(array, (2,))
+    results = [read(source) for source in (view, restride.from_numpy(view), np.asarray(variable), variable.detach())]
+    array[0] = 9
+    variable.assign([9, 9])
+    assert [result.tolist() for result in results] == [[1, 2]] * 4
+
+    constant = tf.constant(array)
+    assert restride.shares_memory(read(constant[::-1]), constant)
+
+
+def test_a_range_is_counted_in_its_own_dtype():
+    assert tf.range(0, 2.1, 0.7).tolist() == np.float32([0, 0.7, 1.4]).tolist()
+    assert len(tf.range(0, 2.1, 0.7, dtype="double")) == 4
+    assert tf.range(tf.constant(2.5), dtype=tf.int32).tolist() == [0, 1]
+    with pytest.raises(TypeError, match=r"tf\.range.*0\.5"):
+        tf.range(0, 2, 0.5, dtype=tf.int32)
+    for delta in 0.0, -1.0:
+        with pytest.raises(RuntimeError, match="delta"):
+            tf.range(0, 2, delta)
+
+
+def test_results_print_as_in_tensorflow():
+    x, variable = tf.constant([[1, 2], [3, 4]]), tf.Variable([1.5], name="w")
+    assert isinstance(x, restride.Tensor)
+    assert repr(x[0] + 1) == "<tf.Tensor: shape=(2,), dtype=int32, numpy=array([2, 3], dtype=int32)>"
+    assert repr(x[0, 0]) == "<tf.Tensor: shape=(), dtype=int32, numpy=1>"
+    assert (str(x), f"{x[0]}") == ("tf.Tensor(\n[[1 2]\n [3 4]], shape=(2, 2), dtype=int32)", "[1 2]")
+    for twin in variable, copy.deepcopy(variable), pickle.loads(pickle.dumps(variable)):
+        assert str(twin) == "<tf.Variable 'w:0' shape=(1,) dtype=float32, numpy=array([1.5], dtype=float32)>"
+    assert str(variable * 2) == "tf.Tensor([3.], shape=(1,), dtype=float32)"
+    assert repr(pickle.loads(pickle.dumps(x))) == repr(x)
+
+
+def test_a_shape_equals_a_list():
+    shape = tf.range(10).shape
+    assert (repr(shape), str(shape), shape.as_list(), shape.rank) == ("TensorShape([10])", "(10,)", [10], 1)
+    assert [shape == [10], shape == (10,), shape != [10], shape == [9], shape[1:] == []] == [1, 1, 0, 0, 1]
+    assert {(10,): "found"}[shape] == "found"
+    assert restride.zeros([2] + shape).shape == (2, 10)  # noqa: RUF005
+
+
+def test_dtype_names():
+    assert [tf.cast(1, name).dtype.name for name in ("half", "float", "double")] == ["float16", "float32", "float64"]
+    assert tf.constant(1, "float").dtype is tf.random.uniform([], dtype="float").dtype is restride.float32
+
+
+def test_convert_to_tensor():
+    constant = tf.constant([1])
+    assert tf.convert_to_tensor(constant) is constant
+    assert tf.convert_to_tensor([1], dtype_hint=tf.float32).dtype is tf.float32
+    assert tf.convert_to_tensor([1.5], dtype_hint=tf.int32).tolist() == [1.5]
+    assert tf.convert_to_tensor(memoryview(np.eye(2))).dtype is tf.float64
+
+
+def test_assign_add_and_assign_sub():
+    variable = tf.Variable([1, 2])
+    assert variable.assign_add(variable).assign_sub([1, 1]) is variable
+    for delta, error in (1, ValueError), ([0.5, 0.5], TypeError):
+        with pytest.raises(error):
+            variable.assign_add(delta)
+    assert variable.tolist() == [1, 3]
+
+
+@pytest.mark.parametrize("own_seed", [None, 5])
+def test_set_seed_restarts_every_sequence(own_seed):
+    def draws(seed):
+        tf.random.set_seed(seed)
+        return [tf.random.uniform([4], seed=own_seed).tolist() for _ in range(2)]
+
+    first, second = draws(1)
+    assert first != second
+    assert draws(1) == [first, second] != draws(2)
+    assert draws(None) != [first, second]

@@ -20,7 +20,7 @@ from ..tensor_class import Tensor
 def tensor(
     data: Any, *, dtype: Any = None, device: Any = None, requires_grad: bool = False, pin_memory: bool = False
 ) -> Tensor:
-    """A copy of a number, nested sequences, an array or a tensor.
+    """A copy of a number, nested sequences, a tensor, or any library's array, which keeps its dtype.
 
     >>> restride.tensor([[1, 2], [3, 4.5]])
     tensor([[1.0000, 2.0000],
@@ -31,7 +31,7 @@ def tensor(
 
 
 def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
-    """Like `tensor`, but it shares the memory of an array, a tensor or any object with `__dlpack__` where it can."""
+    """Like `tensor`, but it shares the memory of a tensor or of any library's array where it can."""
     check_placement(device)
     return construct(Tensor, data, None if dtype is None else as_dtype(dtype))
 
@@ -84,7 +84,7 @@ def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None
     """A tensor over the memory of a PyTorch tensor, a NumPy or JAX array, or anything else that speaks DLPack.
 
     It is read-only unless the producer says that its memory may be written. `copy=True` always copies, and
-    `copy=False` raises `BufferError` rather than copy.
+    `copy=False` raises `BufferError` rather than copy. `device="cpu"` asks a producer on another device to move it.
 
     >>> import numpy, restride
     >>> array = numpy.zeros(3)
@@ -93,4 +93,4 @@ def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None
     array([0., 7., 0.])
     """
     check_placement(device)
-    return import_dlpack(Tensor, ext_tensor, copy)
+    return import_dlpack(Tensor, ext_tensor, copy, to_cpu=device is not None)

@@ -107,6 +107,12 @@ def device_of(capsule: object) -> tuple[int, int]:
     return tensor.device_type, tensor.device_id
 
 
+def is_copy(capsule: object) -> bool:
+    """Whether the producer says that nothing else uses this memory."""
+    contents = _contents(capsule)
+    return isinstance(contents, _DLManagedTensorVersioned) and bool(contents.flags & _IS_COPIED)
+
+
 def unpack(capsule: object) -> tuple[Array, dtypes.dtype]:
     """Use up a capsule: an array that owns its memory, and the dtype whose bits the array holds."""
     tensor = _contents(capsule).tensor

@@ -57,24 +57,26 @@ def _hazard_of_sharing(tensor: TensorBase) -> str | None:
     return None
 
 
-def import_dlpack(cls: type[T], obj: Any, copy: bool | None = None) -> T:
+def import_dlpack(cls: type[T], obj: Any, copy: bool | None = None, *, to_cpu: bool = False) -> T:
     """A tensor over the memory of a DLPack capsule, or of any object with `__dlpack__`."""
-    capsule = obj if capsules.is_capsule(obj) else _request_capsule(obj, copy)
+    capsule = obj if capsules.is_capsule(obj) else _request_capsule(obj, copy, to_cpu)
     _check_device(*capsules.device_of(capsule))
+    is_copy = capsules.is_copy(capsule)
     tensor = from_array(cls, *capsules.unpack(capsule))
-    return duplicate(tensor) if copy else tensor
+    return duplicate(tensor) if copy and not (is_copy and tensor._storage._writable) else tensor
 
 
-def _request_capsule(producer: Any, copy: bool | None) -> Any:
+def _request_capsule(producer: Any, copy: bool | None, to_cpu: bool) -> Any:
     if not hasattr(producer, "__dlpack__"):
         raise refusal(RuntimeError, f"expected a DLPack capsule or an object with __dlpack__, got {type(producer)}")
     if getattr(producer, "is_meta", False):  # PyTorch's device without memory, which DLPack cannot name
         refuse_device("meta")
-    if hasattr(producer, "__dlpack_device__"):
+    if hasattr(producer, "__dlpack_device__") and not to_cpu:
         _check_device(*producer.__dlpack_device__())
     producer = _resolved(producer, copy)
+    placement = {"dl_device": capsules.CPU} if to_cpu else {}
     try:
-        return producer.__dlpack__(max_version=capsules.VERSION, copy=False if copy is False else None)
+        return producer.__dlpack__(max_version=capsules.VERSION, copy=None if copy is None else bool(copy), **placement)
     except TypeError:  # a producer from before DLPack 1.0
         return producer.__dlpack__()
 

@@ -1,4 +1,4 @@
-"""The protocols through which NumPy's functions take a tensor."""
+"""The protocols through which NumPy, its ufuncs and other libraries take a tensor."""
 
 from typing import Any
 
@@ -6,7 +6,9 @@ import numpy as np
 
 from .. import dtypes, engine
 from ..base import TensorBase
-from ..numpy_views import adopt, as_array
+from ..errors import refusal
+from ..numpy_views import Array, adopt, as_array
+from .array_likes import is_masked
 
 _REFLECTED: dict[np.ufunc, str] = {
     np.add: "__radd__",
@@ -31,6 +33,24 @@ _REFLECTED: dict[np.ufunc, str] = {
 """The ufuncs that NumPy calls for `array + tensor` and its kin, and the tensor's operators that answer them."""
 
 
+def array_interface(self: TensorBase) -> dict[str, Any]:
+    """NumPy's array interface. It always gives strides, or Pillow would ask for a buffer, which needs Python 3.12."""
+    array = _in_numpy_dtype(self, AttributeError)
+    return array.__array_interface__ | {"strides": array.strides}
+
+
+def buffer(self: TensorBase, flags: int, /) -> memoryview:
+    """The buffer protocol, from Python 3.12 on. Python checks `flags` against the result."""
+    return _in_numpy_dtype(self, BufferError).data
+
+
+def _in_numpy_dtype(tensor: TensorBase, error: type[Exception]) -> Array:
+    """These protocols outrank `__array__`, and would turn the dtypes of ml_dtypes into bytes without a meaning."""
+    if tensor._dtype in dtypes.BITS_OF:
+        raise refusal(error, f"this protocol cannot describe {tensor._dtype}; use numpy(), or cast the tensor")
+    return as_array(tensor)
+
+
 def array_wrap(self: TensorBase, array: Any, context: object = None, return_scalar: bool = False) -> Any:
     """NumPy's `__array_wrap__` protocol: what it computes from a tensor is a tensor, if a tensor can hold it."""
     is_plain = type(array) is np.ndarray or isinstance(array, np.generic)
@@ -38,11 +58,14 @@ def array_wrap(self: TensorBase, array: Any, context: object = None, return_scal
 
 
 def array_ufunc(self: TensorBase, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
-    """NumPy's `__array_ufunc__` protocol. A ufunc follows NumPy's rules, and an operator follows PyTorch's.
+    """NumPy's `__array_ufunc__` protocol. An operator follows PyTorch's rules, and a ufunc NumPy's, with one exception.
 
+    NumPy turns `array * tensor` into `np.multiply(array, tensor)`, so the two cannot be told apart. Such a call, with
+    an unmasked array or a NumPy scalar first and no keywords, counts as the operator.
     `__array_priority__` would be simpler, but with it `array += tensor` leaves the array unchanged.
     """
-    if method == "__call__" and not keywords and ufunc in _REFLECTED and isinstance(inputs[0], np.ndarray | np.generic):
+    may_be_operator = method == "__call__" and not keywords and ufunc in _REFLECTED
+    if may_be_operator and isinstance(inputs[0], np.ndarray | np.generic) and not is_masked(inputs[0]):
         return getattr(self, _REFLECTED[ufunc])(inputs[0])
     outs = keywords.get("out", (None,) * ufunc.nout)
     for target in inputs[:1] if method == "at" else outs:

@@ -11,6 +11,7 @@ from ..errors import refusal
 from ..numpy_views import Array, as_array, as_bits, reported_if_new
 from ..tracing import report
 from .movement.copies import cast, contiguous
+from .views.slices import rows
 
 
 def numpy(self: TensorBase, *, force: bool = False) -> Array:
@@ -72,6 +73,13 @@ def as_index(self: TensorBase) -> int:
     if self._dtype._format.is_inexact:
         raise refusal(TypeError, f"only an integer tensor can stand for an integer, got {self._dtype}")
     return int(_only_value(self, TypeError))
+
+
+def as_bytes(self: TensorBase) -> bytes:
+    """`bytes(t)` reads an integer or a sequence of them, as in PyTorch. Without this, the buffer would come first."""
+    if self._layout.numel == 1 and not self._dtype._format.is_inexact:
+        return bytes(as_index(self))
+    return bytes(map(as_index, rows(self)))
 
 
 def tobytes(self: TensorBase, order: Literal["C", "F", "A"] = "C") -> bytes:

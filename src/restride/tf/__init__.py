@@ -21,10 +21,13 @@ from .dtypes import (
     uint32,
     uint64,
 )
-from .operations import constant, range, reshape, tensor_scatter_nd_update, transpose
+from .operations import constant, convert_to_tensor, range, reshape, tensor_scatter_nd_update, transpose
+from .tensor import Tensor, TensorShape
 from .variable import Variable
 
 __all__ = [
+    "Tensor",
+    "TensorShape",
     "Variable",
     "bfloat16",
     "bool",
@@ -32,6 +35,7 @@ __all__ = [
     "complex64",
     "complex128",
     "constant",
+    "convert_to_tensor",
     "double",
     "dtypes",
     "float16",

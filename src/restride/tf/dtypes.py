@@ -3,7 +3,6 @@
 from typing import Any
 
 from ..dtypes import (
-    as_dtype,
     bfloat16,
     bool,
     complex64,
@@ -20,8 +19,8 @@ from ..dtypes import (
     uint32,
     uint64,
 )
-from ..tensor_class import Tensor
-from .values import converted, frozen, unchanging
+from .tensor import Tensor
+from .values import as_dtype, converted, frozen, unchanging
 
 __all__ = [
     "bfloat16",

@@ -1,19 +1,21 @@
 """TensorFlow's functions. Each returns a read-only tensor, and ignores `name`, which labels a graph's node."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from .. import dtypes
+from ..base import TensorBase
 from ..creation.ranges import arange
 from ..errors import refusal
 from ..layout import contiguous_format
 from ..numpy_views import as_array, as_bits
 from ..ops.rules.promotion import category
 from ..ops.views import shapes
-from ..tensor_class import Tensor
-from .values import as_shape, converted, frozen, unchanging
+from .tensor import Tensor
+from .values import as_dtype, as_shape, converted, frozen, unchanging
 
 
 def constant(value: Any, dtype: Any = None, shape: Any = None, name: str | None = "Const") -> Tensor:
@@ -31,14 +33,42 @@ def constant(value: Any, dtype: Any = None, shape: Any = None, name: str | None 
     return frozen(tensor.clone(memory_format=contiguous_format))
 
 
+def convert_to_tensor(value: Any, dtype: Any = None, dtype_hint: Any = None, name: str | None = None) -> Tensor:
+    """`value` if it is a constant, else a read-only copy. `dtype_hint` counts only if `value` can take that dtype."""
+    if dtype is None and dtype_hint is not None:
+        dtype_hint = as_dtype(dtype_hint)
+        with suppress(TypeError):
+            return unchanging(converted(value, dtype_hint))
+    return unchanging(converted(value, dtype))
+
+
 def range(start: Any, limit: Any = None, delta: Any = 1, dtype: Any = None, name: str | None = "range") -> Tensor:
-    """The numbers from `start` up to but not including `limit`, `delta` apart. One bound alone is `limit`."""
+    """The numbers from `start` up to but not including `limit`, `delta` apart. One bound alone is `limit`.
+
+    >>> len(restride.tf.range(0, 2.1, 0.7))
+    3
+    """
     given = (0, start, delta) if limit is None else (start, limit, delta)
-    if dtype is None:
-        found = [converted(bound).dtype for bound in given]
-        dtype = max(found, key=lambda of: (category(of), of.itemsize))
-    start, limit, delta = given
-    return frozen(arange(start, limit, delta, dtype=dtype))
+    dtype = None if dtype is None else as_dtype(dtype)
+    bounds = [_as_bound(bound, dtype) for bound in given]
+    dtype = dtype or max((bound.dtype for bound in bounds), key=lambda of: (category(of), of.itemsize))
+    if dtype.is_floating_point:
+        return frozen(_float_range(*(bound.to(dtype).reshape(()) for bound in bounds)))
+    return frozen(arange(*map(int, bounds), dtype=dtype))
+
+
+def _as_bound(bound: Any, dtype: dtypes.dtype | None) -> Tensor:
+    """A tensor is cast later, a Python float must suit `dtype`, and an integer need not fit it."""
+    return converted(bound, dtype if isinstance(bound, float) else None)
+
+
+def _float_range(start: Tensor, limit: Tensor, delta: Tensor) -> TensorBase:
+    """TensorFlow counts and steps in the dtype itself, where PyTorch uses float64."""
+    steps = float((limit - start) / delta)
+    if not 0 <= steps < math.inf:
+        given = f"start {start}, limit {limit} and delta {delta}"
+        raise refusal(RuntimeError, f"delta must lead from start to limit in a finite number of steps; got {given}")
+    return arange(math.ceil(steps)).to(start.dtype).mul_(delta).add_(start)
 
 
 def reshape(tensor: Any, shape: Any, name: str | None = None) -> Tensor:

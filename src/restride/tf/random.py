@@ -1,24 +1,38 @@
-"""`tf.random`. The numbers are NumPy's, and `restride.manual_seed` seeds them."""
+"""`tf.random`. The numbers are NumPy's, so a seed repeats them but does not give TensorFlow's."""
 
-from functools import cache
+import secrets
 from typing import Any
 
 import numpy as np
 
 from .. import dtypes
 from ..arguments import as_int
-from ..creation.random import rand, randint
+from ..creation.random import manual_seed, rand, randint
 from ..creation.streams import Stream
 from ..errors import refusal
-from ..tensor_class import Tensor
-from .values import as_shape, converted, frozen
+from .tensor import Tensor
+from .values import as_dtype, as_shape, converted, frozen
 
-__all__ = ["uniform"]
+__all__ = ["set_seed", "uniform"]
+
+_global_seed: list[int] = []  # empty until it is set
+_streams: dict[int, Stream] = {}
+"""One for each `seed` that an operation was given."""
 
 
-@cache
-def _stream(seed: int) -> np.random.Generator:
-    return Stream(seed % 2**64).generator
+def set_seed(seed: int | None) -> None:
+    """`restride.manual_seed`, and a restart of each sequence that has a `seed` of its own. `None` undoes it."""
+    _global_seed[:] = [] if seed is None else [as_int("seed", seed) % 2**64]
+    manual_seed(_global_seed[0] if _global_seed else secrets.randbits(64))
+    for own_seed, stream in list(_streams.items()):
+        stream.seed([own_seed, *_global_seed])
+
+
+def _generator(own_seed: int) -> np.random.Generator:
+    if own_seed not in _streams:
+        (stream := Stream()).seed([own_seed, *_global_seed])
+        _streams.setdefault(own_seed, stream)
+    return _streams[own_seed].generator
 
 
 def uniform(
@@ -33,8 +47,8 @@ def uniform(
 
     As in TensorFlow, calls with one `seed` continue one sequence, which is the same in every run.
     """
-    shape, dtype = as_shape(shape), dtypes.as_dtype(dtype)
-    generator = None if seed is None else _stream(as_int("seed", seed))
+    shape, dtype = as_shape(shape), as_dtype(dtype)
+    generator = None if seed is None else _generator(as_int("seed", seed) % 2**64)
     if dtype.is_floating_point:
         low = converted(minval, dtype)
         high = converted(1 if maxval is None else maxval, dtype)

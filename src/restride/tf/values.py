@@ -1,6 +1,7 @@
-"""How TensorFlow reads its arguments, and how a tensor becomes read-only."""
+"""How TensorFlow reads its arguments, and how a tensor becomes constant."""
 
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
@@ -8,40 +9,45 @@ from .. import dtypes
 from ..arguments import as_ints
 from ..base import T, TensorBase, assemble
 from ..errors import refusal
+from ..interop.array_likes import is_array
 from ..ops.building.construct import construct
 from ..ops.rules.promotion import category
-from ..storage import over_address
-from ..tensor_class import Tensor
+from ..storage import UntypedStorage, over_address
+from .tensor import Tensor
+
+_DTYPE_NAMES = {"half": dtypes.float16, "float": dtypes.float32, "double": dtypes.float64}
+
+_constant_storages: WeakSet[UntypedStorage] = WeakSet()
+"""Those that nothing can write. Being read-only is not enough: other views of the same memory may be writable."""
 
 
-class Mutable(Tensor):
-    """A tensor whose memory changes although it is read-only."""
-
-    __slots__ = ()
-    _wins_from_the_right = False
-
-
-def frozen(tensor: Tensor) -> Tensor:
-    """A read-only tensor over the same elements."""
-    return frozen_as(Tensor, tensor)
+def frozen(fresh: TensorBase) -> Tensor:
+    """A constant over the elements of a tensor that nothing else will write."""
+    constant = read_only(Tensor, fresh)
+    _constant_storages.add(constant._storage)
+    return constant
 
 
-def frozen_as(cls: type[T], tensor: Tensor) -> T:
+def read_only(cls: type[T], tensor: TensorBase) -> T:
     storage = over_address(tensor._storage, tensor._storage._address, tensor._storage._nbytes, writable=False)
     return assemble(cls, storage, tensor._layout, tensor._offset, tensor._dtype)
 
 
 def unchanging(tensor: Tensor) -> Tensor:
-    """`tensor` itself if it is a constant already, else a read-only copy."""
-    return frozen(tensor.clone()) if tensor._storage._writable or isinstance(tensor, Mutable) else tensor
+    """`tensor` itself if it is a constant already, else a constant copy."""
+    return tensor if tensor._storage in _constant_storages else frozen(tensor.clone())
+
+
+def as_dtype(value: object) -> dtypes.dtype:
+    return dtypes.as_dtype(_DTYPE_NAMES.get(value, value) if isinstance(value, str) else value)
 
 
 def converted(value: Any, dtype: Any = None) -> Tensor:
     """`value` as a tensor, which may share its memory. A tensor is never cast, nor a Python float truncated."""
-    dtype = None if dtype is None else dtypes.as_dtype(dtype)
+    dtype = None if dtype is None else as_dtype(dtype)
     if isinstance(value, TensorBase) and dtype not in (None, value._dtype):
         raise refusal(TypeError, f"expected a tensor of {dtype}, got one of {value._dtype}; use tf.cast")
-    if isinstance(value, TensorBase | np.ndarray | np.generic):
+    if is_array(value) or isinstance(value, np.generic):
         return construct(Tensor, value, dtype)
     inferred = _default_dtype(value)
     if dtype and inferred and category(inferred) > category(dtype):
@@ -56,7 +62,7 @@ def _default_dtype(value: Any) -> dtypes.dtype | None:
         first = first[0]
     if not array.size:
         return None
-    if isinstance(first, TensorBase | np.ndarray | np.generic) or array.dtype.kind not in "if":
+    if is_array(first) or isinstance(first, np.generic) or array.dtype.kind not in "if":
         return dtypes.from_numpy_dtype(array.dtype)
     if array.dtype.kind == "f":
         return dtypes.float32

@@ -4,23 +4,27 @@ from __future__ import annotations
 
 from typing import Any
 
+from .. import dtypes
 from ..errors import refusal
 from ..layout import contiguous_format
 from ..numpy_views import Array, as_array
-from ..tensor_class import Tensor
-from .values import Mutable, as_shape, converted, frozen, frozen_as, unchanging
+from .tensor import Tensor
+from .values import as_shape, converted, read_only, unchanging
+
+_DEFAULT_NAME = "Variable"
 
 
-class Variable(Mutable):
-    """A tensor that only `assign` changes. `numpy()`, indexing and `tf` functions read its value of the moment.
+class Variable(Tensor):
+    """A tensor that only `assign` and its kin change. `numpy()`, indexing and `tf` functions read its value of the moment.
 
     >>> counts = restride.tf.Variable([1, 2, 3])
     >>> counts[0].assign(9).tolist()
     [9, 2, 3]
     """
 
-    __slots__ = ("_writable",)
+    __slots__ = ("_name", "_writable")
 
+    _name: str
     _writable: Tensor  # unset in the results of operations, which inherit the class
 
     def __new__(
@@ -35,9 +39,9 @@ class Variable(Mutable):
         value = converted(initial_value() if callable(initial_value) else initial_value, dtype)
         if shape is not None and as_shape(shape) != value.shape:
             raise refusal(ValueError, f"the initial value has shape {tuple(value.shape)}, not {shape}")
-        writable = frozen(value).clone(memory_format=contiguous_format)
-        variable = frozen_as(cls, writable)
-        variable._writable = writable
+        writable = read_only(Tensor, value).clone(memory_format=contiguous_format)
+        variable = read_only(cls, writable)
+        variable._name, variable._writable = name or _DEFAULT_NAME, writable
         return variable
 
     def __init__(self, *_arguments: Any, **_keywords: Any) -> None:
@@ -50,26 +54,60 @@ class Variable(Mutable):
         self._target().copy_(_replacement(self, value))
         return self
 
+    def assign_add(
+        self, delta: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True
+    ) -> Variable:
+        """Add values of the same shape and dtype, and return this variable."""
+        self._target().add_(self._step(delta))
+        return self
+
+    def assign_sub(
+        self, delta: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True
+    ) -> Variable:
+        """Subtract values of the same shape and dtype, and return this variable."""
+        self._target().sub_(self._step(delta))
+        return self
+
     def numpy(self, *, force: bool = False) -> Array:
         """A copy of the values, which a later `assign` leaves alone."""
         return as_array(self.clone())
 
     def __getitem__(self, index: Any) -> Any:
-        part = frozen_as(_Part, frozen(self)[index].clone())
+        part = read_only(_Part, read_only(Tensor, self)[index].clone())
         part._variable, part._index = self, index
         return part
 
+    def __repr__(self) -> str:
+        if not self._is_variable:
+            return super().__repr__()
+        return f"<tf.Variable '{self._name}:0' shape={self.shape} dtype={self.dtype.name}, numpy={self._values_repr()}>"
+
+    def __str__(self) -> str:
+        return repr(self) if self._is_variable else super().__str__()
+
+    def __format__(self, format_spec: str) -> str:
+        return repr(self) if self._is_variable and not format_spec else super().__format__(format_spec)
+
     def __reduce_ex__(self, protocol: Any, /) -> tuple[Any, ...]:
-        return type(self), (unchanging(self),)
+        return type(self), (unchanging(self),), (None, {"_name": getattr(self, "_name", _DEFAULT_NAME)})
 
     def __copy__(self) -> Variable:
-        return type(self)(self)
+        return type(self)(self, name=getattr(self, "_name", None))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Variable:
-        return type(self)(self)
+        return self.__copy__()
+
+    @property
+    def _is_variable(self) -> bool:
+        return hasattr(self, "_writable")
+
+    def _step(self, delta: Any) -> Tensor:
+        if self.dtype is dtypes.bool:
+            raise refusal(TypeError, f"expected a variable of numbers, got one of {self.dtype}")
+        return _replacement(self, delta)
 
     def _target(self) -> Tensor:
-        if not hasattr(self, "_writable"):
+        if not self._is_variable:
             raise refusal(TypeError, "this tensor was computed from a variable, and is not one itself")
         return self._writable
 
@@ -78,7 +116,6 @@ class _Part(Tensor):
     """What `variable[index]` held when it was read. `assign` writes to that part of the variable."""
 
     __slots__ = ("_index", "_variable")
-    _wins_from_the_right = False
 
     _index: Any
     _variable: Variable

@@ -19,7 +19,7 @@ from ..files import check_replaceable, inherit_access, make_durable
 from ..model_folders import INDEX_FILE, encode_index, is_model_file, shard_name
 from ..streaming import TensorWriter
 from .header import Entry, encode_header, entry_for, in_file_order
-from .writer import check_savable
+from .writer import savable
 
 _UNITS = {"B": 1} | {
     f"{prefix}{infix}B": base**power
@@ -60,8 +60,7 @@ def _checked_pair(pair: Any) -> tuple[str, TensorBase]:
     if not (isinstance(pair, tuple | list) and len(pair) == 2):
         raise refusal(ValueError, f"expected pairs of a name and a tensor, got {pair!r:.80}")
     name, tensor = pair
-    check_savable(name, tensor)
-    return name, tensor
+    return name, savable(name, tensor)
 
 
 class _Shards:

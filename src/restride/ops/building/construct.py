@@ -12,6 +12,7 @@ import numpy as np
 from ... import dtypes, engine
 from ...base import T, TensorBase, address, assemble, blank
 from ...errors import refusal
+from ...interop.array_likes import is_array_like, read_array_like, speaks_dlpack
 from ...interop.dlpack import import_dlpack
 from ...layout import Layout, dense, memoised
 from ...numpy_views import Array, adopt, as_array, obstacle_to_sharing
@@ -39,8 +40,11 @@ def construct(cls: type[T], data: Any, dtype: dtypes.dtype | None = None, copy: 
     elif isinstance(data, np.ndarray):
         shared = adopt(cls, np.asarray(data))
         copy = copy and not obstacle_to_sharing(data)
-    elif hasattr(type(data), "__dlpack__"):
+    elif speaks_dlpack(data):
         shared = import_dlpack(cls, data)
+    elif is_array_like(data):
+        array = read_array_like(data)  # pandas and Pillow hand out read-only arrays of data that is not
+        return construct(cls, array, dtype, copy or not array.flags.writeable)
     else:
         return _from_nested(cls, data, dtype)
     result = cast(shared, dtype or shared._dtype, copy=copy)

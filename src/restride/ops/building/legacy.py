@@ -7,6 +7,7 @@ import numpy as np
 from ... import dtypes
 from ...base import T, TensorBase, blank, checked_tensor
 from ...errors import refusal
+from ...interop.array_likes import is_array
 from ...layout import Size, dense
 from ...scope import check_placement
 from ...storage import TypedStorage, UntypedStorage
@@ -37,7 +38,7 @@ def new_of_dtype(cls: type[T], dtype: dtypes.dtype, arguments: tuple[Any, ...], 
         if data._dtype is not dtype:
             raise refusal(TypeError, f"expected a tensor of {dtype}, got {data._dtype}; cast it with `to`")
         return detach(construct(cls, data))
-    if not (is_sequence(data) or isinstance(data, np.ndarray) or hasattr(data, "__dlpack__")):
+    if not (is_sequence(data) or is_array(data)):
         raise refusal(TypeError, f"expected a sequence or sizes, got {type(data).__name__}; use restride.tensor")
     return construct(cls, data, dtype)
 

@@ -9,6 +9,7 @@ import numpy as np
 from ... import dtypes
 from ...base import TensorBase, blank
 from ...errors import refusal
+from ...interop.array_likes import is_array_like, read_array_like, speaks_dlpack
 from ...interop.dlpack import import_dlpack
 from ...layout import MAX_RANK, dense
 
@@ -32,13 +33,13 @@ def is_block(value: Any) -> bool:
 
 def flatten(data: Any) -> tuple[tuple[int, ...], list[Any]]:
     """The shape of `data`, and its leaves: either all numbers, or all arrays and tensors that fill the last axes."""
-    shape = _shape(data)
+    shape, first, first_native = _survey(data)
     # Ask for the memory first: a few shared lists can describe more entries than could ever be visited.
     blank(TensorBase, dense(tuple(filter(None, shape))), dtypes.bool)
     level = [data]
     for dim, size in enumerate(shape):
         if not set(map(type, level)) <= _ORDINARY_SEQUENCES:
-            level = [_native(entry) for entry in level]
+            level = [first_native if entry is first else _native(entry) for entry in level]
             if all(isinstance(entry, _ARRAYS) and _extent(entry) == shape[dim:] for entry in level):
                 return shape, level
             for entry in level:
@@ -56,17 +57,20 @@ def flatten(data: Any) -> tuple[tuple[int, ...], list[Any]]:
     return shape, level
 
 
-def _shape(data: Any) -> tuple[int, ...]:
-    """The shape that the first entry of each level implies."""
+def _survey(data: Any) -> tuple[tuple[int, ...], Any, Any]:
+    """The shape that the first entry of each level implies, and the innermost of them, as given and as `_native`.
+
+    That may have been read from a disk, which should not happen twice.
+    """
     shape: tuple[int, ...] = ()
-    while len(shape) <= MAX_RANK and is_block(data := _native(data)):
-        if isinstance(data, _ARRAYS):
-            shape, data = shape + _extent(data), None
-        else:
-            shape, data = (*shape, len(data)), next(iter(data), None)
+    while is_block(native := _native(data)) and len(shape) <= MAX_RANK:
+        if isinstance(native, _ARRAYS):
+            shape += _extent(native)
+            break
+        shape, data = (*shape, len(native)), next(iter(native), None)
     if len(shape) > MAX_RANK:
         raise refusal(ValueError, f"sequences nest at most {MAX_RANK} deep, and cannot contain themselves")
-    return shape
+    return shape, data, native
 
 
 def _extent(array: Any) -> tuple[int, ...]:
@@ -76,9 +80,9 @@ def _extent(array: Any) -> tuple[int, ...]:
 
 
 def _native(value: Any) -> Any:
-    """Another library's tensor as ours, and a subclass of `ndarray`, which may index oddly, as a plain array."""
+    """Another library's array as a tensor or a plain `ndarray`, of which a subclass may index oddly."""
     if isinstance(value, np.ndarray):
         return np.asarray(value)
-    if hasattr(type(value), "__dlpack__") and not isinstance(value, TensorBase):
+    if speaks_dlpack(value) and not isinstance(value, TensorBase):
         return import_dlpack(TensorBase, value)
-    return value
+    return read_array_like(value) if is_array_like(value) else value

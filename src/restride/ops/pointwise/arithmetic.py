@@ -11,7 +11,7 @@ from ..numpy_arithmetic import NARROW_FLOATS
 from ..python_values import item
 from ..rules.promotion import BOOL, COMPLEX, INTEGER, category
 from ..rules.scalars import Number, as_number
-from . import formulas
+from . import formulas, wide_integers
 from .operands import Formula, Operand, Operands, Outcome, plainly
 from .recipes import apply
 
@@ -159,7 +159,7 @@ def _rest(operands: Operands, formula: Formula) -> Outcome:
 def _dividing(operands: Operands) -> Operands:
     if category(operands.refusing(BOOL, COMPLEX).dtype) is INTEGER:
         operands.divisor = 1
-    return operands
+    return operands.unwrapped(wide_integers.compute_exactly)
 
 
 def lerp(input: T, end: TensorBase, weight: Operand, *, out: T | None = None) -> T:

@@ -5,7 +5,7 @@ import numpy as np
 from ...base import T, expect_tensor
 from ...errors import refusal
 from ..rules.promotion import COMPLEX
-from . import formulas
+from . import formulas, wide_integers
 from .operands import Formula, Operand, Operands, Outcome
 from .recipes import apply
 
@@ -21,7 +21,13 @@ def maximum(input: T, other: Operand, *, out: T | None = None) -> T:
 
 
 def clamp(input: T, min: Operand | None = None, max: Operand | None = None, *, out: T | None = None) -> T:
-    """`input`, raised to `min` and then lowered to `max`. One of the two may be left out."""
+    """`input`, raised to `min` and then lowered to `max`. One of the two may be left out.
+
+    An integer bound beyond the dtype is ignored if it cannot bind, and refused if it would be the answer.
+
+    >>> restride.tensor([3], dtype=restride.uint8).clamp(-1, 256).tolist()
+    [3]
+    """
     if min is not None and max is not None:
         return apply(_bounded, formulas.between, out, expect_tensor(input), min, max)
     if min is not None:
@@ -57,11 +63,13 @@ def clamp_max_(input: T, max: Operand) -> T:
 
 
 def _bounded(operands: Operands, formula: Formula) -> Outcome:
-    return operands.refusing(COMPLEX).fitting(*range(1, len(operands.given))).run(formula)
+    if not operands.refusing(COMPLEX).unwrapped(wide_integers.saturate).spans:
+        operands.fitting(*range(1, len(operands.given)))
+    return operands.run(formula)
 
 
 def _ordered(operands: Operands, formula: Formula) -> Outcome:
-    return operands.refusing(COMPLEX, error=RuntimeError).run(formula)
+    return operands.refusing(COMPLEX, error=RuntimeError).unwrapped(wide_integers.saturate).run(formula)
 
 
 clip, clip_ = clamp, clamp_

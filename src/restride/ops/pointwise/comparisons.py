@@ -6,13 +6,14 @@ from ... import dtypes
 from ...base import T, TensorBase, expect_tensor, layout_of
 from ...errors import refusal
 from ..rules.promotion import COMPLEX
+from . import wide_integers
 from .operands import Formula, Operand, Operands, Outcome, as_truth
 from .recipes import apply, holds_everywhere
 
 
 def eq(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input == other`."""
-    return apply(as_truth, np.equal, out, input, other)
+    return apply(_comparison, np.equal, out, input, other)
 
 
 def eq_(self: T, other: Operand) -> T:
@@ -22,7 +23,7 @@ def eq_(self: T, other: Operand) -> T:
 
 def ne(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input != other`."""
-    return apply(as_truth, np.not_equal, out, input, other)
+    return apply(_comparison, np.not_equal, out, input, other)
 
 
 def ne_(self: T, other: Operand) -> T:
@@ -110,8 +111,12 @@ def equal(input: TensorBase, other: TensorBase) -> bool:
     return layout_of(input).shape == layout_of(other).shape and holds_everywhere(as_truth, np.equal, input, other)
 
 
+def _comparison(operands: Operands, formula: Formula) -> Outcome:
+    return as_truth(operands.unwrapped(wide_integers.compare), formula)
+
+
 def _ordering(operands: Operands, formula: Formula) -> Outcome:
-    return as_truth(operands.refusing(COMPLEX), formula)
+    return _comparison(operands.refusing(COMPLEX), formula)
 
 
 def _terms_of_closeness(input: T, other: T, rtol: float, atol: float, equal_nan: bool) -> tuple[bool, bool]:

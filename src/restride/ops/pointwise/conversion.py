@@ -5,24 +5,26 @@ from typing import Any, Literal
 import numpy as np
 
 from ... import dtypes, engine
-from ...base import T, TensorBase, layout_of
+from ...base import TensorBase, address, layout_of
 from ...errors import refusal
+from ...interop.array_likes import is_array
 from ...kernels.expressions.nodes import Node, from_parts
 from ...layout import dense, memoised
+from ...numpy_views import Array, from_array
 from ..building.construct import construct
 from ..rules.out import check_out
 
 
 def convert(
-    t: T,
+    t: Any,
     dtype: Any = None,
     *,
     scale: Any = None,
     shift: Any = None,
     saturate: bool = False,
     rounding: Literal["trunc", "nearest"] = "trunc",
-    out: T | None = None,
-) -> T:
+    out: TensorBase | Array | None = None,
+) -> Any:
     """`t * scale + shift` as a contiguous tensor of `dtype`, in one pass and with no full-size temporary.
 
     `scale` and `shift` are real numbers, arrays or tensors that broadcast to `t`. The arithmetic is float32, or
@@ -30,27 +32,35 @@ def convert(
     integers truncate, unless `rounding` is "nearest", which takes a tie to the even one. `saturate` first clamps it
     to the range of `dtype`. `dtype` defaults to that of `out`, which may have any layout, or else to that of `t`.
 
+    `t` may be any library's array, and `out` a NumPy array. The result is `out`, or else a tensor.
+
     >>> weights = restride.tensor([-1.0, -0.004, 0.006, 2.0])
     >>> restride.convert(weights, restride.int8, scale=100, rounding="nearest", saturate=True).tolist()
     [-100, 0, 1, 127]
     """
+    is_foreign = not isinstance(t, TensorBase) and is_array(t)
+    t = construct(TensorBase._plain_class, t) if is_foreign else t
+    target = from_array(TensorBase, out) if isinstance(out, np.ndarray) else out
     shape = layout_of(t).shape
     if rounding not in ("trunc", "nearest"):
         raise refusal(ValueError, f"rounding must be 'trunc' or 'nearest', got {rounding!r}")
-    if out is not None:
-        check_out(out, shape)
-    dtype = (t if out is None else out)._dtype if dtype is None else dtypes.as_dtype(dtype)
-    if out is not None and out._dtype is not dtype:
-        raise refusal(RuntimeError, f"out must have the requested dtype {dtype}, got {out._dtype}")
+    if target is not None:
+        check_out(target, shape)
+    dtype = (t if target is None else target)._dtype if dtype is None else dtypes.as_dtype(dtype)
+    if target is not None and target._dtype is not dtype:
+        raise refusal(RuntimeError, f"out must have the requested dtype {dtype}, got {target._dtype}")
     arithmetic = _arithmetic(t._dtype, dtype)
     factors = [_as_factor("scale", scale, shape, arithmetic), _as_factor("shift", shift, shape, arithmetic)]
     inputs = [t, *(0 if factor is None else factor for factor in factors)]
     scale_dtype, shift_dtype = (None if factor is None else factor._dtype for factor in factors)
     value = _expression(t._dtype, dtype, scale_dtype, shift_dtype, bool(saturate), rounding)
-    conversion = engine.map_for(value, dense(shape) if out is None else out._layout, dtype, inputs, is_copy=True)
-    if out is None:
-        return conversion.new(type(t), inputs)
-    conversion.write(out, inputs)
+    conversion = engine.map_for(value, dense(shape) if target is None else target._layout, dtype, inputs, is_copy=True)
+    if target is None:
+        out = target = conversion.new(type(t), inputs)
+    else:
+        conversion.write(target, inputs)
+    if is_foreign:
+        address(target)  # `compile` must not put off this pass, as the array's owner may soon reuse its memory
     return out
 
 

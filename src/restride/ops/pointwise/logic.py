@@ -5,6 +5,7 @@ import numpy as np
 from ... import dtypes
 from ...base import T
 from ..rules.promotion import BOOL, COMPLEX, FLOAT
+from . import wide_integers
 from .operands import Formula, Operand, Operands, Outcome, as_truth
 from .recipes import apply
 
@@ -118,4 +119,5 @@ def _shift(operands: Operands, formula: Formula) -> Outcome:
 
 
 def _on_truths(operands: Operands, connective: Formula) -> Outcome:
+    operands.unwrapped(wide_integers.take_as_true)
     return as_truth(operands, lambda *values: connective(*(value.to(dtypes.bool._format) for value in values)))

@@ -47,16 +47,38 @@ class Outcome(NamedTuple):
     casts: bool
 
 
+class Call(NamedTuple):
+    """One call, with its values, and the dtype in which they meet."""
+
+    rule: "Rule"
+    formula: Any
+    out: TensorBase | None
+    operands: Sequence[Any]
+    dtype: dtypes.dtype
+
+
+class Span(NamedTuple):
+    """The operand at `position` is an integer. If it lies outside these limits, `remedy` answers the call."""
+
+    position: int
+    lowest: int
+    largest: int
+    dtype: dtypes.dtype
+    remedy: Callable[[Call], Any]
+
+
 class Operands:
     """The operands of one kind of call, and the `dtype` in which they meet.
 
     A rule narrows down what it accepts, then runs a formula: `operands.as_floats().run(np.sqrt)`. What depends on
-    values is noted, and checked in each call: numbers that `must_fit`, and a `divisor` that must not be zero.
+    values is noted, and checked in each call: numbers that `must_fit`, integers that must not wrap beyond their
+    `spans`, and a `divisor` that must not be zero.
     """
 
     def __init__(self, given: Sequence[Given]) -> None:
         self.given = given
         self.must_fit: list[tuple[int, dtypes.dtype, bool]] = []
+        self.spans: list[Span] = []
         self.divisor: int | None = None
         self._dtype: dtypes.dtype | None = None
         self._unrounded: int | None = None
@@ -94,6 +116,17 @@ class Operands:
         self.must_fit += [
             (position, self.dtype, may_overflow) for position in positions if self.given[position].layout is None
         ]
+        return self
+
+    def unwrapped(self, remedy: Callable[[Call], Any]) -> Self:
+        """Leave a call to `remedy` if a Python integer lies beyond the integer dtype of its tensors."""
+        if category(self.dtype) is Category.INTEGER and any(operand.layout for operand in self.given):
+            limits = dtypes.iinfo(self.dtype)
+            self.spans += [
+                Span(position, limits.min, limits.max, self.dtype, remedy)
+                for position, operand in enumerate(self.given)
+                if operand.layout is None
+            ]
         return self
 
     def value(self, position: int) -> Node:

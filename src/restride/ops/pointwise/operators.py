@@ -7,15 +7,29 @@ import numpy as np
 
 from ...base import T, TensorBase
 from ...errors import refusal
+from ...interop.array_likes import is_masked
 from ..building.construct import construct
+from ..rules.promotion import INTEGER, category, common_dtype
+from ..rules.scalars import as_number, side_of
 from . import arithmetic, comparisons, formulas, logic, powers
 from .operands import Formula, Given, Operand, Operands, Outcome, as_truth, in_floats
 from .recipes import apply, holds_everywhere
 
-_OPERAND_TYPES = TensorBase, int, float, complex, np.ndarray, np.generic
+_MASKLESS_TYPES = TensorBase, int, float, complex, np.generic
+_OPERAND_TYPES = *_MASKLESS_TYPES, np.ndarray
 
 
 def _forward(function: Callable[..., Any]) -> Callable[[T, object], T]:
+    """A masked array answers for itself, as a tensor could not hold the mask."""
+
+    def operator(self: T, other: object) -> T:
+        is_operand = isinstance(other, _MASKLESS_TYPES) or (isinstance(other, np.ndarray) and not is_masked(other))
+        return function(self, other) if is_operand else NotImplemented
+
+    return operator
+
+
+def _in_place(function: Callable[..., Any]) -> Callable[[T, object], T]:
     def operator(self: T, other: object) -> T:
         return function(self, other) if isinstance(other, _OPERAND_TYPES) else NotImplemented
 
@@ -42,19 +56,19 @@ def _reciprocal_first(operands: Operands, reciprocal: Formula) -> Outcome:
     return arithmetic.scaling(Operands([Given(inverse.dtype, inverse.layout, inverse.value), dividend]), np.multiply)
 
 
-add, iadd = _forward(arithmetic.add), _forward(arithmetic.add_)
-sub, isub, rsub = _forward(arithmetic.sub), _forward(arithmetic.sub_), _reflected(arithmetic.sub)
-mul, imul = _forward(arithmetic.mul), _forward(arithmetic.mul_)
-truediv, itruediv, rtruediv = _forward(arithmetic.div), _forward(arithmetic.div_), _reflected(_times_reciprocal)
-floordiv, ifloordiv = _forward(arithmetic.floor_divide), _forward(arithmetic.floor_divide_)
+add, iadd = _forward(arithmetic.add), _in_place(arithmetic.add_)
+sub, isub, rsub = _forward(arithmetic.sub), _in_place(arithmetic.sub_), _reflected(arithmetic.sub)
+mul, imul = _forward(arithmetic.mul), _in_place(arithmetic.mul_)
+truediv, itruediv, rtruediv = _forward(arithmetic.div), _in_place(arithmetic.div_), _reflected(_times_reciprocal)
+floordiv, ifloordiv = _forward(arithmetic.floor_divide), _in_place(arithmetic.floor_divide_)
 rfloordiv = _reflected(arithmetic.floor_divide)
-mod, imod, rmod = _forward(arithmetic.remainder), _forward(arithmetic.remainder_), _reflected(arithmetic.remainder)
-pow, ipow, rpow = _forward(powers.pow), _forward(powers.pow_), _reflected(powers.pow)
-and_, iand = _forward(logic.bitwise_and), _forward(logic.bitwise_and_)
-or_, ior = _forward(logic.bitwise_or), _forward(logic.bitwise_or_)
-xor, ixor = _forward(logic.bitwise_xor), _forward(logic.bitwise_xor_)
-lshift, ilshift = _forward(logic.bitwise_left_shift), _forward(logic.bitwise_left_shift_)
-rshift, irshift = _forward(logic.bitwise_right_shift), _forward(logic.bitwise_right_shift_)
+mod, imod, rmod = _forward(arithmetic.remainder), _in_place(arithmetic.remainder_), _reflected(arithmetic.remainder)
+pow, ipow, rpow = _forward(powers.pow), _in_place(powers.pow_), _reflected(powers.pow)
+and_, iand = _forward(logic.bitwise_and), _in_place(logic.bitwise_and_)
+or_, ior = _forward(logic.bitwise_or), _in_place(logic.bitwise_or_)
+xor, ixor = _forward(logic.bitwise_xor), _in_place(logic.bitwise_xor_)
+lshift, ilshift = _forward(logic.bitwise_left_shift), _in_place(logic.bitwise_left_shift_)
+rshift, irshift = _forward(logic.bitwise_right_shift), _in_place(logic.bitwise_right_shift_)
 rlshift, rrshift = _reflected(logic.bitwise_left_shift), _reflected(logic.bitwise_right_shift)
 eq, ne, lt = _forward(comparisons.eq), _forward(comparisons.ne), _forward(comparisons.lt)
 le, gt, ge = _forward(comparisons.le), _forward(comparisons.gt), _forward(comparisons.ge)
@@ -63,4 +77,8 @@ le, gt, ge = _forward(comparisons.le), _forward(comparisons.gt), _forward(compar
 def contains(self: TensorBase, element: object) -> bool:
     if not isinstance(element, _OPERAND_TYPES):
         raise refusal(RuntimeError, f"expected a tensor or a number, got {type(element).__name__} {element!r:.60}")
+    if not (isinstance(element, TensorBase) or np.ndim(element)):
+        number, dtype = as_number(element), common_dtype(self, element)
+        if isinstance(number, int) and category(dtype) is INTEGER and side_of(number, dtype):
+            return False
     return not holds_everywhere(as_truth, np.not_equal, self, element)

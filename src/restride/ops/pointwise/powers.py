@@ -11,7 +11,7 @@ from ...kernels.expressions.nodes import Node
 from ...layout import dense
 from ..rules.promotion import BOOL, FLOAT, category
 from ..rules.scalars import Number, as_number, scalar
-from . import formulas
+from . import formulas, wide_integers
 from .arithmetic import mul
 from .operands import Formula, Operand, Operands, Outcome
 from .recipes import apply
@@ -42,7 +42,7 @@ def pow(input: Any, exponent: Any, *, out: T | None = None) -> T:
 
 
 def _tensor_power(operands: Operands, formula: Formula) -> Outcome:
-    outcome = operands.refusing(BOOL).run(formula)
+    outcome = operands.refusing(BOOL).unwrapped(wide_integers.compute_exactly).run(formula)
     # For a base that is a number, PyTorch does not follow the exponent's memory order.
     return outcome if operands.given[0].layout else outcome._replace(layout=dense(outcome.layout.shape))
 

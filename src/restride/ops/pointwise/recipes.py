@@ -15,7 +15,7 @@ from ..python_values import item
 from ..rules.out import check_out_dtype, check_out_shape
 from ..rules.result_class import class_among
 from ..rules.scalars import Number, as_number, as_word, check_fits, default_dtype, scalar
-from .operands import Given, Operands, Outcome, Rule
+from .operands import Call, Given, Operands, Outcome, Rule, Span
 
 
 class _Boxed(TensorBase):
@@ -28,6 +28,7 @@ class _Recipe(NamedTuple):
     map: engine.Map
     result_class: type[Any]
     must_fit: Sequence[tuple[int, dtypes.dtype, bool]]
+    spans: Sequence[Span]
     divisor: tuple[int, dtypes.dtype] | None
 
 
@@ -43,12 +44,17 @@ def apply(rule: Rule, formula: Any, out: T | None, *operands: Any) -> T:
         else:
             return apply(rule, formula, out, *map(_as_operand, operands))
     if out is None:
-        map_, cls, must_fit, divisor = _recipe(None, None, *key)
+        map_, cls, must_fit, spans, divisor = _recipe(None, None, *key)
     else:
-        map_, cls, must_fit, divisor = _recipe(expect_tensor(out)._layout, out._dtype, *key)
+        map_, cls, must_fit, spans, divisor = _recipe(expect_tensor(out)._layout, out._dtype, *key)
     for position, dtype, may_overflow in must_fit:
         number = operands[position]
         check_fits(item(number) if type(number) is _Boxed else number, dtype, may_overflow=may_overflow)
+    for position, lowest, largest, dtype, remedy in spans:
+        number = operands[position]
+        if not lowest <= (item(number) if type(number) is _Boxed else number) <= largest:
+            unboxed = [item(operand) if type(operand) is _Boxed else operand for operand in operands]
+            return remedy(Call(rule, formula, out, unboxed, dtype))  # type: ignore[no-any-return]
     if divisor:
         _check_divisor(operands[divisor[0]], divisor[1])
     if out is None:
@@ -110,6 +116,7 @@ def _recipe(out_layout: Layout | None, out_dtype: dtypes.dtype | None, rule: Rul
         engine.Map(value, out_layout or layout, out_dtype or dtype, forms),
         class_among(*classes),
         operands.must_fit,
+        operands.spans,
         divisor,
     )
 
@@ -132,7 +139,11 @@ def _check_divisor(divisor: Any, dtype: dtypes.dtype) -> None:
         else divisor % (1 << 8 * dtype.itemsize)
     )
     if not is_sound:
-        raise refusal(RuntimeError, f"ZeroDivisionError: a divisor is 0 as {dtype}")
+        raise zero_division(dtype)
+
+
+def zero_division(dtype: dtypes.dtype) -> RuntimeError:
+    return refusal(RuntimeError, f"ZeroDivisionError: a divisor is 0 as {dtype}")
 
 
 def _nonzero_as(operands: Operands, dtype: dtypes.dtype) -> Outcome:

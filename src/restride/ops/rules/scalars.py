@@ -67,6 +67,12 @@ def _range_of(dtype: dtypes.dtype) -> tuple[float, float]:
     return dtype._format.lowest, dtype._format.largest
 
 
+def side_of(number: int, dtype: dtypes.dtype) -> int:
+    """-1 if an integer lies below the range of `dtype`, 1 if above, and 0 if within."""
+    lowest, largest = _range_of(dtype)
+    return (number > largest) - (number < lowest)
+
+
 def scalar(cls: type[T], number: Number, dtype: dtypes.dtype) -> T:
     """A 0-d tensor of a number from `as_number`, by the rules of a cast."""
     tensor = blank(cls, dense(()), dtype)

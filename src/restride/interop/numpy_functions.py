@@ -1,0 +1,100 @@
+"""NumPy's functions on tensors.
+
+Left alone, NumPy calls a tensor's methods, and `nonzero`, `size` and others mean something else there. So a function
+gets arrays over the tensors' memory and gives what it gives for those, unless a table below says more.
+"""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from .. import dtypes, engine
+from ..base import TensorBase
+from ..numpy_views import as_array
+from .array_likes import is_masked
+from .numpy_protocols import array_wrap
+
+_Function = Callable[..., Any]
+
+_TAKE_TENSORS: set[_Function] = {
+    np.ndim, np.shape, np.real, np.flip, np.swapaxes, np.trim_zeros,
+    np.split, np.array_split, np.hsplit, np.vsplit, np.dsplit,
+    np.apply_along_axis, np.delete, np.insert, np.diagflat, np.ediff1d, np.linspace, np.logspace,
+    np.fix, np.isneginf, np.isposinf, np.ptp,
+    np.linalg.cholesky, np.linalg.eig, np.linalg.eigh, np.linalg.inv, np.linalg.lstsq, np.linalg.matmul,
+    np.linalg.pinv, np.linalg.qr, np.linalg.solve, np.linalg.svd, np.linalg.vecdot,
+}  # fmt: skip
+"""These only index their arguments, or go through the protocols in `numpy_protocols`."""
+
+_FLOATS = frozenset(of for of in dtypes.BY_NAME.values() if of._format.is_inexact)
+_SUMMABLE = frozenset(dtypes.BY_NAME.values()) - {dtypes.uint64}  # whose sum a tensor takes as int64
+_PREFER_METHOD: dict[_Function, frozenset[dtypes.dtype]] = {
+    **dict.fromkeys([np.sum, np.prod, np.cumsum], _SUMMABLE),
+    **dict.fromkeys([np.mean, np.var, np.std, np.clip, np.round, np.around], _FLOATS),
+    **dict.fromkeys([np.max, np.min, np.amax, np.amin, np.argmax, np.argmin], _FLOATS),
+}
+"""The dtypes for which a tensor's method means the same. It is the better one: NumPy's bfloat16 sum stalls at 256."""
+
+_GIVE_TENSORS: set[_Function] = {
+    *_PREFER_METHOD, np.all, np.any, np.cumprod, np.argsort, np.argpartition, np.searchsorted,
+    np.reshape, np.squeeze, np.transpose, np.moveaxis, np.rollaxis, np.imag,
+    np.take, np.take_along_axis, np.choose, np.compress, np.repeat,
+}  # fmt: skip
+"""The result is a tensor if the array that they work on is one."""
+
+
+def array_function(
+    self: TensorBase, function: _Function, types: Collection[type], arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> Any:
+    """NumPy's `__array_function__` protocol."""
+    is_ours = all(issubclass(cls, TensorBase) or _is_plain(cls) for cls in types)
+    implementation = getattr(function, "_implementation", function)  # the function without this dispatch
+    if is_ours and function in _TAKE_TENSORS:
+        return implementation(*arguments, **keywords)
+    subject = _argument(arguments, keywords, int(function is np.compress), "a", "arr", "val")
+    if is_ours and _suits_method(function, subject, arguments, keywords):
+        with suppress(TypeError, RuntimeError, IndexError):  # a refusal has written nothing, and NumPy may know how
+            return implementation(*arguments, **keywords)
+    if isinstance(out := keywords.get("out"), TensorBase):
+        engine.check_writable(out)
+    found: list[TensorBase] = []
+    arrays, named = _unwrapped(arguments, found), {name: _unwrapped(value, found) for name, value in keywords.items()}
+    # Another library's array gets its turn, now that it meets only arrays.
+    result = (function if found and not is_ours else implementation)(*arrays, **named)
+    if isinstance(out, TensorBase):
+        return out
+    gives_tensor = function in _GIVE_TENSORS and isinstance(subject, TensorBase) and out is None
+    return array_wrap(subject, result) if gives_tensor else result
+
+
+def _is_plain(cls: Any) -> bool:
+    return cls.__array_function__ is np.ndarray.__array_function__
+
+
+def _argument(arguments: tuple[Any, ...], keywords: dict[str, Any], position: int, *names: str) -> Any:
+    if position < len(arguments):
+        return arguments[position]
+    return next((keywords[name] for name in names if name in keywords), None)
+
+
+def _suits_method(function: _Function, subject: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
+    """A method would drop a mask, and would read `axis=()` as all axes, where NumPy means none."""
+    axis = _argument(arguments, keywords, 1, "axis")
+    return (
+        isinstance(subject, TensorBase)
+        and subject._dtype in _PREFER_METHOD.get(function, ())
+        and not (isinstance(axis, tuple) and not axis)
+        and not any(map(is_masked, (*arguments, *keywords.values())))
+    )
+
+
+def _unwrapped(value: Any, found: list[TensorBase]) -> Any:
+    """`value` with arrays for its tensors, which are added to `found`."""
+    if isinstance(value, TensorBase):
+        found.append(value)
+        return as_array(value)
+    if type(value) in (list, tuple):
+        return type(value)([_unwrapped(entry, found) for entry in value])
+    return value
