@@ -44,6 +44,13 @@ class dtype:
         """The name alone, such as "float32"."""
         return self._name
 
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """NumPy's counterpart, under the name by which `numpy.dtype(t.dtype)` finds it."""
+        return numpy_dtype(self)
+
+    __numpy_dtype__ = dtype  # the name from NumPy 2.4 on
+
     def __repr__(self) -> str:
         return f"restride.{self._name}"
 

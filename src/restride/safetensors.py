@@ -135,7 +135,9 @@ def load(data: bytes) -> dict[str, Tensor]:
     return read_tensors(Source(io.BytesIO(data)))
 
 
-def save_file(tensors: Mapping[str, Tensor | Array], filename: FilePath, metadata: Mapping[str, str] | None = None) -> None:
+def save_file(
+    tensors: Mapping[str, Tensor | Array], filename: FilePath, metadata: Mapping[str, str] | None = None
+) -> None:
     """Write tensors or arrays of any layout, in row-major order. A failure leaves an older file of that name whole."""
     contents = Contents(tensors, metadata)
     with replacing(os.fspath(filename)) as file:

@@ -362,7 +362,7 @@ class Tensor(TensorBase):
     astype = copies.astype
     tobytes = python_values.tobytes
     __array_ufunc__ = numpy_protocols.array_ufunc
-    __array_function__ = numpy_functions.array_function
+    __array_function__ = numpy_functions.ArrayFunction()
     __array_wrap__ = numpy_protocols.array_wrap
 
     # Exchange

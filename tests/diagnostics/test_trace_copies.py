@@ -45,7 +45,7 @@ def run(statement):
         ("x.index_select(0, i[0, :1])", "index_select", 12),
         ("restride.as_tensor(np.ones(5, '>f4'))", "as_tensor", 20),
         ("restride.ascontiguousarray(np.ones((2, 3)).T)", "ascontiguousarray", 48),
-        ("np.array(x, np.float64)", "__array__", 48),
+        ("x.__array__(np.float64)", "__array__", 48),
         ("x.tobytes()", "tobytes", 24),
         ("restride.int64(x)", "to", 48),
         ("einops.rearrange(x, 'a b -> (b a)')", "reshape", 24),

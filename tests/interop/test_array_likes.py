@@ -1,8 +1,10 @@
 """Other libraries' arrays as input, and tensors as input to other libraries."""
 
 import array
+import io
 from types import SimpleNamespace
 
+import dask.array
 import h5py
 import jax.numpy as jnp
 import nibabel
@@ -114,7 +116,10 @@ TAKERS = {
     "jax": jnp.asarray,
     "torch": torch.from_dlpack,
     "scipy": lambda x: scipy.ndimage.shift(x, 0, order=0),
-    "zarr": lambda x: zarr.array(x.numpy()),
+    "torch.tensor": lambda x: torch.tensor(x),
+    "h5py": lambda x: h5py.File(io.BytesIO(), "w").create_dataset("x", data=x)[:],
+    "nibabel": lambda x: nibabel.Nifti1Image(x, np.eye(4)).dataobj,
+    "dask": lambda x: dask.array.from_array(x).compute(),
 }
 
 

@@ -7,9 +7,9 @@ import warnings
 import ml_dtypes
 import numpy as np
 import pytest
-from restride.engine.tracing import listeners
 
 import restride
+from restride.tracing import listeners
 
 pytestmark = pytest.mark.numpy_only
 

@@ -15,6 +15,7 @@ GIVE_TENSORS = """
     np.sum(a, axis=()) ; np.sum(a, where=np.array([True, False]), initial=5) ; np.cumsum(a) ; np.cumprod(a, 1)
     np.round(a, 1) ; np.clip(a, 0.5, 2.5) ; np.clip(a) ; np.repeat(a, 2) ; np.take(a, [3]) ; np.argsort(a)
     np.compress([False, True], a, 0) ; np.delete(a, 0) ; np.linalg.inv(a) ; np.split(a, 2)[1]
+    np.clip(np.ones(2, int), 0, a) ; np.diff(a, 0)
 """
 GIVE_NUMPYS_OWN = """
     np.nonzero(a) ; np.argwhere(a) ; np.size(a) ; np.size(a, 1) ; np.tile(a, 1) ; np.block([[a, a]]) ; np.unstack(a)
@@ -55,6 +56,7 @@ def test_integer_sums_and_truths():
 def test_out_is_checked_and_returned():
     x, out = rs.ones(2), rs.zeros(4)
     assert np.concatenate([x, x], out=out) is out
+    assert np.concatenate([x, x], 0, out) is out
     assert out.tolist() == [1] * 4
     with pytest.raises(RuntimeError, match="expanded"):
         np.concatenate([x, x], out=out[:1].expand(4))
@@ -64,6 +66,7 @@ def test_another_library_gets_its_turn():
     x, lazy = rs.ones(2), dask.array.zeros(1)
     for pieces in [x, lazy], [lazy, x]:
         assert isinstance(np.concatenate(pieces), dask.array.Array)
+    assert type(dask.array.from_array(x).blocks[0].compute()) is np.ndarray
 
 
 @pytest.mark.parametrize("function", [np.add, np.less, operator.sub, operator.and_, operator.eq])

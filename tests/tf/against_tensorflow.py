@@ -111,7 +111,7 @@ def run(source, tf):
 def observed(result):
     if type(result) in (list, tuple):
         return list(map(observed, result))
-    return repr(result), str(result), f"{result}", np.asarray(result).tobytes() if hasattr(result, "numpy") else None
+    return repr(result), str(result), f"{result}", result.numpy().tobytes() if hasattr(result, "numpy") else None
 
 
 @pytest.mark.parametrize("source", lines(AGREED))

@@ -61,9 +61,12 @@ def import_dlpack(cls: type[T], obj: Any, copy: bool | None = None, *, to_cpu: b
     """A tensor over the memory of a DLPack capsule, or of any object with `__dlpack__`."""
     capsule = obj if capsules.is_capsule(obj) else _request_capsule(obj, copy, to_cpu)
     _check_device(*capsules.device_of(capsule))
-    is_copy = capsules.is_copy(capsule)
+    is_flagged = capsules.is_copy(capsule)
     tensor = from_array(cls, *capsules.unpack(capsule))
-    return duplicate(tensor) if copy and not (is_copy and tensor._storage._writable) else tensor
+    if not copy:
+        return tensor
+    is_copy = is_flagged or (hasattr(obj, "data_ptr") and obj.data_ptr() != address(tensor))  # PyTorch sets no flag
+    return tensor if is_copy and tensor._storage._writable and tensor._layout.numel else duplicate(tensor)
 
 
 def _request_capsule(producer: Any, copy: bool | None, to_cpu: bool) -> Any:

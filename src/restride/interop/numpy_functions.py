@@ -22,27 +22,41 @@ _TAKE_TENSORS: set[_Function] = {
     np.ndim, np.shape, np.real, np.flip, np.swapaxes, np.trim_zeros,
     np.split, np.array_split, np.hsplit, np.vsplit, np.dsplit,
     np.apply_along_axis, np.delete, np.insert, np.diagflat, np.ediff1d, np.linspace, np.logspace,
-    np.fix, np.isneginf, np.isposinf, np.ptp,
+    np.fix, np.isneginf, np.isposinf, np.ptp, np.diff, np.histogramdd,
     np.linalg.cholesky, np.linalg.eig, np.linalg.eigh, np.linalg.inv, np.linalg.lstsq, np.linalg.matmul,
     np.linalg.pinv, np.linalg.qr, np.linalg.solve, np.linalg.svd, np.linalg.vecdot,
 }  # fmt: skip
 """These only index their arguments, or go through the protocols in `numpy_protocols`."""
 
-_FLOATS = frozenset(of for of in dtypes.BY_NAME.values() if of._format.is_inexact)
-_SUMMABLE = frozenset(dtypes.BY_NAME.values()) - {dtypes.uint64}  # whose sum a tensor takes as int64
+_EVERY = frozenset(dtypes.BY_NAME.values())
+_FLOATS = frozenset(of for of in _EVERY if of._format.is_inexact)
 _PREFER_METHOD: dict[_Function, frozenset[dtypes.dtype]] = {
-    **dict.fromkeys([np.sum, np.prod, np.cumsum], _SUMMABLE),
+    **dict.fromkeys([np.sum, np.prod, np.cumsum], _EVERY - {dtypes.uint64}),  # the methods give int64
+    **dict.fromkeys([np.all, np.any], _EVERY - {dtypes.uint8}),  # the methods give uint8
     **dict.fromkeys([np.mean, np.var, np.std, np.clip, np.round, np.around], _FLOATS),
-    **dict.fromkeys([np.max, np.min, np.amax, np.amin, np.argmax, np.argmin], _FLOATS),
+    **dict.fromkeys([np.max, np.min, np.amax, np.amin, np.argmax, np.argmin], _EVERY),
 }
 """The dtypes for which a tensor's method means the same. It is the better one: NumPy's bfloat16 sum stalls at 256."""
 
 _GIVE_TENSORS: set[_Function] = {
-    *_PREFER_METHOD, np.all, np.any, np.cumprod, np.argsort, np.argpartition, np.searchsorted,
+    *_PREFER_METHOD, np.cumprod, np.argsort, np.argpartition, np.searchsorted,
     np.reshape, np.squeeze, np.transpose, np.moveaxis, np.rollaxis, np.imag,
     np.take, np.take_along_axis, np.choose, np.compress, np.repeat,
 }  # fmt: skip
 """The result is a tensor if the array that they work on is one."""
+_SUBJECTS = "a", "arr", "val"  # NumPy's names for that array
+
+
+class ArrayFunction:
+    """`array_function`, shown on the class alone, which is where NumPy looks.
+
+    Dask and xarray look on the instance, and would then keep a tensor as if it had all of an `ndarray`'s methods.
+    """
+
+    def __get__(self, instance: object, owner: type) -> _Function:
+        if instance is not None:
+            raise AttributeError("__array_function__")
+        return array_function
 
 
 def array_function(
@@ -53,7 +67,7 @@ def array_function(
     implementation = getattr(function, "_implementation", function)  # the function without this dispatch
     if is_ours and function in _TAKE_TENSORS:
         return implementation(*arguments, **keywords)
-    subject = _argument(arguments, keywords, int(function is np.compress), "a", "arr", "val")
+    subject = self if function is np.clip else _argument(arguments, keywords, int(function is np.compress), *_SUBJECTS)
     if is_ours and _suits_method(function, subject, arguments, keywords):
         with suppress(TypeError, RuntimeError, IndexError):  # a refusal has written nothing, and NumPy may know how
             return implementation(*arguments, **keywords)
@@ -63,10 +77,10 @@ def array_function(
     arrays, named = _unwrapped(arguments, found), {name: _unwrapped(value, found) for name, value in keywords.items()}
     # Another library's array gets its turn, now that it meets only arrays.
     result = (function if found and not is_ours else implementation)(*arrays, **named)
-    if isinstance(out, TensorBase):
-        return out
-    gives_tensor = function in _GIVE_TENSORS and isinstance(subject, TensorBase) and out is None
-    return array_wrap(subject, result) if gives_tensor else result
+    for given, array in (out, named.get("out")), *zip(arguments[1:], arrays[1:]):
+        if array is result and isinstance(array, np.ndarray):  # `out`, by name or by position
+            return given
+    return array_wrap(subject, result) if function in _GIVE_TENSORS and isinstance(subject, TensorBase) else result
 
 
 def _is_plain(cls: Any) -> bool:

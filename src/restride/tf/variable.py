@@ -15,7 +15,7 @@ _DEFAULT_NAME = "Variable"
 
 
 class Variable(Tensor):
-    """A tensor that only `assign` and its kin change. `numpy()`, indexing and `tf` functions read its value of the moment.
+    """A tensor that changes only when it is assigned. `numpy()`, indexing and `tf` functions copy its value.
 
     >>> counts = restride.tf.Variable([1, 2, 3])
     >>> counts[0].assign(9).tolist()

@@ -50,7 +50,9 @@ def savable(name: object, tensor: object) -> TensorBase:
         tensor = adopt(TensorBase, np.asarray(tensor))
     if not isinstance(tensor, TensorBase):
         kind = type(tensor)
-        raise refusal(ValueError, f"{name!r} must be a restride tensor or an ndarray, got {kind.__module__}.{kind.__name__}")
+        raise refusal(
+            ValueError, f"{name!r} must be a restride tensor or an ndarray, got {kind.__module__}.{kind.__name__}"
+        )
     if tensor.dtype not in CODES:
         raise refusal(ValueError, f"the format has no {tensor.dtype}, which {name!r} is; save its view_as_real")
     if tensor.dtype is dtypes.float4_e2m1fn_x2 and not tensor.ndim:
