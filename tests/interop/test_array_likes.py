@@ -4,7 +4,6 @@ import array
 import io
 from types import SimpleNamespace
 
-import dask.array
 import h5py
 import jax.numpy as jnp
 import nibabel
@@ -13,6 +12,7 @@ import pandas as pd
 import pytest
 import scipy.ndimage
 import torch
+import xarray
 import zarr
 from PIL import Image
 
@@ -41,6 +41,7 @@ def in_nifti(folder):
 
 SOURCES = {
     "pandas": lambda _: pd.DataFrame(VALUES),
+    "xarray": lambda _: xarray.DataArray(VALUES),
     "h5py": in_hdf5,
     "nibabel": in_nifti,
     "zarr": lambda _: zarr.array(VALUES),
@@ -119,7 +120,6 @@ TAKERS = {
     "torch.tensor": lambda x: torch.tensor(x),
     "h5py": lambda x: h5py.File(io.BytesIO(), "w").create_dataset("x", data=x)[:],
     "nibabel": lambda x: nibabel.Nifti1Image(x, np.eye(4)).dataobj,
-    "dask": lambda x: dask.array.from_array(x).compute(),
 }
 
 
@@ -128,6 +128,10 @@ def test_other_libraries_take_a_tensor(name):
     x = rs.arange(6, dtype=rs.uint8).view(2, 3)
     for view in x, x.T, x[::-1]:
         np.testing.assert_array_equal(np.asarray(TAKERS[name](view)), view.numpy(), strict=True)
+
+
+def test_xarray_holds_an_array_and_not_the_tensor():
+    assert type(xarray.DataArray(rs.ones(2)).data) is np.ndarray
 
 
 def test_from_dlpack_passes_the_device_and_copy_on():

@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import traceback
 import warnings
 
 import ml_dtypes
@@ -39,7 +40,12 @@ class Counted(np.ndarray):
 @contextlib.contextmanager
 def engine_copies():
     copies = []
-    token = listeners.set((lambda nbytes, seconds: copies.append(nbytes),))
+
+    def listener(event):
+        if any(frame.name == "launch" for frame in traceback.extract_stack()):  # NumPy's copies are reported too
+            copies.append(event.nbytes)
+
+    token = listeners.set((listener,))
     try:
         yield copies
     finally:

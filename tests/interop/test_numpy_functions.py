@@ -66,7 +66,6 @@ def test_another_library_gets_its_turn():
     x, lazy = rs.ones(2), dask.array.zeros(1)
     for pieces in [x, lazy], [lazy, x]:
         assert isinstance(np.concatenate(pieces), dask.array.Array)
-    assert type(dask.array.from_array(x).blocks[0].compute()) is np.ndarray
 
 
 @pytest.mark.parametrize("function", [np.add, np.less, operator.sub, operator.and_, operator.eq])

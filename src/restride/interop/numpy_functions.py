@@ -50,7 +50,7 @@ _SUBJECTS = "a", "arr", "val"  # NumPy's names for that array
 class ArrayFunction:
     """`array_function`, shown on the class alone, which is where NumPy looks.
 
-    Dask and xarray look on the instance, and would then keep a tensor as if it had all of an `ndarray`'s methods.
+    xarray looks on the instance, and would then keep a tensor as if it had all of an `ndarray`'s methods.
     """
 
     def __get__(self, instance: object, owner: type) -> _Function:
