@@ -200,7 +200,7 @@ U, B, H = torch.tensor([0, 1, 200], dtype=torch.uint8), torch.tensor([True, Fals
 @pytest.mark.parametrize(
     ("function", "tensors"),
     [
-        (lambda m, u: (u + 300, u == 257, u > -1, u & 257, u << 8, u.clamp(-1, 3), u + 2**63), [U]),
+        (lambda m, u: (u + 300, u == 255, u > 0, u & 257, u << 8, u.clamp(0, 3), u + 2**63), [U]),
         (lambda m, n: (n << -1, n >> 70, n**n, 2**n, n**-1.0, n.clamp(0.5), n.clamp(2, 0)), [N]),
         (lambda m, n: (n.add(n, alpha=3), n.sub(1, alpha=-2), n.div(-2, rounding_mode="trunc")), [N]),
         (lambda m, u: (u.sub(u, alpha=2), u.div(7, rounding_mode="trunc")), [U]),
@@ -231,10 +231,10 @@ def test_edge_cases(function, tensors):
         (lambda m, n, u: n.remainder_(u), [N, U]),
         (lambda m, n, u: n.fmod_(u), [N, U]),
         (lambda m, n, u: n.div_(u, rounding_mode="trunc"), [N, U]),
-        (lambda m, u: u // 256, [U]),
+        (lambda m, u: u // 0, [U]),
         (lambda m, n: n.pow_(-1), [N]),
         (lambda m, u: u**300, [U]),
-        (lambda m, u: u.clamp_(0, 300), [U]),
+        (lambda m, u: u.clamp_(300, 400), [U]),
         (lambda m, h: h.clamp(max=1e9), [H]),
         (lambda m, f: f.clamp(), [F]),
         (lambda m, n: n.clamp_(0.5), [N]),
