@@ -39,6 +39,18 @@ class dtype:
             raise refusal(AttributeError, f"{name} of {self} cannot be changed")
         super().__setattr__(name, value)
 
+    @property
+    def name(self) -> str:
+        """The name alone, such as "float32"."""
+        return self._name
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """NumPy's counterpart, under the name by which `numpy.dtype(t.dtype)` finds it."""
+        return numpy_dtype(self)
+
+    __numpy_dtype__ = dtype  # the name from NumPy 2.4 on
+
     def __repr__(self) -> str:
         return f"restride.{self._name}"
 

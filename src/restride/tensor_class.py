@@ -7,7 +7,7 @@ from typing import Any, Self
 from . import base, pickling
 from .base import TensorBase
 from .errors import refusal
-from .interop import dlpack, numpy_protocols
+from .interop import dlpack, numba_typing, numpy_functions, numpy_protocols
 from .naming import name_methods
 from .ops import fourier, printing, python_values
 from .ops.building import factories, legacy
@@ -141,6 +141,7 @@ class Tensor(TensorBase):
     __float__ = python_values.as_float
     __complex__ = python_values.as_complex
     __index__ = python_values.as_index
+    __bytes__ = python_values.as_bytes
 
     # Joins and indexing
     repeat = repeats.repeat
@@ -447,6 +448,7 @@ class Tensor(TensorBase):
     astype = copies.astype
     tobytes = python_values.tobytes
     __array_ufunc__ = numpy_protocols.array_ufunc
+    __array_function__ = numpy_functions.ArrayFunction()
     __array_wrap__ = numpy_protocols.array_wrap
 
     # Exchange
@@ -454,6 +456,8 @@ class Tensor(TensorBase):
     __getstate__ = pickling.own_state
     __copy__ = pickling.shallow_copy
     __deepcopy__ = pickling.deep_copy
+    __array_interface__ = property(numpy_protocols.array_interface)
+    __buffer__ = numpy_protocols.buffer
     __dlpack__ = dlpack.export_dlpack
     __dlpack_device__ = dlpack.dlpack_device
 
@@ -480,3 +484,4 @@ class Tensor(TensorBase):
 
 
 TensorBase._plain_class = Tensor
+numba_typing.teach_numba()
