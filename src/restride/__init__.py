@@ -77,6 +77,7 @@ from .dtypes import (
     int16 as int16,
     int32 as int32,
     int64 as int64,
+    set_default_dtype as set_default_dtype,
     uint8 as uint8,
     uint16 as uint16,
     uint32 as uint32,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import importlib
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -95,9 +96,24 @@ BITS_OF = {bfloat16: uint16} | dict.fromkeys(BYTE_FLOATS, uint8)
 _OF_PYTHON_TYPE = {builtins.bool: bool, int: int64, float: float64, complex: complex128}
 
 
+_default = float32
+when_default_changes: list[Callable[[], None]] = []
+"""What empties each memo that holds the default dtype."""
+
+
 def get_default_dtype() -> dtype:
-    """The dtype of Python floats, which is always float32."""
-    return float32
+    """The dtype of Python floats and of new tensors: float32, unless `set_default_dtype` has changed it."""
+    return _default
+
+
+def set_default_dtype(d: dtype, /) -> None:
+    """Make float16, bfloat16, float32 or float64 the default in every thread. Call it before they start."""
+    global _default
+    if (chosen := as_dtype(d)) not in (float16, bfloat16, float32, float64):
+        raise refusal(TypeError, f"expected float16, bfloat16, float32 or float64, got {chosen}")
+    _default = chosen
+    for forget in when_default_changes:
+        forget()
 
 
 def check_unpacked(of: dtype, error: type[Exception] = NotImplementedError) -> None:
@@ -152,8 +168,8 @@ class finfo:
     tiny: float
     dtype: str
 
-    def __init__(self, type: object = float32) -> None:
-        of = as_dtype(type)
+    def __init__(self, type: object = None) -> None:
+        of = _default if type is None else as_dtype(type)
         format = of._format
         check_unpacked(of)
         if not format.is_inexact:

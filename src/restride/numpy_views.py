@@ -1,7 +1,7 @@
 """Tensors as NumPy arrays and back, over the same memory."""
 
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +44,18 @@ def obstacle_to_sharing(array: Array) -> str | None:
     if array.size and any(stride % array.itemsize for size, stride in zip(array.shape, array.strides) if size > 1):
         return f"its strides {array.strides} are not multiples of the item size {array.itemsize}"
     return None
+
+
+def is_swapped(array: object) -> TypeGuard[Array]:
+    """Whether it is an array that a tensor could lie over, were its bytes in this machine's order."""
+    if not isinstance(array, np.ndarray) or array.dtype.isnative or not dtypes.from_numpy_dtype(array.dtype):
+        return False
+    return not obstacle_to_sharing(as_if_native(array))
+
+
+def as_if_native(array: Array) -> Array:
+    """The same bytes, read in this machine's order."""
+    return np.asarray(array) if array.dtype.isnative else np.asarray(array).view(array.dtype.newbyteorder("="))
 
 
 def from_array(cls: type[T], array: Array, dtype: dtypes.dtype | None = None) -> T:

@@ -119,3 +119,22 @@ def test_bad_input_writes_nothing(keywords, error, message):
     with pytest.raises(error, match=message):
         rs.convert(rs.from_numpy(np.ones((2, 3))), out=rs.from_numpy(out), **keywords)
     assert not out.any()
+
+
+@pytest.mark.parametrize("dtype", [">i2", ">u4", ">f2", ">f4", ">f8", ">c8"])
+def test_big_endian_volumes_take_one_pass(regime, dtype):
+    values = (rng(0).standard_normal((37, 45, 50)) * 100).clip(0).astype(dtype).T
+    volume, wide = Guarded(values, "back").array, np.promote_types(dtype, "f8")
+    volume[...] = values
+    calls = [
+        (lambda: rs.tensor(volume), values),
+        (lambda: rs.as_tensor(volume, wide), values),
+        (lambda: rs.convert(volume, wide, scale=2), values.astype(wide) * 2),
+        (lambda: rs.ascontiguousarray(volume), values),
+        (lambda: rs.ascontiguousarray(volume, wide), values),
+        (lambda: rs.ascontiguousarray(volume, wide.newbyteorder(">")), values),
+    ]
+    for call, expected in calls:
+        with rs.trace_copies() as copies:
+            assert np.array_equal(call(), expected)
+        assert len(copies) == 1

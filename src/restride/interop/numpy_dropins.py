@@ -14,7 +14,7 @@ from .. import dtypes, engine
 from ..base import TensorBase
 from ..errors import refusal
 from ..layout import may_overlap_itself, strided
-from ..numpy_views import Array, as_array, as_bits, from_array, obstacle_to_sharing, reported_if_new
+from ..numpy_views import Array, as_array, as_bits, as_if_native, from_array, obstacle_to_sharing, reported_if_new
 from ..storage import deferred, make_way
 from ..tracing import report
 
@@ -61,7 +61,7 @@ def _in_order(a: object, dtype: DTypeLike | None, order: Literal["C", "F"]) -> A
         return None
     wanted = source.dtype if dtype is None else np.dtype(dtype)
     is_in_order = source.flags.c_contiguous if order == "C" else source.flags.f_contiguous
-    if (is_in_order and wanted == source.dtype) or not wanted.isnative or not _casts_alike(wanted, source.dtype):
+    if (is_in_order and wanted == source.dtype) or not _casts_alike(wanted, source.dtype):
         return None
     target = np.empty(source.shape, wanted, order)
     _copy(target, source)
@@ -75,7 +75,7 @@ def _plain_array(value: object) -> Array | None:
     if not isinstance(value, np.ndarray) or type(value).__array_function__ is not np.ndarray.__array_function__:
         return None
     array = np.asarray(value)
-    return array if dtypes.from_numpy_dtype(array.dtype) and not obstacle_to_sharing(array) else None
+    return array if dtypes.from_numpy_dtype(array.dtype) and not obstacle_to_sharing(as_if_native(array)) else None
 
 
 def _can_write(target: Array, source: Array, casting: Any) -> bool:
@@ -110,7 +110,12 @@ def _casts_alike(target_type: np.dtype[Any], source_type: np.dtype[Any]) -> bool
 
 
 def _copy(target: Array, source: Array) -> None:
-    engine.copy(from_array(TensorBase, target), from_array(TensorBase, source))
+    """Bytes in another order are swapped on the way, unless they only move."""
+    written, read = (from_array(TensorBase, as_if_native(array)) for array in (target, source))
+    value = engine.leaf_for(0, read._dtype)
+    if target.dtype != source.dtype:
+        value = value.swapped(not source.dtype.isnative).to(written._dtype._format).swapped(not target.dtype.isnative)
+    engine.map_for(value, written._layout, written._dtype, [read], is_copy=True).write(written, [read])
 
 
 def may_share_memory(a: TensorBase | Array, b: TensorBase | Array) -> bool:

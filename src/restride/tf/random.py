@@ -8,8 +8,8 @@ import numpy as np
 from .. import dtypes
 from ..arguments import as_int
 from ..creation.random import manual_seed, rand, randint
-from ..ops.sampling.streams import Stream
 from ..errors import refusal
+from ..ops.sampling.streams import Stream
 from .tensor import Tensor
 from .values import as_dtype, as_shape, converted, frozen
 

@@ -54,6 +54,10 @@ class Node:
         """The same bits, as a real format of the same size."""
         return _node("view", format, (self,), None)
 
+    def swapped(self, is_swapped: bool = True) -> Node:
+        """With the bytes of each number, or of each part of a complex one, in reverse order."""
+        return _node("swap", self.format, (self,), None) if is_swapped else self
+
     @property
     def parts(self) -> tuple[Node, ...]:
         """The real and the imaginary part, or a real value alone."""

@@ -174,6 +174,8 @@ def primitive_for(node: Node) -> Primitive | None:
             return lambda values: casts.cast(values, source, node.format, node.detail)
         case "view":
             return lambda values: values.view(casts.scalar_of(node.format))
+        case "swap":
+            return lambda values: values.view(f"u{values.bits}").call("bswap").view(values.scalar)
         case "part":
             return lambda pairs: casts.part(pairs, node.detail)
         case "complex":

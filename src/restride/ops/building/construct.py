@@ -14,12 +14,12 @@ from ...base import T, TensorBase, address, assemble, blank
 from ...errors import refusal
 from ...interop.array_likes import is_array_like, read_array_like, speaks_dlpack
 from ...interop.dlpack import import_dlpack
-from ...layout import Layout, dense, memoised
-from ...numpy_views import Array, adopt, as_array, obstacle_to_sharing
+from ...layout import Layout, dense, dense_like, memoised
+from ...numpy_views import Array, adopt, as_array, as_if_native, from_array, is_swapped, obstacle_to_sharing
 from ..movement.copies import cast
 from ..python_values import item
 from ..rules.promotion import promote_types
-from ..rules.scalars import check_fits
+from ..rules.scalars import check_fits, default_dtype
 from ..views.shapes import view
 from ..views.slices import rows
 from .nested import PYTHON_NUMBERS, flatten, is_block
@@ -37,6 +37,8 @@ def construct(cls: type[T], data: Any, dtype: dtypes.dtype | None = None, copy: 
         shared = data
     elif isinstance(data, TensorBase):
         shared = assemble(cls, data._storage, data._layout, data._offset, data._dtype)
+    elif is_swapped(data):
+        return _from_swapped(cls, from_array(TensorBase, as_if_native(data)), dtype)
     elif isinstance(data, np.ndarray):
         shared = adopt(cls, np.asarray(data))
         copy = copy and not obstacle_to_sharing(data)
@@ -51,6 +53,12 @@ def construct(cls: type[T], data: Any, dtype: dtypes.dtype | None = None, copy: 
     if not isinstance(data, TensorBase):
         address(result)  # `compile` must not put off this copy, as the data's owner may soon reuse its memory
     return result
+
+
+def _from_swapped(cls: type[T], stored: TensorBase, dtype: dtypes.dtype | None) -> T:
+    """Swap the bytes and cast in one pass, as for a NIfTI or FITS volume."""
+    value, layout = engine.leaf_for(0, stored._dtype).swapped(), dense_like(stored._layout, None)
+    return engine.map_for(value, layout, dtype or stored._dtype, [stored], is_copy=True).new(cls, [stored])
 
 
 def _from_short_lists(cls: type[T], data: list[Any], dtype: dtypes.dtype | None) -> T | None:
@@ -75,10 +83,13 @@ def _from_short_lists(cls: type[T], data: list[Any], dtype: dtypes.dtype | None)
 def _packing(
     shape: tuple[int, ...], kinds: frozenset[type], dtype: dtypes.dtype | None
 ) -> tuple[struct.Struct, Layout, dtypes.dtype] | None:
-    dtype = dtype or (dtypes.float32 if float in kinds else dtypes.int64)
+    dtype = dtype or (dtypes.get_default_dtype() if float in kinds else dtypes.int64)
     if not kinds or not kinds <= {int, float} or dtype not in _STRUCT_CODES:
         return None
     return struct.Struct(f"={math.prod(shape)}{_STRUCT_CODES[dtype]}"), dense(shape), dtype
+
+
+dtypes.when_default_changes.append(_packing.cache_clear)  # type: ignore[attr-defined]
 
 
 def _from_nested(cls: type[T], data: Any, dtype: dtypes.dtype | None) -> T:
@@ -89,10 +100,10 @@ def _from_nested(cls: type[T], data: Any, dtype: dtypes.dtype | None) -> T:
         error = ValueError if shape and isinstance(leaves[0], str) else TypeError
         text = next(leaf for leaf in leaves if isinstance(leaf, str | bytes))
         raise refusal(error, f"expected numbers, arrays or sequences of them, got text {text!r:.60}")
-    is_plain = types <= PYTHON_NUMBERS.keys()
+    is_plain = types.issubset(PYTHON_NUMBERS)
     if dtype is None:
-        found = {PYTHON_NUMBERS[t] for t in types} if is_plain else {_leaf_dtype(leaf) for leaf in leaves}
-        dtype = functools.reduce(promote_types, found) if leaves else dtypes.float32
+        found = {default_dtype(t()) for t in types} if is_plain else {_leaf_dtype(leaf) for leaf in leaves}
+        dtype = functools.reduce(promote_types, found) if leaves else dtypes.get_default_dtype()
     result = blank(cls, dense(shape), dtype)
     if not result._layout.numel:
         return result
@@ -111,9 +122,9 @@ def _leaf_dtype(leaf: Any) -> dtypes.dtype:
         if dtype := dtypes.from_numpy_dtype(leaf.dtype):
             return dtype
         raise refusal(TypeError, f"an array's dtype must be one of {', '.join(dtypes.BY_NAME)}; got {leaf.dtype}")
-    for kind, dtype in PYTHON_NUMBERS.items():
+    for kind in PYTHON_NUMBERS:
         if isinstance(leaf, kind):
-            return dtype
+            return default_dtype(kind())
     raise refusal(RuntimeError, f"cannot infer a dtype from {type(leaf).__name__} {leaf!r:.60}")
 
 

@@ -18,9 +18,9 @@ from .nested import is_sequence
 
 
 def new(cls: type[T], *arguments: Any, data: Any = None, size: Any = None, device: Any = None) -> T:
-    """`Tensor(...)`, which makes float32 unless it is given a tensor to alias."""
+    """`Tensor(...)`, which makes the default dtype unless it is given a tensor to alias."""
     is_alias = len(arguments) == 1 and isinstance(arguments[0], TensorBase)
-    dtype = arguments[0]._dtype if is_alias else dtypes.float32
+    dtype = arguments[0]._dtype if is_alias else dtypes.get_default_dtype()
     return new_of_dtype(cls, dtype, arguments, data, size, device)
 
 

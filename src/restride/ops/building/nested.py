@@ -13,7 +13,7 @@ from ...interop.array_likes import is_array_like, read_array_like, speaks_dlpack
 from ...interop.dlpack import import_dlpack
 from ...layout import MAX_RANK, dense
 
-PYTHON_NUMBERS = {bool: dtypes.bool, int: dtypes.int64, float: dtypes.float32, complex: dtypes.complex64}
+PYTHON_NUMBERS = bool, int, float, complex
 _ORDINARY_SEQUENCES = {list, tuple, range}
 _ARRAYS = np.ndarray, TensorBase
 
@@ -49,7 +49,7 @@ def flatten(data: Any) -> tuple[tuple[int, ...], list[Any]]:
         if lengths := set(map(len, level)) - {size}:
             raise refusal(ValueError, f"expected a sequence of length {size} at dim {dim}, got {min(lengths)}")
         level = list(chain.from_iterable(level))
-    if not set(map(type, level)) <= PYTHON_NUMBERS.keys():
+    if not set(map(type, level)).issubset(PYTHON_NUMBERS):
         level = [_native(leaf) for leaf in level]
         for leaf in filter(is_block, level):
             error = ValueError if isinstance(leaf, TensorBase) else TypeError

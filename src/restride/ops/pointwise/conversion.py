@@ -5,14 +5,15 @@ from typing import Any, Literal
 import numpy as np
 
 from ... import dtypes, engine
-from ...base import TensorBase, address, layout_of
+from ...base import TensorBase, layout_of
 from ...errors import refusal
 from ...interop.array_likes import is_array
 from ...kernels.expressions.nodes import Node, from_parts
 from ...layout import dense, memoised
-from ...numpy_views import Array, from_array
+from ...numpy_views import Array, as_if_native, from_array, is_swapped
 from ..building.construct import construct
 from ..rules.out import check_out
+from ..rules.result_class import result_class
 
 
 def convert(
@@ -38,8 +39,11 @@ def convert(
     >>> restride.convert(weights, restride.int8, scale=100, rounding="nearest", saturate=True).tolist()
     [-100, 0, 1, 127]
     """
-    is_foreign = not isinstance(t, TensorBase) and is_array(t)
-    t = construct(TensorBase._plain_class, t) if is_foreign else t
+    cls: type[Any] = result_class(t)
+    if swaps := is_swapped(t):
+        t = as_if_native(t)
+    if not isinstance(t, TensorBase) and is_array(t):
+        t = construct(TensorBase, t)
     target = from_array(TensorBase, out) if isinstance(out, np.ndarray) else out
     shape = layout_of(t).shape
     if rounding not in ("trunc", "nearest"):
@@ -53,14 +57,11 @@ def convert(
     factors = [_as_factor("scale", scale, shape, arithmetic), _as_factor("shift", shift, shape, arithmetic)]
     inputs = [t, *(0 if factor is None else factor for factor in factors)]
     scale_dtype, shift_dtype = (None if factor is None else factor._dtype for factor in factors)
-    value = _expression(t._dtype, dtype, scale_dtype, shift_dtype, bool(saturate), rounding)
+    value = _expression(t._dtype, swaps, dtype, scale_dtype, shift_dtype, bool(saturate), rounding)
     conversion = engine.map_for(value, dense(shape) if target is None else target._layout, dtype, inputs, is_copy=True)
     if target is None:
-        out = target = conversion.new(type(t), inputs)
-    else:
-        conversion.write(target, inputs)
-    if is_foreign:
-        address(target)  # `compile` must not put off this pass, as the array's owner may soon reuse its memory
+        return conversion.new(cls, inputs)
+    conversion.write(target, inputs)
     return out
 
 
@@ -77,7 +78,11 @@ def _as_factor(name: str, value: Any, shape: tuple[int, ...], arithmetic: dtypes
     """Python numbers go straight to `arithmetic`, so they are rounded once."""
     if value is None:
         return None
-    factor = construct(TensorBase, value, None if hasattr(value, "dtype") else arithmetic)
+    factor: TensorBase = (
+        construct(TensorBase, value)
+        if hasattr(value, "dtype")
+        else construct(TensorBase._plain_class, value, arithmetic, copy=True)
+    )
     if factor._dtype.is_complex:
         raise refusal(TypeError, f"{name} must be real, got {factor._dtype}")
     own = factor._layout.shape
@@ -89,13 +94,14 @@ def _as_factor(name: str, value: Any, shape: tuple[int, ...], arithmetic: dtypes
 @memoised
 def _expression(
     source: dtypes.dtype,
+    swaps: bool,
     target: dtypes.dtype,
     scale: dtypes.dtype | None,
     shift: dtypes.dtype | None,
     saturate: bool,
     rounding: str,
 ) -> Node:
-    value, arithmetic = engine.leaf_for(0, source), _arithmetic(source, target)._format
+    value, arithmetic = engine.leaf_for(0, source).swapped(swaps), _arithmetic(source, target)._format
     rounds = rounding == "nearest" and target._format.kind in ("int", "uint")
     if scale or shift or (rounds and source._format.is_inexact):
         parts = [part.to(arithmetic) for part in value.parts]

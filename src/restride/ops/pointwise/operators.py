@@ -46,7 +46,7 @@ def _reflected(function: Callable[..., Any]) -> Callable[[T, object], T]:
 def _times_reciprocal(dividend: Operand, divisor: T) -> T:
     """PyTorch's `number / tensor`, which rounds twice."""
     if isinstance(dividend, np.ndarray) and dividend.ndim:
-        return arithmetic.div(construct(type(divisor), dividend), divisor)
+        return arithmetic.div(construct(TensorBase, dividend), divisor)  # type: ignore[return-value]
     return apply(_reciprocal_first, formulas.reciprocal, None, divisor, dividend)
 
 

@@ -97,7 +97,7 @@ def _described(key: Sequence[Any]) -> Iterator[tuple[type[Any], engine.Form, Giv
         layout, dtype = next(parts), next(parts)
         leaf = engine.leaf_for(position, dtype)
         if cls is _Boxed:
-            yield object, layout, Given(dtypes.complex64 if dtype.is_complex else dtypes.int64, None, leaf)
+            yield object, layout, Given(default_dtype(0j if dtype.is_complex else 0), None, leaf)
         else:
             yield cls, layout, Given(dtype, layout, leaf)
 
@@ -130,6 +130,9 @@ def _conjunction(rule: Rule, formula: Any, *key: Any) -> engine.Reducer:
     return engine.Reducer(
         fold, terms, [(least, dtypes.bool)], forms, guide=layout, itemsize=given[0].dtype.itemsize, axes=axes, shape=()
     )
+
+
+dtypes.when_default_changes += _recipe.cache_clear, _conjunction.cache_clear  # type: ignore[attr-defined]
 
 
 def _check_divisor(divisor: Any, dtype: dtypes.dtype) -> None:

@@ -42,7 +42,8 @@ def default_dtype(number: Number) -> dtypes.dtype:
     """The dtype that PyTorch infers for a Python number."""
     if isinstance(number, int):
         return dtypes.bool if isinstance(number, bool) else dtypes.int64
-    return dtypes.float32 if isinstance(number, float) else dtypes.complex64
+    real = dtypes.get_default_dtype()
+    return real if isinstance(number, float) else dtypes.COMPLEX_OF.get(real, dtypes.complex64)
 
 
 def check_fits(number: Number, dtype: dtypes.dtype, *, may_overflow: bool = False) -> None:
