@@ -8,6 +8,7 @@ os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 import argparse
 import re
+from pathlib import Path
 
 import compare_calls
 import compare_copies
@@ -16,6 +17,7 @@ import compare_resize
 import jobs
 import torch
 import workloads
+from measuring import draw
 
 import restride as rs
 
@@ -27,8 +29,19 @@ def main():
 
     def everyday():
         table = copies("Everyday layouts and casts", workloads.load("workloads"))
-        if options.chart:
-            compare_copies.draw(table, options.chart)
+        if options.charts:
+            draw(
+                table,
+                options.charts / "speed.svg",
+                "plain copy",
+                "Speed, % of the fastest plain copy of as many bytes",
+                100,
+            )
+
+    def everyday_jobs():
+        table = whole_jobs("Whole jobs", jobs.JOBS, inductor | {"jax.jit": compare_jobs.with_jax})
+        if options.charts:
+            draw(table, options.charts / "jobs.svg", "PyTorch", "Speed, in multiples of eager PyTorch's")
 
     def matches(name):
         return re.search(options.match, name)
@@ -39,7 +52,7 @@ def main():
 
     inductor = {"torch.compile": compare_jobs.with_torch_compile}
     sections = {
-        "jobs": lambda: whole_jobs("Whole jobs", jobs.JOBS, inductor | {"jax.jit": compare_jobs.with_jax}),
+        "jobs": everyday_jobs,
         "variations": lambda: whole_jobs("Other jobs of the same kinds", jobs.VARIATIONS, inductor),
         "operations": lambda: compare_jobs.operations(matches, options.rounds),
         "small": compare_jobs.small_calls,
@@ -62,7 +75,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=5, help="turns that each contender takes on a case")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--seed", type=int, default=0, help="of the random layouts")
-    parser.add_argument("--chart", help="draw the workloads into this SVG file")
+    parser.add_argument("--charts", type=Path, metavar="FOLDER", help="draw the jobs and the workloads there")
     parser.add_argument("--compilers", action="store_true", help="run the jobs under torch.compile and jax.jit too")
     options = parser.parse_args()
     if unknown := set(options.sections) - {"all", *sections}:

@@ -48,6 +48,7 @@ def _contenders(case, allocating):
             "NumPy": lambda: array.astype(case.to, order="C"),
             "PyTorch": lambda: theirs().to(their_dtype, memory_format=torch.contiguous_format, copy=True),
             "restride": lambda: ours.to(case.to, memory_format=rs.contiguous_format, copy=True),
+            "preallocated": functools.partial(rs.ones(array.shape, dtype=case.to).copy_, ours),
         }
     else:
         out, their_out = np.ones_like(expected), torch.ones(array.shape, dtype=their_dtype)
@@ -90,6 +91,8 @@ def copies(title, cases, rounds, allocating):
     }
     if "JAX" in rivals:
         ratios["Over JAX"] = "{:.2f}x", lambda times: times["JAX"] / times["restride"]
+    if allocating:
+        ratios["Share of our preallocated speed"] = "{:.0%}", lambda times: times["preallocated"] / times["restride"]
     table = Table(title + ", allocating" * allocating, ["plain copy", *rivals, "restride"], ratios)
     for case in cases:
         times = race(_contenders(case, allocating), rounds)
@@ -137,29 +140,3 @@ def scaling():
         sources = [rs.ones(shape, dtype=dtype).permute(perm) for shape in shapes]
         calls = [functools.partial(source.contiguous().copy_, source) for source in sources]
         table.add(name, race(dict(zip(["small", "large"], calls)), seconds=0.1))
-
-
-def draw(table, path):
-    """Each library's share of a plain copy, a row for each case."""
-    import matplotlib.pyplot as plt
-
-    rows = sorted(table.rows.items(), key=lambda row: row[1]["plain copy"] / row[1]["restride"])
-    plt.rcParams.update({"svg.fonttype": "none", "font.size": 9})
-    figure, axes = plt.subplots(figsize=(8, 0.22 * len(rows) + 1), layout="constrained")
-    styles = {
-        "NumPy": ("#888888", "s"),
-        "PyTorch": ("#d55e00", "^"),
-        "JAX": ("#009e73", "D"),
-        "restride": ("#0072b2", "o"),
-    }
-    for name, (colour, marker) in styles.items():
-        if name in rows[0][1]:
-            shares = [100 * times["plain copy"] / times[name] for _, times in rows]
-            axes.scatter(
-                shares, [case for case, _ in rows], 40 if name == "restride" else 16, colour, marker=marker, label=name
-            )
-    axes.axvline(100, color="black", linewidth=0.8)
-    axes.set(xlabel="Speed, % of a plain copy of as many bytes", xlim=(0, None), ymargin=0.02, axisbelow=True)
-    axes.grid(color="#e4e4e4")
-    figure.legend(loc="outside upper center", ncols=4, frameon=False)
-    figure.savefig(path, metadata={"Date": None})

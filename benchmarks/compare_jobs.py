@@ -101,7 +101,7 @@ def whole_jobs(title, chosen, rounds, peers):
 
 
 def with_torch_compile(job, inputs):
-    return partial(torch.compile(partial(job, torch)), *inputs)
+    return partial(torch.compile(job, fullgraph=True), torch, *inputs)
 
 
 def with_jax(job, inputs):

@@ -48,3 +48,33 @@ class Table:
     @staticmethod
     def _print(*cells):
         print("|", " | ".join(cells), "|", flush=True)
+
+
+def draw(table, path, baseline, label, scale=1):
+    """Each contender's speed over the `baseline`'s, a row for each case."""
+    import matplotlib.pyplot as plt
+
+    styles = {
+        "NumPy": ("#888888", "s"),
+        "PyTorch": ("#d55e00", "^"),
+        "torch.compile": ("#cc79a7", "v"),
+        "JAX": ("#009e73", "D"),
+        "jax.jit": ("#009e73", "D"),
+        "restride": ("#0072b2", "o"),
+        "compiled": ("#000000", "*"),
+    }
+    styles = {
+        name: style for name, style in styles.items() if name in next(iter(table.rows.values())) and name != baseline
+    }
+    rows = sorted(table.rows.items(), key=lambda row: row[1][baseline] / row[1][[*styles][-1]])
+    plt.rcParams.update({"svg.fonttype": "none", "font.size": 9})
+    figure, axes = plt.subplots(figsize=(8, 0.22 * len(rows) + 1), layout="constrained")
+    for name, (colour, marker) in styles.items():
+        speeds, is_ours = [scale * times[baseline] / times[name] for _, times in rows], name in ("restride", "compiled")
+        legend = "restride.compile" if name == "compiled" else name
+        axes.scatter(speeds, [case for case, _ in rows], 40 if is_ours else 16, colour, marker=marker, label=legend)
+    axes.axvline(scale, color="black", linewidth=0.8)
+    axes.set(xlabel=label, xlim=(0, None), ymargin=0.04, axisbelow=True)
+    axes.grid(color="#e4e4e4")
+    figure.legend(loc="outside upper center", ncols=len(styles), frameon=False)
+    figure.savefig(path, metadata={"Date": None})

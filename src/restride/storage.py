@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import pool
 from .dtypes import dtype
 from .errors import refusal
 from .kernels.addresses import address_of
 from .kernels.simd import LINE
+from .pool import SMALLEST_BLOCK, borrow
 from .scope import CPU
 
 _BYTE = np.dtype(np.uint8)
@@ -147,13 +147,13 @@ class TypedStorage:
 def allocate(nbytes: int, zeroed: bool = False) -> UntypedStorage:
     """Memory that nothing else uses, and that starts on a cache line."""
     try:
-        if nbytes >= pool.SMALLEST_BLOCK:
-            buffer = pool.borrow(nbytes + LINE, zeroed)
+        if nbytes >= SMALLEST_BLOCK:
+            buffer = borrow(nbytes + LINE, zeroed)
         else:
             buffer = np.zeros(nbytes + LINE, _BYTE) if zeroed else np.empty(nbytes + LINE, _BYTE)
     except (MemoryError, ValueError, OverflowError):
         raise refusal(RuntimeError, f"the system cannot provide {nbytes} bytes of memory") from None
-    address = address_of.run(buffer)
+    address = address_of.run(id(buffer))
     storage = UntypedStorage()
     storage._buffer = buffer
     storage._start = start = -address % LINE
@@ -168,7 +168,7 @@ def over_buffer(buffer: Any) -> UntypedStorage:
     storage = UntypedStorage()
     storage._buffer = array = np.frombuffer(buffer, _BYTE)
     storage._start = 0
-    storage._address = address_of.run(array)
+    storage._address = address_of.run(id(array))
     storage._nbytes = len(array)
     storage._writable = array.flags.writeable
     return storage

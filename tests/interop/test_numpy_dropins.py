@@ -22,10 +22,11 @@ ON_THE_ENGINE = [
     (PIXELS, "uint8"), (PIXELS, "float32"), (INTEGERS, "uint8"), (INTEGERS, "float16"), (INTEGERS, "float32"),
     (FLOATS, "float64"), (FLOATS, "float32"), (FLOATS, "float16"), (FLOATS, "bool"), (FLOATS, "complex64"),
     (PIXELS.astype("float32") + 0.3, ml_dtypes.bfloat16), (PIXELS.view(ml_dtypes.float8_e4m3fn), "float32"),
+    (PIXELS, ">i4"), (PIXELS.astype(">i4"), "int32"), (FLOATS.astype(">f8"), ">f8"),
 ]  # fmt: skip
 ON_NUMPY = [
     (FLOATS, "int32"), (FLOATS, "uint8"), (FLOATS, ml_dtypes.float8_e4m3fn), (FLOATS, ml_dtypes.bfloat16),
-    (PIXELS * 1j, "float32"), (PIXELS, ">i4"), (PIXELS.astype(">i4"), "int32"), (PIXELS, "U3"), (PIXELS, object),
+    (PIXELS * 1j, "float32"), (PIXELS, "U3"), (PIXELS, object),
     (INTEGERS.view("m8[s]"), "m8[s]"), (np.ones(SHAPE, "u1,f4")["f1"], "float32"),
 ]  # fmt: skip
 

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from ..base import T, TensorBase, address, assemble, broadcast, is_alias
 from ..dtypes import dtype
+from ..kernels.addresses import BYTES_HEADER
 from ..kernels.expressions.nodes import Node, item, number
 from ..kernels.number_formats import FLOAT64, INT64
 from ..layout import Layout, dense_like, expanded, is_dense, memoised
 from ..storage import allocate
+from ..tracing import listeners
 from . import deferral
 from .deferral import Input, scopes
 from .launching import Word
@@ -32,14 +34,13 @@ class Map(PreparedPass):
 
     def new(self, cls: type[T], inputs: Sequence[Input], may_defer: bool = True) -> T:
         """The result as a new tensor, whose layout must be dense."""
-        layout = self._layout
-        if scopes and may_defer and deferral.may_defer(layout.numel, inputs):
+        if scopes and may_defer and deferral.may_defer(self._layout.numel, inputs):
             storage = deferral.new_storage(self._task, inputs, self._nbytes, self._dtype, self._is_copy)
         else:
             storage = allocate(self._nbytes)
             if self._nbytes:
                 self._run([storage._address], inputs)
-        return assemble(cls, storage, layout, 0, self._dtype)
+        return assemble(cls, storage, self._layout, 0, self._dtype)
 
     def write(self, target: TensorBase, inputs: Sequence[Input], is_fill: bool = False) -> None:
         """Write the result, as if the inputs were read first. With `is_fill`, the target may be expanded."""
@@ -94,7 +95,14 @@ def _copy(layout: Layout, dtype: dtype, source: Form, source_dtype: type | dtype
 
 def materialise(source: T, layout: Layout, dtype: dtype) -> T:
     """A new tensor with `source`'s values, in a dense `layout` of the same shape."""
-    return _copy(layout, dtype, source._layout, source._dtype).new(type(source), (source,))
+    copier = _copy(layout, dtype, source._layout, source._dtype)
+    if scopes or not (direct := copier.direct) or listeners.get():
+        return copier.new(type(source), (source,))
+    # What `new` would do, without its calls and its loop, which are a fifth of the cost of a small copy.
+    (kernel, program, plan), storage = direct, allocate(layout.numel * dtype.itemsize)
+    frame = plan.pack(storage._address, source._storage._address + source._offset * source._dtype.itemsize)
+    kernel(program, id(frame) + BYTES_HEADER, 0, 0, 1)
+    return assemble(type(source), storage, layout, 0, dtype)
 
 
 def copy(target: TensorBase, source: TensorBase | Word, *, is_fill: bool = False) -> None:

@@ -20,11 +20,11 @@ class PreparedPass:
     one call of one kernel is kept here, and called directly.
     """
 
-    __slots__ = ("_direct", "_is_copy", "_nbytes", "_task")
+    __slots__ = ("_is_copy", "_nbytes", "_task", "direct")
 
     def __init__(self, task: Task, nbytes: int, is_copy: bool) -> None:
         self._task, self._nbytes, self._is_copy = task, nbytes, is_copy
-        self._direct: tuple[Callable[..., None], int, Plan] | None = None
+        self.direct: tuple[Callable[..., None], int, Plan] | None = None
 
     def _run(self, words: list[Word], inputs: Sequence[Input], in_place: bool = False) -> None:
         """The outputs have these `words`. Any deferred inputs are fused in."""
@@ -37,8 +37,8 @@ class PreparedPass:
                 words.append(input._storage._address + input._offset * input._dtype.itemsize)
             else:
                 words.append(input)
-        if self._direct and not listeners.get():
-            kernel, program, plan = self._direct
+        if self.direct and not listeners.get():
+            kernel, program, plan = self.direct
             frame = plan.pack(*words)
             kernel(program, id(frame) + BYTES_HEADER, 0, 0, 1)
             return
@@ -51,5 +51,5 @@ class PreparedPass:
             and plan.scratch_bytes <= STACK_SCRATCH
             and plan.table_bytes <= _SMALL_TABLES
         ):
-            self._direct = first.kernel.compiled(), first.program, plan
+            self.direct = first.kernel.compiled(), first.program, plan
         launch(plan, words, self._nbytes, self._is_copy)

@@ -75,7 +75,7 @@ class _Pool:
             job, scratch_bytes = self._jobs.get()
             with contextlib.suppress(RuntimeError):  # without memory for scratch, leave the job to the others
                 scratch = _scratch.reserve(scratch_bytes)
-                take_part.run(address_of.run(job), scratch._address, False)
+                take_part.run(address_of.run(id(job)), scratch._address, False)
 
 
 _pool, _scratch = _Pool(), _Scratch()
@@ -103,8 +103,8 @@ def run(kernel: Kernel, program: int, frame: int, total: int, nbytes: int, scrat
         kernel.run(program, frame, scratch_address, 0, total)
         return
     batch = -(-total // (count * _BATCHES_PER_THREAD))
-    job = np.array(Job(0, 0, total, batch, kernel.address, program, frame), np.int64).view(np.uint8)
-    job_address = address_of.run(job)
+    job = np.array(Job(0, 0, total, batch, kernel.address, program, frame), np.int64)
+    job_address = address_of.run(id(job))
     work = take_part.compiled()
     try:
         _pool.offer(job, scratch_bytes, count - 1)

@@ -27,7 +27,7 @@ class Tables:
         memory = (np.array(table, np.int64) if isinstance(table, tuple) else table).ravel().view(np.uint8)
         self._kept.append(memory)
         self.nbytes += len(memory)
-        return int(address_of.run(memory))
+        return int(address_of.run(id(memory)))
 
     def keep_records(self, *fields: Positions) -> int:
         return self.keep(np.array(fields, np.int64).T)
