@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-generic test-oldest test-numpy-only test-tensorflow soak lint check-install compare bench bench-check
+.PHONY: demo test test-generic test-oldest test-numpy-only test-tensorflow test-arm soak lint check-install compare bench bench-check
 
 demo: $(VENV)/.has-examples
 	$(BIN)/python examples/quickstart.py $(if $(PHOTO),"$(PHOTO)")
@@ -32,6 +32,22 @@ test-tensorflow:
 	$(PYTHON) -m venv $(TF_VENV)
 	$(TF_VENV)/bin/pip install -q -e . hypothesis pytest tensorflow-cpu
 	$(TF_VENV)/bin/pytest tests/tf/against_tensorflow.py
+
+# Each kind of kernel on an emulated AArch64. It needs Debian's apt-get and micromamba, and says nothing about speed.
+ARM := .venv-arm
+test-arm: $(ARM)/site
+	OPENBLAS_NUM_THREADS=1 PYTHONPATH=src:$(ARM)/site $(ARM)/qemu/usr/bin/qemu-aarch64-static -cpu neoverse-n1 \
+		-L $(ARM)/sysroot/aarch64-conda-linux-gnu/sysroot $(ARM)/python/bin/python3.11 \
+		-m pytest -p no:cacheprovider tests/kernels/test_each_kind.py
+
+$(ARM)/site: | $(BIN)/python
+	mkdir -p $(ARM)
+	cd $(ARM) && apt-get download qemu-user-static && dpkg -x qemu-user-static*.deb qemu
+	micromamba create -qy -p $(CURDIR)/$(ARM)/python --platform linux-aarch64 -c conda-forge python=3.11 libstdcxx
+	micromamba create -qy -p $(CURDIR)/$(ARM)/sysroot --platform linux-aarch64 -c conda-forge 'sysroot_linux-aarch64>=2.28'
+	$(BIN)/pip install -q --target $@ --only-binary=:all: --python-version 3.11 \
+		$(foreach tag,manylinux_2_28 manylinux_2_27 manylinux2014,--platform $(tag)_aarch64) \
+		numba numpy ml_dtypes pytest hypothesis
 
 soak: $(VENV)/.has-test
 	RESTRIDE_SOAK=1 $(BIN)/pytest -n auto -m soak

@@ -160,13 +160,13 @@ def operations(matches, rounds, side=4096):
     table.summarise()
 
 
-def small_calls(number=2000):
+def small_calls(number=200):
     table = Table(
         "Calls on (16, 16) tensors", ["PyTorch", "restride"], {"Speed over PyTorch": over("PyTorch", "restride")}, "µs"
     )
     x, y = (uniform((16, 16), "float32", 0, 1, seed) for seed in range(2))
     for source in SMALL_CALLS:
-        times = race(_calls(source, _namespaces({"x": x.clone(), "y": y.clone(), "mask": x > y}), number), rounds=9)
+        times = race(_calls(source, _namespaces({"x": x.clone(), "y": y.clone(), "mask": x > y}), number), rounds=100)
         table.add(f"`{source}`", {name: seconds / number for name, seconds in times.items()})
     table.summarise()
 
@@ -176,7 +176,7 @@ def small_calls(number=2000):
     table = Table("A small chain", ["eager", "compiled"], {"Time over eager": over("compiled", "eager")}, "µs")
     x, y = rs.from_dlpack(x), rs.from_dlpack(y)
     table.add(
-        "Four operations", race({"eager": partial(chain, x, y), "compiled": partial(rs.compile(chain), x, y)}, 25)
+        "Four operations", race({"eager": partial(chain, x, y), "compiled": partial(rs.compile(chain), x, y)}, 100)
     )
 
 

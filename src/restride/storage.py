@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import weakref
+from array import array
 from types import SimpleNamespace
 from typing import Any
 
@@ -17,6 +18,8 @@ from .pool import SMALLEST_BLOCK, borrow
 from .scope import CPU
 
 _BYTE = np.dtype(np.uint8)
+_ZERO = array("B", [0])
+_LARGEST_SMALL_BUFFER = 16 * 1024  # so many zeros are made, and their address found, sooner than an empty ndarray
 
 
 class UntypedStorage:
@@ -24,7 +27,7 @@ class UntypedStorage:
 
     __slots__ = ("__weakref__", "_address", "_buffer", "_nbytes", "_pending", "_start", "_writable")
 
-    _buffer: NDArray[np.uint8]  # holds the bytes, from `_start` on
+    _buffer: Any  # holds the bytes, from `_start` on: an ndarray, or until it is exposed a small `array`
     _start: int
     _address: int
     _nbytes: int
@@ -61,6 +64,8 @@ class UntypedStorage:
 
     def _expose(self) -> None:
         """Call this before the memory goes to code that could write it unseen."""
+        if type(self._buffer) is array:  # a view of it keeps anyone from resizing it
+            self._buffer = np.frombuffer(self._buffer, _BYTE)
         if deferred:
             make_way(
                 self._address, self._address + self._nbytes, "one of its inputs was handed to NumPy or another library"
@@ -72,7 +77,7 @@ class UntypedStorage:
 
     def _bytes(self) -> NDArray[np.uint8]:
         self._expose()
-        return self._buffer[self._start : self._start + self._nbytes]
+        return self._buffer[self._start : self._start + self._nbytes]  # type: ignore[no-any-return]
 
     def __reduce__(self) -> Any:
         # The default would copy the address, which means nothing to the copy.
@@ -146,16 +151,19 @@ class TypedStorage:
 
 def allocate(nbytes: int, zeroed: bool = False) -> UntypedStorage:
     """Memory that nothing else uses, and that starts on a cache line."""
-    try:
-        if nbytes >= SMALLEST_BLOCK:
-            buffer = borrow(nbytes + LINE, zeroed)
-        else:
-            buffer = np.zeros(nbytes + LINE, _BYTE) if zeroed else np.empty(nbytes + LINE, _BYTE)
-    except (MemoryError, ValueError, OverflowError):
-        raise refusal(RuntimeError, f"the system cannot provide {nbytes} bytes of memory") from None
-    address = address_of.run(id(buffer))
     storage = UntypedStorage()
-    storage._buffer = buffer
+    if nbytes <= _LARGEST_SMALL_BUFFER:
+        storage._buffer = _ZERO * (nbytes + LINE)
+        address = storage._buffer.buffer_info()[0]
+    else:
+        try:
+            if nbytes >= SMALLEST_BLOCK:
+                storage._buffer = borrow(nbytes + LINE, zeroed)
+            else:
+                storage._buffer = np.zeros(nbytes + LINE, _BYTE) if zeroed else np.empty(nbytes + LINE, _BYTE)
+        except (MemoryError, ValueError, OverflowError):
+            raise refusal(RuntimeError, f"the system cannot provide {nbytes} bytes of memory") from None
+        address = address_of.run(id(storage._buffer))
     storage._start = start = -address % LINE
     storage._address = address + start
     storage._nbytes = nbytes
@@ -166,11 +174,11 @@ def allocate(nbytes: int, zeroed: bool = False) -> UntypedStorage:
 def over_buffer(buffer: Any) -> UntypedStorage:
     """The memory of a contiguous Python buffer, which cannot be resized or closed while the storage lives."""
     storage = UntypedStorage()
-    storage._buffer = array = np.frombuffer(buffer, _BYTE)
+    storage._buffer = view = np.frombuffer(buffer, _BYTE)
     storage._start = 0
-    storage._address = address_of.run(id(array))
-    storage._nbytes = len(array)
-    storage._writable = array.flags.writeable
+    storage._address = address_of.run(id(view))
+    storage._nbytes = len(view)
+    storage._writable = view.flags.writeable
     return storage
 
 

@@ -82,7 +82,7 @@ def test_a_setting_is_a_miss_if_it_can_change_the_code(cache, setting, is_miss):
 
 
 def test_the_default_folder_follows_xdg(tmp_path):
-    run("import restride; restride.empty(1)", NUMBA_CACHE_DIR="", XDG_CACHE_HOME=tmp_path)
+    run("import restride; restride.empty(1 << 16)", NUMBA_CACHE_DIR="", XDG_CACHE_HOME=tmp_path)
     assert list(tmp_path.glob("restride/*/address_of_*"))
 
 

@@ -24,10 +24,11 @@ from ...kernels.walk import walk, walk_in_rounds
 from .axes import Axis, dense_prefix, order_of, volume
 from .plan import Launch, Plan, Task, arithmetic_bytes, tile_count
 from .route import SMALL_PASS, Place, Route
-from .tiles import Region, Sweep, deciding_inputs, tile_extents
+from .tiles import SMALLEST_TILE, Region, Sweep, deciding_inputs, tile_extents
 
 GUIDE, FIRST_RESULT = range(2)
 MOST_UNITS = 64  # enough for a large machine's threads to share
+SMALLEST_TILE_ALONG = 4 * SMALLEST_TILE  # it has few accumulators to keep cached, and a unit costs three walks
 SMALLEST_PIECE = 512 * 1024  # bytes of the guide
 _BYTES_READ_PER_PARTIAL_BYTE = 64
 
@@ -112,7 +113,9 @@ class _Rounds:
             sides |= deciding_inputs(axes, task.itemsizes(terms))
         if axes and _is_kept(axes[0]):  # accumulators may then be as many as the items of a tile
             widest = max(itemsize, sum(self._state_sizes) // 2)
-        self._extents = tile_extents(axes, sides, widest) if volume(axes) else self._extents_without_terms()
+        is_along = bool(axes) and not _is_kept(axes[0]) and axes[0].size >= MOST_LANES
+        smallest = SMALLEST_TILE_ALONG if is_along else SMALLEST_TILE
+        self._extents = tile_extents(axes, sides, widest, smallest) if volume(axes) else self._extents_without_terms()
         self.count = 1
         if may_split and volume(axes):
             units, nbytes = tile_count(self._kept_sweeps()), volume(axes) * itemsize

@@ -19,13 +19,15 @@ _TRIED_STEP_COUNTS = 3
 _WASTE_GRADES = 32  # repeated work is compared in steps of 1/32, so that a near tie goes to the larger tile
 
 
-def tile_extents(axes: Sequence[Axis], itemsizes: Mapping[int, int], widest_size: int) -> list[int]:
+def tile_extents(
+    axes: Sequence[Axis], itemsizes: Mapping[int, int], widest_size: int, smallest: int = SMALLEST_TILE
+) -> list[int]:
     """How much of each axis a tile takes, to hold long runs of the operands whose slots `itemsizes` lists.
 
     `widest_size` is the most bytes that an item takes in any operand or buffer.
     """
     sizes = [axis.size for axis in axes]
-    if math.prod(sizes) * widest_size <= 2 * SMALLEST_TILE:  # too small to cut in two
+    if math.prod(sizes) * widest_size <= 2 * smallest:  # too small to cut in two
         return sizes
     orders = [
         [index for index in order_of(axes, slot) if axes[index].strides[slot] or slot == TARGET] for slot in itemsizes
@@ -34,7 +36,7 @@ def tile_extents(axes: Sequence[Axis], itemsizes: Mapping[int, int], widest_size
     runs, extents = [1] * len(goals), [1] * len(axes)
     while extents != sizes:
         side = min(range(len(goals)), key=lambda side: runs[side] / goals[side])
-        if runs[side] >= goals[side] and math.prod(extents) * widest_size >= SMALLEST_TILE:
+        if runs[side] >= goals[side] and math.prod(extents) * widest_size >= smallest:
             break
         runs[side] *= 2
         grown = _grow(extents, sizes, orders[side], runs[side])

@@ -73,7 +73,7 @@ def _from_short_lists(cls: type[T], data: list[Any], dtype: dtypes.dtype | None)
         return None
     result = blank(cls, *packing[1:])
     try:
-        packing[0].pack_into(result._storage._buffer.data, result._storage._start, *numbers)
+        packing[0].pack_into(result._storage._buffer, result._storage._start, *numbers)
     except (struct.error, OverflowError):
         return None
     return result
