@@ -11,7 +11,7 @@ SCRIPT = """
     import numba
     import restride as rs
     from restride.kernels import concatenate, jit, narrow_floats, native, strides, team, walk
-    from restride.kernels.expressions import primitives
+    from restride.kernels.expressions import functions
     from restride.kernels.resample import blending, halving, turning
     from restride.kernels.stages import borrowed, compute, fetch, runs, transpose, weave
 
@@ -21,7 +21,7 @@ SCRIPT = """
     x.double().half().byte(), x.bfloat16().to(rs.float8_e4m3fn), x.long().to(rs.complex64), x.int() // 3
     x.add(x, alpha=2).round().log10().tanh().clamp(0, 1), x.double().sum(1), x.half().amax(0), x.argmax(1)
 
-    for module in jit, narrow_floats, walk, primitives:
+    for module in jit, narrow_floats, walk, functions:
         module.cpu_features = lambda: frozenset({"aarch64", "neon"})
     kernels = [
         strides.first_gap, strides.view_strides, strides.expand_strides, walk.walk, walk.walk_in_rounds,

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..jit import cpu_features
 from ..number_formats import FLOAT32, FLOAT64, Format
 from ..simd import Lanes
 
@@ -47,8 +48,8 @@ def exp(x: Lanes) -> Lanes:
     x = x.clamp(*_EXP_RANGE)
     power, whole = _nearest(x * (1 / math.log(2)))
     high, low = _split(math.log(2), _EXPONENT_BITS)
-    rest = _multiply_add(power, -low, _multiply_add(power, -high, x))
-    near_one = _multiply_add(rest * rest, _polynomial(rest, _EXP_TAIL), rest) + 1
+    rest = multiply_add(power, -low, multiply_add(power, -high, x))
+    near_one = multiply_add(rest * rest, _polynomial(rest, _EXP_TAIL), rest) + 1
     half = whole.signed_shift(1)  # two factors, because one could not be subnormal or huge
     return near_one * _power_of_two(half) * _power_of_two(whole - half)
 
@@ -60,14 +61,14 @@ def logarithm(x: Lanes, base: float) -> Lanes:
     (unit, unit_low), (two, two_low) = _split(1 / math.log(base), 0), _split(math.log(2, base), _EXPONENT_BITS)
     result = tail * unit
     for term, factor in (fraction, unit_low), (power, two_low), (fraction, unit), (power, two):
-        result = _multiply_add(term, factor, result) if factor else result
+        result = multiply_add(term, factor, result) if factor else result
     return result.replace(~((x > 0) & (x < math.inf)), x.replace(x < 0, math.nan).replace(x.equals(0), -math.inf))
 
 
 def power(x: Lanes, y: Lanes) -> Lanes:
     twos, fraction = (part.to("f64") for part in _power_and_fraction(x))
     ratio = fraction / (fraction + 2)
-    logarithm = _multiply_add(ratio * (2 / math.log(2)), _polynomial(ratio * ratio, _ARTANH_SERIES), twos)
+    logarithm = multiply_add(ratio * (2 / math.log(2)), _polynomial(ratio * ratio, _ARTANH_SERIES), twos)
     exponent = (logarithm * y.to("f64")).clamp(-2 * FLOAT32.bias, 2 * FLOAT32.bias)
     nearest, whole = _nearest(exponent)
     result = (_polynomial((exponent - nearest) * math.log(2), _EXP_SERIES) * _power_of_two(whole)).to("f32")
@@ -79,9 +80,9 @@ def power(x: Lanes, y: Lanes) -> Lanes:
 def sine(x: Lanes, is_cosine: bool) -> Lanes:
     """sin(n * pi + r) and cos((n - 1/2) * pi + r) are both sin(r), with the sign changed if n is odd."""
     wide = x.to("f64")
-    turns, whole = _nearest(_multiply_add(wide, 1 / math.pi, 0.5 * is_cosine))
+    turns, whole = _nearest(multiply_add(wide, 1 / math.pi, 0.5 * is_cosine))
     turns = turns - 0.5 if is_cosine else turns
-    rest = _multiply_add(turns, -_PI_LOW, _multiply_add(turns, -_PI_HIGH, wide))
+    rest = multiply_add(turns, -_PI_LOW, multiply_add(turns, -_PI_HIGH, wide))
     result = ((rest * _polynomial(rest * rest, _SINE_SERIES)).view("i64") ^ whole << 63).view("f64").to("f32")
     return result.rarely_replace(x.call("fabs") > _LARGEST_ANGLE, lambda: x.call("cos" if is_cosine else "sin"))
 
@@ -115,7 +116,7 @@ def _format(x: Lanes) -> Format:
 
 def tanh(x: Lanes) -> Lanes:
     size, square = x.call("fabs"), x * x
-    near_zero = _multiply_add(size * square, _polynomial(square, _TANH_TAIL), size)
+    near_zero = multiply_add(size * square, _polynomial(square, _TANH_TAIL), size)
     elsewhere = x.like(1) - x.like(2) / (exp(size + size) + 1)
     return elsewhere.replace(size < _TANH_LIMIT, near_zero).call("copysign", x)
 
@@ -126,15 +127,18 @@ def _split(constant: float, spare_bits: int) -> tuple[float, float]:
     return high, constant - high
 
 
-def _multiply_add(a: Lanes, b: Lanes | float, c: Lanes | float) -> Lanes:
-    return a.call("fmuladd", b, c)
+def multiply_add(a: Lanes, b: Lanes | float, c: Lanes | float) -> Lanes:
+    """`a * b + c`, rounded once. Without the instruction, float64 holds a product of float32s exactly."""
+    if not cpu_features().isdisjoint({"fma", "aarch64", "arm64"}):
+        return a.call("fma", b, c)
+    return (a.to("f64") * a.like(b).to("f64") + a.like(c).to("f64")).to(a.scalar)
 
 
 def _polynomial(x: Lanes, coefficients: Sequence[Lanes | float]) -> Lanes:
     """Estrin's scheme, lowest coefficient first. Its chains of dependent steps are shorter than Horner's."""
     if len(coefficients) == 1:
         return x.like(coefficients[0])
-    pairs = [_multiply_add(x, high, low) for low, high in zip(coefficients[::2], coefficients[1::2])]
+    pairs = [multiply_add(x, high, low) for low, high in zip(coefficients[::2], coefficients[1::2])]
     return _polynomial(x * x, [*pairs, *coefficients[2 * len(pairs) :]])
 
 

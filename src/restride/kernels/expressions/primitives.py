@@ -5,7 +5,6 @@ import operator
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from ..jit import cpu_features
 from ..narrow_floats import narrow_tidy
 from ..number_formats import BFLOAT16, BOOL, FLOAT32, Format
 from ..simd import Integer, Lanes, concatenate
@@ -13,13 +12,6 @@ from . import casts, functions
 from .nodes import Node
 
 Primitive = Callable[..., Lanes]
-
-
-def _multiply_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
-    """`a * b + c`, rounded once, as where PyTorch fuses the two. float64 holds a product of float32s exactly."""
-    if not cpu_features().isdisjoint({"fma", "aarch64", "arm64"}):
-        return a.call("fma", b, c)
-    return (a.to("f64") * b.to("f64") + c.to("f64")).to(a.scalar)
 
 
 def _extreme(beats: Primitive, a: Lanes, b: Lanes) -> Lanes:
@@ -109,7 +101,7 @@ _OF_FLOATS: dict[str, Primitive] = (
     | _RING
     | {
         "divide": operator.truediv,
-        "multiply_add": _multiply_add,
+        "multiply_add": functions.multiply_add,
         "maximum": partial(_extreme, operator.gt),
         "minimum": partial(_extreme, operator.lt),
         "absolute": lambda a: a.call("fabs"),
