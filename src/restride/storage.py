@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import weakref
 from array import array
+from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
 
@@ -91,11 +92,14 @@ deferred: dict[int, weakref.ref[UntypedStorage]] = {}
 """The storages that `compile` has not computed yet, oldest first. It is empty outside a compiled function."""
 
 
+def deferred_storages() -> Iterator[UntypedStorage]:
+    """Those of `deferred` that are still alive. Any thread may change it meanwhile."""
+    return (storage for reference in deferred.copy().values() if (storage := reference()) is not None)
+
+
 def make_way(start: int, end: int, cause: str) -> None:
     """Compute every deferred storage that reads these addresses. Meanwhile, other threads may derive more of them."""
-    while sum(
-        storage._make_way_for(start, end, cause) for ref in deferred.copy().values() if (storage := ref()) is not None
-    ):
+    while sum(storage._make_way_for(start, end, cause) for storage in deferred_storages()):
         pass
 
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from ..base import TensorBase, address
 from ..dtypes import dtype
 from ..kernels.native import generated_count
-from ..storage import UntypedStorage, allocate, deferred
+from ..storage import UntypedStorage, allocate, deferred, deferred_storages
 from ..tracing import Origin, listeners, origin
 from .launching import Word, launch, plan_of
 from .planning.axes import volume
@@ -125,14 +125,14 @@ def deferring() -> Iterator[None]:
         yield
     finally:
         scopes.pop(thread, None)
-        for reference in deferred.copy().values():
-            if (storage := reference()) is not None and storage._pending.thread == thread:
+        for storage in deferred_storages():
+            if storage._pending.thread == thread:
                 _compute(storage, "the function ended")
 
 
 def new_storage(task: Task, inputs: Sequence[Input], nbytes: int, dtype: dtype, is_copy: bool) -> UntypedStorage:
     """The storage that a map will fill."""
-    if len(deferred) >= MOST_DEFERRED and (oldest := next(iter(deferred.copy().values()))()) is not None:
+    if len(deferred) >= MOST_DEFERRED and (oldest := next(deferred_storages(), None)) is not None:
         _compute(oldest, "too many results were waiting")
     storage = DeferredStorage()
     storage._nbytes, storage._writable, storage._pending = nbytes, True, Pending(dtype)
@@ -239,9 +239,8 @@ def _forget_other_threads() -> None:
     """A forked child has one thread, and locks that the others held would never be released."""
     for thread in scopes.keys() - {threading.get_ident()}:
         del scopes[thread]
-    for reference in deferred.copy().values():
-        if (storage := reference()) is not None:
-            storage._pending.lock = threading.RLock()
+    for storage in deferred_storages():
+        storage._pending.lock = threading.RLock()
 
 
 if hasattr(os, "register_at_fork"):

@@ -7,25 +7,21 @@ from ..layout import memoised
 from ..storage import allocate
 from ..tracing import Origin, listeners, report
 from . import threads
+from .budget import TableBudget
 from .planning.plan import Plan, Task
 
 Word = int | float
 """What a frame holds for an operand: an address, or a number."""
 
-_MOST_PLANNED_BYTES = 32 << 20
-_planned_bytes = 0
-
 
 @memoised
 def plan_of(task: Task, in_place: bool) -> Plan:
-    """The plans are bounded by size too: the tables of a strided pass can be larger than its data."""
-    global _planned_bytes
     plan = task.planned(in_place)
-    _planned_bytes += plan.table_bytes
-    if _planned_bytes > _MOST_PLANNED_BYTES:
-        plan_of.cache_clear()  # type: ignore[attr-defined]
-        _planned_bytes = 0
+    _budget.spend(plan.table_bytes)
     return plan
+
+
+_budget = TableBudget(plan_of)
 
 
 def launch(

@@ -10,11 +10,9 @@ from ...kernels.resample.sweep import sweep
 from ...layout import Layout, memoised
 from ...tracing import report
 from .. import threads
+from ..budget import TableBudget
 from .plan import Plan
 from .windows import Rule, Windows
-
-_MOST_PLANNED_BYTES = 32 << 20
-_planned_bytes = 0
 
 
 def resample(source: T, layout: Layout, working: dtype | None, rules: tuple[Rule, ...]) -> T:
@@ -36,16 +34,14 @@ def resample(source: T, layout: Layout, working: dtype | None, rules: tuple[Rule
 
 @memoised
 def _plan(target: Layout, source: Layout, dtype: dtype, working: dtype | None, rules: tuple[Rule, ...]) -> Plan:
-    global _planned_bytes
     plan = Plan(target, source, dtype._format, None if working is None else working._format, [*map(_windows, rules)])
-    _planned_bytes += plan.tables.nbytes
-    if _planned_bytes > _MOST_PLANNED_BYTES:
-        _plan.cache_clear()  # type: ignore[attr-defined]
-        _windows.cache_clear()  # type: ignore[attr-defined]
-        _planned_bytes = 0
+    _budget.spend(plan.tables.nbytes)
     return plan
 
 
 @memoised
 def _windows(rule: Rule) -> Windows:
     return rule.windows()
+
+
+_budget = TableBudget(_plan, _windows)

@@ -32,6 +32,12 @@ def lanes_for(results: tuple[Node, ...]) -> int:
     return min(max(2 * vector_bytes() // widest, vector_bytes() // 2), MOST_LANES)
 
 
+def _constants(stage: Integer, nodes: Sequence[Node]) -> Known:
+    return {
+        node: stage.constants(casts.scalar_of(node.format), [node.detail]) for node in nodes if node.name == "constant"
+    }
+
+
 class _Reader:
     """Emits the values of `roots`, each at the outermost level at which it is known."""
 
@@ -43,11 +49,7 @@ class _Reader:
             (leaf, pace, Cursor(stage, slots, place))
             for place, (leaf, pace) in enumerate(zip(leaves(roots), paces), first_place)
         ]
-        known = {
-            node: stage.constants(casts.scalar_of(node.format), [node.detail])
-            for node in self._nodes
-            if node.name == "constant"
-        }
+        known = _constants(stage, self._nodes)
         for leaf, _, cursor in self._inputs:
             if leaf.name == "number":
                 known[leaf] = number_in(cursor.word, leaf.format)
@@ -138,11 +140,7 @@ def fold_lines(
         width, ordered = stage_field(stage, "width"), in_order(merged)
         targets = [Cursor(stage, slots, place) for place in range(len(terms))]
         reader = _Reader(stage, slots, terms, len(terms), paces)
-        constants = {
-            node: stage.constants(casts.scalar_of(node.format), [node.detail])
-            for node in (*start, *ordered)
-            if node.name == "constant"
-        }
+        constants = _constants(stage, (*start, *ordered))
 
         def merge(*both: Lanes) -> list[Lanes]:
             known = emit(ordered, constants | {leaf: both[leaf.detail] for leaf in leaves(merged)})

@@ -8,7 +8,7 @@ from ...base import TensorBase
 from ...dtypes import dtype
 from ...errors import refusal
 from ...layout import memoised
-from .scalars import Number, as_number, default_dtype
+from .scalars import as_number, default_dtype
 
 
 class Category(enum.IntEnum):
@@ -34,11 +34,6 @@ _COMMON_WIDER = {
 def category(of: dtype) -> Category:
     """Orders bool, integer, floating-point and complex dtypes."""
     return _CATEGORIES[of._format.kind]
-
-
-def operand_dtype(operand: TensorBase | Number) -> dtype:
-    """The dtype of a tensor, or the one that a number counts as."""
-    return operand._dtype if isinstance(operand, TensorBase) else default_dtype(operand)
 
 
 def promote_types(type1: Any, type2: Any) -> dtype:
