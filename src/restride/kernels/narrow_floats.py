@@ -1,7 +1,7 @@
 """Floats of 8 and 16 bits, held as unsigned integers, to and from float32."""
 
 from .jit import cpu_features
-from .number_formats import BFLOAT16, FLOAT16, FLOAT32, Format
+from .number_formats import BFLOAT16, FLOAT8_E4M3FN, FLOAT16, FLOAT32, Format
 from .simd import Lanes
 
 _MAGNITUDE, _INFINITY, _QUIET = 0x7FFF_FFFF, 0x7F80_0000, 0x0040_0000
@@ -20,6 +20,8 @@ def widen(codes: Lanes, format: Format) -> Lanes:
     """The exact float32 values of `codes`."""
     if _is_native(format):
         return codes.view("f16").to("f32")
+    if format == FLOAT8_E4M3FN and _is_native(FLOAT16):
+        return _widen_e4m3(codes)
     if format.is_power_of_two:
         return _widen_exponent(codes.to("i32"), format)
     aligned = codes.to("i32") << 32 - format.bits
@@ -48,17 +50,31 @@ def narrow(values: Lanes, format: Format) -> Lanes:
     magnitude = bits & _MAGNITUDE
     if format.is_power_of_two:
         return _narrow_to_exponent(magnitude, format).to(scalar)
-    code = _add_half(magnitude - _rebias(format), dropped) >> dropped
-    # Adding a float whose last place is the smallest subnormal makes the hardware round to subnormals.
-    anchor = values.like(2.0 ** (1 - format.bias + dropped))
-    subnormal = (magnitude.view("f32") + anchor).view("i32") - anchor.view("i32")
-    code = code.replace(magnitude < _rebias(format) + (1 << FLOAT32.mantissa), subnormal)
     overflow, sign = format.largest_code + format.has_infinity, 1 << format.bits - 1
-    sign_bits = bits >> 32 - format.bits & sign
-    if not format.has_negative_zero:
-        return (code | sign_bits).replace(code < 1, 0).replace(code > overflow, sign).to(scalar)
-    code = code.replace(code > overflow, overflow).replace(magnitude > _INFINITY, sign - 1)
-    return (code | sign_bits).to(scalar)
+    too_large = (overflow + (not format.has_negative_zero) << dropped) + _rebias(format)
+    code = _rounded_code(magnitude.call("smin", too_large), format)
+    sign_bits = bits >> 31 << format.bits - 1
+    if format.has_negative_zero:
+        return ((code | (magnitude > _INFINITY).view("i1").to("i32")) & sign - 1 | sign_bits).to(scalar)
+    code &= 2 * sign - 1
+    return (code | sign_bits).replace(code < 1, 0).to(scalar)
+
+
+def _rounded_code(magnitude: Lanes, format: Format) -> Lanes:
+    """In the low bits. Adding a float whose last place is the narrow one's makes the hardware round, subnormals too."""
+    dropped, smallest_normal = FLOAT32.mantissa - format.mantissa, _rebias(format) + (1 << FLOAT32.mantissa)
+    halves, lowest = ((lanes & _INFINITY).view("u16") for lanes in (magnitude, magnitude.like(smallest_normal)))
+    exponent = halves.call("usub.sat", lowest).view("i32")  # x86 subtracts with a floor only in 16 bits
+    anchor = exponent + (smallest_normal + (dropped << FLOAT32.mantissa))
+    return (magnitude.view("f32") + anchor.view("f32")).view("i32") + (exponent >> dropped)
+
+
+def _widen_e4m3(codes: Lanes) -> Lanes:
+    """A float16 with these bits is the same number but for a factor, subnormal or not. NaN needs the top exponent."""
+    shift, top = FLOAT16.mantissa - FLOAT8_E4M3FN.mantissa, 1 << FLOAT16.bits - 2
+    halves = codes.view("i8").to("i16") << shift & ~top
+    halves |= halves + (1 << shift) & top  # it carries so far only from a magnitude of all ones
+    return widen(halves, FLOAT16) * 2.0 ** (FLOAT16.bias - FLOAT8_E4M3FN.bias)
 
 
 def _widen_exponent(code: Lanes, format: Format) -> Lanes:

@@ -157,6 +157,13 @@ class Lanes:
         mask = ir.Constant(ir.VectorType(I32, len(indices)), indices)
         return self._made(self.builder.shuffle_vector(self.value, (self if other is None else other).value, mask))
 
+    def settled(self) -> Lanes:
+        """The same lanes, made as written. LLVM would merge the shuffles on either side, into many more than two."""
+        floats = self.view("f32").value
+        signature = ir.FunctionType(floats.type, [floats.type])
+        fence = self.builder.module.declare_intrinsic(f"llvm.arithmetic.fence.v{floats.type.count}f32", fnty=signature)
+        return self._made(self.builder.call(fence, [floats]), "f32").view(self.scalar)
+
     def replace(self, mask: Lanes, other: Lanes | float) -> Lanes:
         """`other` where `mask` holds, else this."""
         return self._made(self.builder.select(mask.value, self.like(other).value, self.value))

@@ -8,7 +8,16 @@ from ...machine import CACHES
 from .axes import Axis, dense_prefix, face_forward, order_of, simplify, volume
 from .plan import Launch, Plan, Task, arithmetic_bytes, tile_count
 from .route import SMALL_PASS, Route
-from .tiles import Region, deciding_inputs, has_long_runs, tile_extents, tile_loops
+from .tiles import (
+    RUN,
+    SMALLEST_STREAMED_TILE,
+    SMALLEST_TILE,
+    Region,
+    deciding_inputs,
+    has_long_runs,
+    tile_extents,
+    tile_loops,
+)
 
 CACHED_BYTES = max(CACHES.values()) * 3 // 8
 """A larger target is streamed past the cache, which could not hold it beside a source and whatever else is in use."""
@@ -24,14 +33,13 @@ class MapTask(Task):
         is_copy = result.name == "item"
         deciding = inputs if is_copy else deciding_inputs(axes, inputs) if volume(axes) > SMALL_PASS else {}
         sides = {TARGET: itemsize} | deciding
-        whole = Region(axes, starts, tile_extents(axes, sides, max([itemsize, *inputs.values()])))
-        bytes_per_item = sum(sides.values()) + arithmetic_bytes(self.nodes)
         streams = volume(axes) * itemsize > CACHED_BYTES and not in_place
+        smallest = SMALLEST_STREAMED_TILE if streams else SMALLEST_TILE
+        whole = Region(axes, starts, tile_extents(axes, sides, max([itemsize, *inputs.values()]), smallest))
+        bytes_per_item = sum(sides.values()) + arithmetic_bytes(self.nodes)
         for region in whole.exact_parts(range(len(axes))) if in_place else [whole]:
-            tile, leader = (
-                region.tile,
-                TARGET if is_copy or not deciding or len(axes) < 2 else _leader(region.tile, sides),
-            )
+            tile = region.tile
+            leader = TARGET if is_copy or not deciding or len(axes) < 2 else _leader(tile, sides, streams)
             tile = [tile[index] for index in order_of(tile, leader)]
             route = Route(tile, region, volume(dense_prefix(tile, leader, sides[leader])))
             route.bind(self.nodes, self.outputs)
@@ -45,11 +53,18 @@ class MapTask(Task):
         return plan
 
 
-def _leader(tile: list[Axis], itemsizes: Mapping[int, int]) -> int:
-    """The operand in whose order to compute: the one that leaves the fewest bytes to be moved into that order."""
+def _leader(tile: list[Axis], itemsizes: Mapping[int, int], streams: bool) -> int:
+    """The operand in whose order to compute: the one that leaves the fewest bytes to be moved into that order.
+
+    But short runs come from memory sooner through a move, which reads several at once.
+    """
+
+    def run(slot: int) -> int:
+        ordered = [tile[index] for index in order_of(tile, slot)]
+        return volume(dense_prefix(ordered, slot, itemsizes[slot])) * itemsizes[slot]
 
     def moved_bytes(leader: int) -> int:
         ordered = [tile[index] for index in order_of(tile, leader)]
         return sum(itemsize for slot, itemsize in itemsizes.items() if not has_long_runs(ordered, slot, itemsize))
 
-    return min(itemsizes, key=moved_bytes)
+    return min((slot for slot in itemsizes if slot == TARGET or not streams or run(slot) > RUN), key=moved_bytes)

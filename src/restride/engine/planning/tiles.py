@@ -11,7 +11,10 @@ from ...machine import CACHES
 from .axes import Axis, advanced, leading, order_of, steady_step, volume
 
 RUN = 1024  # bytes on either side; memory reaches its full speed only in bursts about this long
+SHORT_WRITE, SHORT_READ = RUN // 2, RUN // 4  # with shorter runs, memory is at less than half its speed
 SMALLEST_TILE = 16 * 1024  # bytes; enough to hide the calls of the stages, and half of a first-level cache
+SMALLEST_STREAMED_TILE = SMALLEST_TILE // 2  # so that the reads of one tile overlap the writes of the last
+ROOMY_TILE = CACHES[2] // 8  # bytes; a larger one crowds the next out of the cache, which only short runs are worth
 LARGEST_TILE = min(CACHES[2] // 2, 256 * 1024)  # bytes; with its buffers it stays in a second-level cache
 BAND = 8  # tiles
 _MOST_REPEATS_OF_LARGE_INPUT = 8  # an input that is broadcast further is small beside the others
@@ -32,14 +35,18 @@ def tile_extents(
     orders = [
         [index for index in order_of(axes, slot) if axes[index].strides[slot] or slot == TARGET] for slot in itemsizes
     ]
-    goals = [RUN / itemsize for itemsize in itemsizes.values()]
-    runs, extents = [1] * len(goals), [1] * len(axes)
+    units, shorts = list(itemsizes.values()), [SHORT_WRITE] + [SHORT_READ] * (len(itemsizes) - 1)
+    runs, extents = units.copy(), [1] * len(axes)
     while extents != sizes:
-        side = min(range(len(goals)), key=lambda side: runs[side] / goals[side])
-        if runs[side] >= goals[side] and math.prod(extents) * widest_size >= smallest:
+        side, nbytes = runs.index(min(runs)), math.prod(extents) * widest_size
+        if runs[side] >= RUN and nbytes >= smallest:
             break
+        if math.prod(_grow(extents, sizes, orders[side], 2 * runs[side] // units[side])) * widest_size > ROOMY_TILE:
+            side = min(range(len(runs)), key=lambda side: runs[side] / shorts[side])
+            if runs[side] >= shorts[side]:
+                break
         runs[side] *= 2
-        grown = _grow(extents, sizes, orders[side], runs[side])
+        grown = _grow(extents, sizes, orders[side], runs[side] // units[side])
         if math.prod(grown) * widest_size > LARGEST_TILE:
             break
         extents = grown

@@ -18,7 +18,7 @@ from functools import cache
 from ..addresses import lesser
 from ..jit import Kernel, kernel
 from ..program import SOURCE, TARGET, line_start, read_stage, source_ahead
-from ..simd import Integer, emitter
+from ..simd import Integer, Lanes, concatenate, emitter
 
 _FAST_SHUFFLE_BYTES = 16  # x86 shuffles within 16 bytes more cheaply than across them
 
@@ -43,20 +43,46 @@ def _zips(length: int, unit: int) -> list[list[int]]:
     ]
 
 
+def _load_padded(address: Integer, size: int, count: int) -> Lanes:
+    """So many elements, each padded. Every 16 bytes of the register get a load of their own, to shuffle within."""
+    padded, nbytes = padded_size(size), count * size
+    if padded == size:
+        return address.load("u8", nbytes)
+    span = min(nbytes, _FAST_SHUFFLE_BYTES)
+    starts = [min(first * size, nbytes - span) for first in range(0, count, _FAST_SHUFFLE_BYTES // padded)]
+    picks = []
+    for element in range(count):
+        part = element * padded // _FAST_SHUFFLE_BYTES
+        picks += [part * span + element * size - starts[part] + min(byte, size - 1) for byte in range(padded)]
+    return concatenate([(address + start).load("u8", span) for start in starts]).pick(picks).settled()
+
+
+def _store_unpadded(address: Integer, vector: Lanes, size: int) -> None:
+    """The reverse. Each 16 bytes are packed and stored whole, and the next store overwrites their spare end."""
+    padded = padded_size(size)
+    if padded == size:
+        address.store(vector)
+        return
+    span = min(len(vector), _FAST_SHUFFLE_BYTES)
+    kept, nbytes = [at for at in range(span) if at % padded < size], len(vector) // padded * size
+    parts = range(0, len(vector), span)
+    packed = vector.settled().pick(part + kept[at % len(kept)] for part in parts for at in range(span)).settled()
+    for part, start in zip(parts, range(0, nbytes, len(kept))):
+        (address + start).store(packed.pick(range(part, part + min(span, nbytes - start))))
+
+
 @cache
 def transposer(size: int, columns: int, rows: int) -> Kernel:
     """The stage for elements of `size` bytes, in blocks whose sides are powers of two with `columns <= rows`."""
     padded = padded_size(size)
     length = rows * padded
-    pad = [row * size + min(byte, size - 1) for row in range(rows) for byte in range(padded)]
-    unpad = [column * padded + byte for column in range(columns) for byte in range(size)]
 
     @emitter
     def transpose_block(
         target: Integer, row_offsets: Integer, source: Integer, offsets: Integer, ahead: Integer
     ) -> None:
         starts = [source + offsets.entry(column) for column in range(columns)]
-        vectors = [start.load("u8", rows * size).pick(pad) for start in starts]
+        vectors = [_load_padded(start, size, rows) for start in starts]
         for start in starts:
             (start + ahead).prefetch()
         # The same shuffles run on the numbers of the rows, to learn where each row ends up.
@@ -69,7 +95,9 @@ def transposer(size: int, columns: int, rows: int) -> Kernel:
                 row_of_byte[i], row_of_byte[j] = [both[k] for k in lower], [both[k] for k in upper]
         for vector, row in zip(vectors, row_of_byte):
             for at in range(0, length, columns * padded):
-                (target + row_offsets.entry(row[at])).store(vector.pick(at + byte for byte in unpad))
+                _store_unpadded(
+                    target + row_offsets.entry(row[at]), vector.pick(range(at, at + columns * padded)), size
+                )
 
     @kernel(variant=(size, columns, rows))
     def transpose(address: int, slots: int) -> None:

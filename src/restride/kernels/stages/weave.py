@@ -13,7 +13,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ..addresses import lesser
-from ..jit import Kernel, kernel
+from ..jit import Kernel, kernel, vector_bytes
 from ..program import SOURCE, TARGET, line_start, read_stage, source_ahead
 from ..simd import Integer, concatenate, emitter
 
@@ -42,6 +42,15 @@ def weaver(pattern: Pattern) -> Kernel:
     planes, offsets = zip(*(pick for target_plane in wanted for pick in target_plane))
     # Load from the first wanted item to the last, no further: what lies beyond may be foreign memory.
     low, span = min(offsets), max(offsets) - min(offsets) + 1
+    # LLVM loads a vector of an odd length item by item. So load whole ones, of which the last overlaps its neighbour.
+    length = min(1 << span.bit_length() - 1, vector_bytes() // itemsize)
+    loads = [min(first, span - length) for first in range(0, span, length)]
+    lane_of = {
+        (plane, low + first + lane): (plane * len(loads) + index) * length + lane
+        for plane in range(max(planes) + 1)
+        for index, first in reversed(list(enumerate(loads)))
+        for lane in range(length)
+    }
     target_stride, source_stride = len(picks[0]) * itemsize, source_step * itemsize
 
     @emitter
@@ -49,12 +58,13 @@ def weaver(pattern: Pattern) -> Kernel:
         target: Integer, target_planes: Integer, source: Integer, source_planes: Integer, ahead: Integer
     ) -> None:
         starts = [source + source_planes.entry(plane) + low * itemsize for plane in range(max(planes) + 1)]
-        items = concatenate([start.load(f"u{8 * itemsize}", span) for start in starts])
+        items = concatenate(
+            [(start + first * itemsize).load(f"u{8 * itemsize}", length) for start in starts for first in loads]
+        )
         for start in starts:
             (start + ahead).prefetch(span * itemsize)
         for index, target_plane in enumerate(wanted):
-            lanes = items.pick(plane * span + offset - low for plane, offset in target_plane)
-            (target + target_planes.entry(index)).store(lanes)
+            (target + target_planes.entry(index)).store(items.pick(map(lane_of.__getitem__, target_plane)))
 
     @kernel(variant=pattern)
     def weave(address: int, slots: int) -> None:
