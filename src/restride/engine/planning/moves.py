@@ -18,7 +18,8 @@ SHORTEST_STREAMED_RUN = 4 * LINE  # the ragged ends of a run cannot be streamed,
 FEWEST_SHUFFLED_ITEMS = 256  # fewer do not repay compiling a kernel for their pattern
 LARGEST_SHUFFLED_ELEMENT = 16  # bytes; a larger element fills a vector by itself, so a plain move is as fast
 WIDEST_LANE = 8  # bytes; a complex128 is shuffled as two halves
-MOST_VECTORS = 16  # in a block or a weave, so that it stays in registers
+NARROWEST_STORE = 16  # bytes in a row of a transposed block
+MOST_VECTORS = 16  # in a weave, so that it stays in registers
 MOST_CHANNELS = MOST_VECTORS // 2  # each takes a register going in and another going out
 FEWEST_WOVEN_PIXELS = 4  # in one shuffle; fewer move as fast one by one
 FEWEST_WOVEN_ITEMS = 16  # in one shuffle, when the "pixels" are so few that they are more likely channels
@@ -123,7 +124,8 @@ def _transpose(axes: list[Axis], element: int) -> Work | None:
     splits = [(across[:count], _until(down, across[:count])) for count in range(1, len(across) + 1)]
     columns, rows = max(splits, key=lambda split: min(map(volume, split)), default=([], []))
     block_rows = _floor_power_of_two(min(volume(rows), vector_bytes() // padded_size(element)))
-    block_columns = _floor_power_of_two(min(volume(columns), block_rows, MOST_VECTORS))
+    most_columns = max(vector_bytes() // 4, NARROWEST_STORE // element)  # more may all want one set of the cache
+    block_columns = _floor_power_of_two(min(volume(columns), block_rows, most_columns))
     if block_columns < 2:  # a block of one column is no transposition
         return None
     row_starts = offsets(rows, SOURCE)  # not ascending, if an axis is reversed
