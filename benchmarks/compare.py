@@ -66,6 +66,7 @@ def main():
         "resize": lambda: compare_resize.resizes(options.match, options.rounds),
         "joins": compare_calls.joins,
         "overhead": compare_calls.overhead,
+        "stalls": compare_calls.stalls,
         "startup": compare_calls.startup,
     }
     parser = argparse.ArgumentParser(description=__doc__)

@@ -1,12 +1,15 @@
 """The sections of `compare.py` that run the same code on restride and on another library."""
 
+import functools
 import itertools
+import json
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import timeit
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -45,6 +48,7 @@ FIRST_SIGHT = [
     "flat[:size] + flat[1 : size + 1]",
     "flat[:size].sum()",
 ]
+STALL = 0.05  # seconds in one step
 STARTUP = "import {} as lib; lib.ones(64, 64, 3, dtype=lib.uint8).permute(2, 0, 1).contiguous().float()"
 
 
@@ -85,14 +89,36 @@ def overhead():
             table.add(f"`{source}`", _race_source(source, namespaces, number=2000, rounds=30))
         table.summarise()
     table = Table("A shape not seen before", list(MODULES), OVER_PYTORCH, "µs")
-    for index, source in enumerate(FIRST_SIGHT):
-        table.add(f"`{source}`", {name: _first_sight(source, lib, index) for name, lib in MODULES.items()})
+    sizes = iter(range(1000, 10_000))
+    for source in FIRST_SIGHT:
+        table.add(f"`{source}`", _first_sights(source, sizes))
     table.summarise()
 
 
-def _first_sight(source, lib, batch, count=500):
-    call, flat, sizes = eval(f"lambda flat, size: {source}"), lib.zeros(10_000), itertools.count(1000 + batch * count)
-    return statistics.median(timeit.repeat(lambda: call(flat, next(sizes)), number=1, repeat=count))
+def _first_sights(source, sizes, rounds=7, count=100):
+    """Each library's lowest median over a batch of sizes that neither has seen."""
+    call, times = eval(f"lambda flat, size: {source}"), {name: [] for name in MODULES}
+    for _ in range(rounds):
+        batch = list(itertools.islice(sizes, count))
+        for name, lib in MODULES.items():
+            flat = lib.zeros(20_000)
+            timers = [timeit.Timer(functools.partial(call, flat, size)) for size in batch]
+            times[name].append(statistics.median(timer.timeit(1) for timer in timers))
+    return {name: min(medians) for name, medians in times.items()}
+
+
+def stalls():
+    """Each run is a new process."""
+    print("\n### 1,500 token batches of random shapes\n")
+    print("| Kernel cache | Median step, ms | All steps, s | Stalls | Stalled, s | Last stall, step |")
+    print("| --- | ---: | ---: | ---: | ---: | ---: |")
+    with tempfile.TemporaryDirectory() as cache:
+        for state in "empty", "warm":
+            command = [sys.executable, Path(__file__).with_name("token_batches.py")]
+            times = json.loads(subprocess.check_output(command, env=os.environ | {"NUMBA_CACHE_DIR": cache}))
+            slow = {step: seconds for step, seconds in enumerate(times) if seconds > STALL}
+            cells = f"{statistics.median(times) * 1e3:.2f}", f"{sum(times):.2f}", len(slow), f"{sum(slow.values()):.2f}"
+            print("|", " | ".join(map(str, [state, *cells, max(slow, default="")])), "|", flush=True)
 
 
 def startup():

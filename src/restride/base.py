@@ -239,7 +239,8 @@ def checked_tensor(cls: type[T], storage: UntypedStorage, layout: Layout, offset
     """The gate for strides from outside. It computes in Python integers, which cannot overflow."""
     if not 0 <= offset <= MAX_INDEX:
         raise refusal(RuntimeError, f"the storage offset must lie in [0, 2**63 - 1], got {offset}")
-    first, end = (offset + layout.lowest) * dtype.itemsize, (offset + layout.highest + 1) * dtype.itemsize
+    lowest, past = layout.span
+    first, end = (offset + lowest) * dtype.itemsize, (offset + past) * dtype.itemsize
     if layout.numel and (first < 0 or end > storage._nbytes):
         raise refusal(
             RuntimeError,

@@ -9,14 +9,16 @@ from __future__ import annotations
 import enum
 import math
 import operator
+import struct
+from array import array
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, Self, SupportsIndex, TypeVar, cast
 
-import numpy as np
-
 from .errors import refusal
 from .kernels import strides as kernels
+from .kernels.addresses import BYTES_HEADER, table_of
+from .kernels.jit import Kernel
 
 MAX_RANK = 64
 MAX_INDEX = 2**63 - 1
@@ -80,37 +82,58 @@ contiguous_format, channels_last, channels_last_3d, preserve_format = memory_for
 _CHANNELS_LAST_ORDERS = {channels_last: (1, 3, 2, 0), channels_last_3d: (1, 4, 3, 2, 0)}
 
 
-def _vector(integers: Iterable[int]) -> kernels.Vector:
-    return np.array(integers, np.int64)
-
-
-_ROW_MAJOR_ORDERS = [_vector(range(rank - 1, -1, -1)) for rank in range(MAX_RANK + 1)]
+_PACKERS = [struct.Struct(f"{rank}Q{rank}q").pack for rank in range(MAX_RANK + 1)]
+_DESCENDING = table_of(range(MAX_RANK - 1, -1, -1))
+_ROW_MAJOR_ORDERS = [id(_DESCENDING) + BYTES_HEADER + 8 * (MAX_RANK - rank) for rank in range(MAX_RANK + 1)]
 
 
 class Layout:
-    """Make one with `strided` or `dense`. Its items lie at offsets from `lowest` to `highest`, if it has any."""
+    """Make one with `strided` or `dense`."""
 
-    __slots__ = ("highest", "is_contiguous", "is_expanded", "lowest", "numel", "shape", "strides")
+    __slots__ = ("_span", "_table", "is_contiguous", "is_expanded", "numel", "shape", "strides")
 
     def __init__(self, shape: tuple[int, ...], strides: tuple[int, ...]) -> None:
-        self.shape, self.strides = shape, strides
-        self.numel = math.prod(shape)
-        self.lowest = self.highest = 0
-        self.is_expanded = False
-        if self.numel:
-            for size, stride in zip(shape, strides):
-                if stride > 0:
-                    self.highest += (size - 1) * stride
-                elif stride < 0:
-                    self.lowest += (size - 1) * stride
-                elif size > 1:
-                    self.is_expanded = True
-        self.is_contiguous = not self.numel or self.first_gap(_ROW_MAJOR_ORDERS[len(shape)]) is None
+        self.shape, self.strides, self.numel, rank = shape, strides, math.prod(shape), len(shape)
+        if not 0 < self.numel <= MAX_INDEX:
+            check_shape(shape)
+        try:
+            self._table = table = _PACKERS[rank](*shape, *strides)
+        except (IndexError, struct.error):
+            check_shape(shape)
+            raise refusal(RuntimeError, f"a stride is at most 2**63 - 1, got strides {strides}") from None
+        self._span: tuple[int, int] | None = None
+        self.is_expanded = (
+            0 in strides and self.numel > 0 and any(size > 1 and not stride for size, stride in zip(shape, strides))
+        )
+        self.is_contiguous = (
+            not self.numel
+            or kernels.first_gap.run(rank, id(table) + BYTES_HEADER, _ROW_MAJOR_ORDERS[rank]) == kernels.NO_AXIS
+        )
 
-    def first_gap(self, order: Iterable[int]) -> int | None:
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        """A pickled report holds a layout, with whatever slots its release had."""
+        Layout.__init__(self, state[1]["shape"], state[1]["strides"])
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """The offset of the lowest item, and the offset past the highest, if there are any."""
+        if self._span is None:
+            reaches = [(size - 1) * stride for size, stride in zip(self.shape, self.strides)] if self.numel else []
+            lowest = sum([reach for reach in reaches if reach < 0])
+            self._span = lowest, sum(reaches) - lowest + 1
+        return self._span
+
+    def first_gap(self, order: Sequence[int]) -> int | None:
         """The first axis in `order`, innermost first, that keeps the layout from being dense in that order."""
-        axis: int = kernels.first_gap.run(_vector(self.shape), _vector(self.strides), _vector(order))
+        axes = table_of(order)
+        axis: int = kernels.first_gap.run(len(self.shape), id(self._table) + BYTES_HEADER, id(axes) + BYTES_HEADER)
         return None if axis == kernels.NO_AXIS else axis
+
+    def _restrided(self, rule: Kernel, shape: tuple[int, ...]) -> tuple[Any, tuple[int, ...]]:
+        """What a rule of strides returns for this new shape, and the sizes and strides that it leaves."""
+        table = array("q", shape * 2)
+        verdict = rule.run(len(self.shape), id(self._table) + BYTES_HEADER, len(shape), table.buffer_info()[0])
+        return verdict, tuple(table)
 
     def __str__(self) -> str:
         return f"shape {self.shape} and strides {self.strides}"
@@ -131,11 +154,7 @@ _interned = memoised(Layout)
 
 def strided(shape: Iterable[int], strides: Iterable[int]) -> Layout:
     """The layout with this shape and these strides. It is not checked against any storage."""
-    shape, strides = tuple(shape), tuple(strides)
-    check_shape(shape)
-    if strides and max(map(abs, strides)) > MAX_INDEX:
-        raise refusal(RuntimeError, f"a stride is at most 2**63 - 1, got strides {strides}")
-    return _interned(shape, strides)
+    return _interned(tuple(shape), tuple(strides))
 
 
 def dense_in_order(shape: Sequence[int], order: Iterable[int], least_size: int = 1) -> Layout:
@@ -144,7 +163,7 @@ def dense_in_order(shape: Sequence[int], order: Iterable[int], least_size: int =
     for axis in order:
         strides[axis] = step
         step *= shape[axis] or least_size
-    return strided(shape, strides)
+    return _interned(tuple(shape), tuple(strides))
 
 
 def format_order(format: memory_format, rank: int) -> Sequence[int] | None:
@@ -161,12 +180,14 @@ def _check_format(format: object) -> None:
 @memoised
 def dense(shape: tuple[int, ...], format: memory_format = contiguous_format) -> Layout:
     """The layout of a new tensor."""
+    if format is contiguous_format:
+        return dense_in_order(shape, range(len(shape) - 1, -1, -1))
     _check_format(format)
     if format is preserve_format:
         raise refusal(RuntimeError, f"{format} names no order of axes; use {contiguous_format}")
     if (order := format_order(format, len(shape))) is None:
         raise refusal(RuntimeError, f"{format} needs rank {len(_CHANNELS_LAST_ORDERS[format])}, got shape {shape}")
-    return dense_in_order(shape, order, least_size=1 if format is contiguous_format else 0)
+    return dense_in_order(shape, order, least_size=0)
 
 
 @memoised
@@ -225,7 +246,7 @@ def dense_like(layout: Layout, format: memory_format | None) -> Layout:
     """The layout of a copy. `None` means `preserve_format`."""
     if format is not None and format is not preserve_format:
         return dense(layout.shape, format)
-    if is_dense(layout):
+    if layout.is_contiguous or is_dense(layout):
         return layout
     return dense_in_order(layout.shape, memory_order(layout.shape, layout.strides))
 
@@ -247,13 +268,8 @@ def viewed(layout: Layout, requested: tuple[int, ...]) -> Layout | Obstacle:
         return layout
     if not layout.numel or not layout.shape:
         return dense(shape)
-    strides = np.empty(len(shape), np.int64)
-    outer, inner, needed = kernels.view_strides.run(
-        _vector(layout.shape), _vector(layout.strides), _vector(shape), strides
-    )
-    return (
-        _interned(shape, tuple(strides.tolist())) if outer == kernels.NO_AXIS else Obstacle(shape, outer, inner, needed)
-    )
+    (outer, inner, needed), table = layout._restrided(kernels.view_strides, shape)
+    return _interned(shape, table[len(shape) :]) if outer == kernels.NO_AXIS else Obstacle(shape, outer, inner, needed)
 
 
 def infer_shape(requested: tuple[int, ...], numel: int) -> tuple[int, ...]:
@@ -278,12 +294,11 @@ def expanded(layout: Layout, requested: tuple[int, ...]) -> Layout:
     if len(requested) < len(layout.shape):
         raise refusal(RuntimeError, f"shape {layout.shape} cannot broadcast to {requested}, which has fewer axes")
     check_shape([1 if size == -1 else size for size in requested])
-    shape, strides = _vector(requested), np.empty(len(requested), np.int64)
-    axis = kernels.expand_strides.run(_vector(layout.shape), _vector(layout.strides), shape, strides)
+    axis, table = layout._restrided(kernels.expand_strides, requested)
     if axis != kernels.NO_AXIS:
         rule = "a new axis needs a size" if requested[axis] == -1 else "only a size of 1 can grow"
         raise refusal(RuntimeError, f"shape {layout.shape} cannot broadcast to {requested} at dim {axis}: {rule}")
-    return strided(shape.tolist(), strides.tolist())
+    return _interned(table[: len(requested)], table[len(requested) :])
 
 
 def common_shape(*shapes: Sequence[int]) -> tuple[int, ...]:

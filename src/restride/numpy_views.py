@@ -69,9 +69,9 @@ def from_array(cls: type[T], array: Array, dtype: dtypes.dtype | None = None) ->
     if not layout.numel:
         return assemble(cls, allocate(0), layout, 0, dtype)
     first, read_only = array.__array_interface__["data"]
-    nbytes = (layout.highest - layout.lowest + 1) * itemsize
-    storage = over_address(array, first + layout.lowest * itemsize, nbytes, not read_only)
-    return checked_tensor(cls, storage, layout, -layout.lowest, dtype)
+    lowest, past = layout.span
+    storage = over_address(array, first + lowest * itemsize, (past - lowest) * itemsize, not read_only)
+    return checked_tensor(cls, storage, layout, -lowest, dtype)
 
 
 def adopt(cls: type[T], array: Array) -> T:

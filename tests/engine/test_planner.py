@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 
-from restride.engine.planning import maps
+from restride.engine.planning import earning, maps
 from restride.engine.planning.axes import Axis, face_forward, offsets, simplify
 from restride.engine.planning.maps import MapTask
 from restride.engine.planning.tiles import LARGEST_TILE, tile_extents
@@ -76,6 +76,7 @@ def test_a_tile_fits_its_axes_and_the_cache(axes):
 )
 def test_named_cases(arguments, steps, monkeypatch):
     monkeypatch.setattr(maps, "CACHED_BYTES", 12 << 20)
+    monkeypatch.setattr(earning, "ITEMS_TO_EARN", 0)
     assert plan(*arguments).step_names == steps
 
 

@@ -3,10 +3,9 @@
 import ml_dtypes
 import numpy as np
 import pytest
+from regimes import enter, forget_passes
 
 import restride as rs
-from restride.engine import threads
-from restride.engine.planning import maps
 from restride.nn.functional import interpolate
 
 pytestmark = pytest.mark.numpy_only
@@ -22,6 +21,7 @@ EXACT = {
     "join": (lambda p, f: rs.cat([p, p], 2), np.concatenate([PIXELS, PIXELS], 2)),
     "float16": (lambda p, f: f.half(), FLOATS.astype(np.float16)),
     "float8": (lambda p, f: f.to(rs.float8_e4m3fn), FLOATS.astype(ml_dtypes.float8_e4m3fn)),
+    "from float8": (lambda p, f: f.to(rs.float8_e4m3fn).float(), FLOATS.astype(ml_dtypes.float8_e4m3fn).astype("f4")),
     "bfloat16": (lambda p, f: f.bfloat16() * 3, FLOATS.astype(ml_dtypes.bfloat16) * ml_dtypes.bfloat16(3)),
     "rounding": (lambda p, f: (f * 9).round().clamp(2, 70).byte(), np.rint(FLOATS * 9).clip(2, 70)),
     "in place": (lambda p, f: f.clone().mul_(2), FLOATS * 2),
@@ -57,10 +57,11 @@ CLOSE = {
 }
 
 
-@pytest.fixture(autouse=True)
-def _as_if_large(monkeypatch):
-    monkeypatch.setattr(maps, "CACHED_BYTES", 20_000)
-    monkeypatch.setattr(threads, "BYTES_PER_THREAD", 1000)
+@pytest.fixture(autouse=True, params=["sketched", "streamed on three threads"])
+def _regime(request, monkeypatch):
+    enter(request.param, monkeypatch)
+    yield
+    forget_passes()
 
 
 @pytest.mark.parametrize("kind", EXACT)

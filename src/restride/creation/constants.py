@@ -33,7 +33,7 @@ def empty_strided(size: Ints, stride: Ints, *, dtype: Any = None, **keywords: Un
     if len(shape) != len(strides) or min(strides, default=0) < 0:
         raise refusal(RuntimeError, f"each size needs a stride that is not negative, got {shape} and {strides}")
     layout = strided(shape, strides)
-    return empty(layout.highest + 1 if layout.numel else 0, dtype=dtype, **keywords).as_strided(shape, strides)
+    return empty(layout.span[1] if layout.numel else 0, dtype=dtype, **keywords).as_strided(shape, strides)
 
 
 def zeros(

@@ -53,7 +53,8 @@ class Placement:
         if not self.layout.numel:
             return range(0)
         in_bytes = strided([self.shape[axis] for axis in self.steps], self.steps.values())
-        return range(self.byte_offset + in_bytes.lowest, self.byte_offset + in_bytes.highest + self.itemsize)
+        lowest, past = in_bytes.span
+        return range(self.byte_offset + lowest, self.byte_offset + past - 1 + self.itemsize)
 
 
 def placement_of(value: object) -> Placement:

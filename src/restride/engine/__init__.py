@@ -1,7 +1,7 @@
 """Everything that passes over a tensor's memory. Operations use the names below, and nothing behind them."""
 
 from .deferral import Input, deferring, is_deferred, may_defer
-from .folding import Reducer
+from .folding import Reducer, Summary
 from .gathering import Gather
 from .joining import join
 from .mapping import Map, apart_from, copy, duplicate, leaf_for, map_for, materialise
@@ -11,7 +11,7 @@ from .planning.folds import Fold, Totals
 from .resampling import Windows, resample
 
 __all__ = [
-    "Fold", "Form", "Gather", "Input", "Map", "Reducer", "Totals", "Windows", "apart_from", "check_writable", "copy",
-    "deferring", "duplicate", "is_deferred", "join", "leaf_for", "map_for", "materialise", "may_defer",
-    "overlaps", "resample", "unexpanded",
+    "Fold", "Form", "Gather", "Input", "Map", "Reducer", "Summary", "Totals", "Windows", "apart_from",
+    "check_writable", "copy", "deferring", "duplicate", "is_deferred", "join", "leaf_for", "map_for",
+    "materialise", "may_defer", "overlaps", "resample", "unexpanded",
 ]  # fmt: skip

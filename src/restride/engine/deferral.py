@@ -17,7 +17,7 @@ from ..dtypes import dtype
 from ..kernels.native import generated_count
 from ..storage import UntypedStorage, allocate, deferred, deferred_storages
 from ..tracing import Origin, listeners, origin
-from .launching import Word, launch, plan_of
+from .launching import Word, best_plan, launch
 from .planning.axes import volume
 from .planning.fusion import MOST_NODES, Refused, Unrun, fused
 from .planning.plan import Task
@@ -58,7 +58,7 @@ class Work(NamedTuple):
 
     def run(self, outputs: list[Word], nbytes: int, is_copy: bool, in_place: bool = False, cause: str = "") -> None:
         launch(
-            plan_of(self.task, in_place),
+            best_plan(self.task, in_place),
             outputs + [source.word for source in self.sources],
             nbytes,
             is_copy,

@@ -12,8 +12,9 @@ from ..kernels.number_formats import INT64, UINT64
 from ..layout import Layout, strided
 from ..storage import allocate
 from .deferral import Input
-from .operands import Form, axes_and_codes, in_bytes
+from .operands import Form, check_casts, codes_of, in_bytes, input_strides
 from .passes import PreparedPass
+from .planning.axes import Axis
 from .planning.fetches import FetchTask
 
 
@@ -23,7 +24,7 @@ class Gather(PreparedPass):
     With `from_end`, a negative index counts from the end.
     """
 
-    __slots__ = ("_dtype", "_extents", "layout")
+    __slots__ = ("_dtype", "_extents", "_fetch", "layout")
 
     def __init__(
         self,
@@ -51,9 +52,13 @@ class Gather(PreparedPass):
         )
         forms: list[Form] = [source, *(index for index, _ in indices), *[int] * (2 * count)]
         outputs = in_bytes(layout, dtype.itemsize), [0] * len(layout.shape)
-        axes, codes = axes_and_codes(layout.shape, outputs, nodes, forms)
-        task = FetchTask(nodes, axes, len(outputs), codes, dtype.itemsize)
-        super().__init__(task, layout.numel * dtype.itemsize, is_copy=True)
+        check_casts(nodes)
+        axes = tuple(map(Axis, layout.shape, *outputs, *input_strides(layout.shape, nodes, forms)))
+        self._fetch = FetchTask(nodes, axes, len(outputs), codes_of(forms), dtype.itemsize)
+        super().__init__(layout.numel * dtype.itemsize, is_copy=True)
+
+    def _make_task(self) -> FetchTask:
+        return self._fetch
 
     def new(self, source: T, indices: Sequence[TensorBase]) -> T | None:
         """The elements, or `None` if an index that is used lies outside its axis."""

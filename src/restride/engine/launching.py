@@ -8,6 +8,8 @@ from ..storage import allocate
 from ..tracing import Origin, listeners, report
 from . import threads
 from .budget import TableBudget
+from .planning import earning
+from .planning.axes import volume
 from .planning.plan import Plan, Task
 
 Word = int | float
@@ -22,6 +24,15 @@ def plan_of(task: Task, in_place: bool) -> Plan:
 
 
 _budget = TableBudget(plan_of)
+
+
+def best_plan(task: Task, in_place: bool) -> Plan:
+    """For one use, which counts towards the special kernels that the task wants."""
+    plan = plan_of(task, in_place)
+    if plan.wanted and earning.credit(plan.wanted, volume(task.axes)):
+        plan_of.cache_clear()  # type: ignore[attr-defined]
+        return plan_of(task, in_place)
+    return plan
 
 
 def launch(

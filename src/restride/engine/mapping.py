@@ -7,30 +7,54 @@ from ..dtypes import dtype
 from ..kernels.addresses import BYTES_HEADER
 from ..kernels.expressions.nodes import Node, item, number
 from ..kernels.number_formats import FLOAT64, INT64
-from ..layout import Layout, dense_like, expanded, is_dense, memoised
+from ..layout import Layout, dense_like, expanded, is_dense, may_overlap_itself, memoised
 from ..storage import allocate
 from ..tracing import listeners
 from . import deferral
 from .deferral import Input, scopes
 from .launching import Word
-from .operands import Form, axes_and_codes, form_of, in_bytes
+from .operands import Form, check_casts, codes_of, flat_steps, form_of, in_bytes, input_strides
 from .overlap import check_writable, overlaps, unexpanded
 from .passes import PreparedPass
+from .planning.axes import Axis
 from .planning.maps import MapTask
+from .planning.sketches import Sketch, Span, sketch_map
+
+_LARGEST_SKETCH = 1 << 19  # bytes of the target; a larger pass gains from prefetching, and soon from threads
 
 
 class Map(PreparedPass):
     """An `expression` of inputs with these `forms`, for a target of this layout and dtype, to which they broadcast."""
 
-    __slots__ = ("_dtype", "_expression", "_layout")
+    __slots__ = ("_dtype", "_forms", "_layout", "_nodes")
 
     def __init__(
         self, expression: Node, layout: Layout, dtype: dtype, forms: Sequence[Form], is_copy: bool = False
     ) -> None:
-        self._expression, self._layout, self._dtype = expression, layout, dtype
-        nodes = (expression.to(dtype._format),)
-        axes, codes = axes_and_codes(layout.shape, [in_bytes(layout, dtype.itemsize)], nodes, forms)
-        super().__init__(MapTask(nodes, axes, 1, codes), layout.numel * dtype.itemsize, is_copy)
+        self._nodes, self._layout, self._dtype, self._forms = _result(expression, dtype), layout, dtype, forms
+        for form in forms:
+            if isinstance(form, Layout) and form.shape != layout.shape:
+                expanded(form, layout.shape)  # it refuses what does not broadcast
+        super().__init__(layout.numel * dtype.itemsize, is_copy)
+
+    def _strides(self) -> list[list[int]]:
+        layout = self._layout
+        return [in_bytes(layout, self._dtype.itemsize), *input_strides(layout.shape, self._nodes, self._forms)]
+
+    def _make_task(self) -> MapTask:
+        return MapTask(self._nodes, tuple(map(Axis, self._layout.shape, *self._strides())), 1, codes_of(self._forms))
+
+    def _make_sketch(self) -> Sketch | None:
+        layout = self._layout
+        if self._nbytes > _LARGEST_SKETCH or (not layout.is_contiguous and may_overlap_itself(layout)):
+            return None
+        axes = self._as_one_axis() or [axis for axis in zip(layout.shape, *self._strides()) if axis[0] > 1]
+        return sketch_map(self._nodes[0], codes_of(self._forms), axes)
+
+    def _as_one_axis(self) -> list[Span] | None:
+        layout = self._layout
+        steps = flat_steps(layout, self._nodes, self._forms) if layout.is_contiguous or is_dense(layout) else None
+        return None if steps is None else [(layout.numel, self._dtype.itemsize, *steps)]
 
     def new(self, cls: type[T], inputs: Sequence[Input], may_defer: bool = True) -> T:
         """The result as a new tensor, whose layout must be dense."""
@@ -55,7 +79,7 @@ class Map(PreparedPass):
             if isinstance(input, TensorBase) and (input is target or overlaps(target, input)):
                 if input is not target and not _is_same_items(target, input):
                     inputs = [*inputs[:index], apart_from(target, input), *inputs[index + 1 :]]
-                    map_for(self._expression, self._layout, self._dtype, inputs, self._is_copy).write(
+                    map_for(self._nodes[0], self._layout, self._dtype, inputs, self._is_copy).write(
                         target, inputs, is_fill
                     )
                     return
@@ -64,6 +88,12 @@ class Map(PreparedPass):
 
     def _covers(self, target: TensorBase) -> bool:
         return self._nbytes == target._storage._nbytes and is_dense(self._layout)
+
+
+@memoised
+def _result(expression: Node, dtype: dtype) -> tuple[Node]:
+    check_casts(nodes := (expression.to(dtype._format),))
+    return nodes
 
 
 def _is_same_items(target: TensorBase, input: TensorBase) -> bool:
@@ -83,6 +113,7 @@ def map_for(expression: Node, layout: Layout, dtype: dtype, inputs: Sequence[Inp
     return _map(expression, layout, dtype, is_copy, *map(form_of, inputs))
 
 
+@memoised
 def leaf_for(input: int, form: type | dtype) -> Node:
     """The leaf that reads a tensor of this dtype, or a Python number of this type."""
     return item(input, form._format) if isinstance(form, dtype) else number(input, FLOAT64 if form is float else INT64)

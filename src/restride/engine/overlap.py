@@ -44,8 +44,8 @@ def overlaps(a: TensorBase, b: TensorBase) -> bool:
 
 def byte_range(tensor: TensorBase) -> tuple[int, int]:
     """The address of the lowest byte, and the address past the highest."""
-    first, layout, itemsize = address(tensor), tensor._layout, tensor._dtype.itemsize
-    return first + layout.lowest * itemsize, first + (layout.highest + 1) * itemsize
+    first, (lowest, past), itemsize = address(tensor), tensor._layout.span, tensor._dtype.itemsize
+    return first + lowest * itemsize, first + past * itemsize
 
 
 def unexpanded(tensor: T) -> T:

@@ -49,7 +49,7 @@ def export_dlpack(
 
 def _hazard_of_sharing(tensor: TensorBase) -> str | None:
     """PyTorch aborts on negative strides and writes to read-only memory, and compiled code assumes aligned items."""
-    if tensor._layout.lowest < 0:
+    if tensor._layout.span[0] < 0:
         return f"reversed ({tensor._layout})"
     if not tensor._storage._writable:
         return "read-only"

@@ -1,7 +1,8 @@
 """Raw memory for kernels: tables, records, short copies, and calls through an address."""
 
 import sys
-from collections.abc import Callable
+from array import array
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -9,12 +10,17 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from .jit import helper, kernel
-from .simd import I64, LINE, Integer, emitter
+from .jit import kernel
+from .simd import I64, LINE, Integer, emitter, repeat
 
 _OBJECT_HEADER = object.__basicsize__  # in NumPy's C interface, the address of the data comes right after it
 BYTES_HEADER = sys.getsizeof(b"") - 1
 """The contents of a `bytes` lie this far past its `id`, in CPython, the only Python that Numba runs on."""
+
+
+def table_of(integers: Sequence[int]) -> bytes:
+    """A table for `entry` to read."""
+    return array("q", integers).tobytes()
 
 
 @emitter
@@ -48,6 +54,17 @@ def reserver(entries: int) -> Callable[..., Any]:
         return anchor.reserve(8 * entries)
 
     return reserve
+
+
+def _declare_integers(_context: Any, address: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], I64.as_pointer())
+
+    return types.CPointer(types.int64)(types.int64), generate
+
+
+integers_at = intrinsic(_declare_integers)
+"""`integers_at(address)` is a table that can be indexed."""
 
 
 def reader(record: Any) -> Callable[..., Any]:
@@ -90,9 +107,6 @@ def mover(nbytes: int) -> Callable[..., Any]:
     return move
 
 
-move_line = mover(LINE)
-
-
 @emitter
 def copy_short(target: Integer, source: Integer, nbytes: Integer) -> None:
     """Copy less than a line, as two moves that overlap in the middle."""
@@ -109,13 +123,14 @@ def copy_short(target: Integer, source: Integer, nbytes: Integer) -> None:
     in_pieces(LINE // 2)
 
 
-@helper
-def copy_long(target: int, source: int, nbytes: int, ahead: int) -> None:
+@emitter
+def copy_long(target: Integer, source: Integer, nbytes: Integer, ahead: Integer) -> None:
     """Copy a line or more, and prefetch as much `ahead` bytes further on."""
-    at = 0
-    while at < nbytes - LINE:
-        prefetch(source + ahead + at)
-        move_line(target + at, source + at)
-        at += LINE
-    prefetch(source + ahead + at)
-    move_line(target + nbytes - LINE, source + nbytes - LINE)
+
+    def move_line(at: Integer) -> tuple[()]:
+        (source + ahead + at).prefetch()
+        (target + at).store((source + at).load("u8", LINE))
+        return ()
+
+    repeat(nbytes - LINE, LINE, move_line)
+    move_line(nbytes - LINE)

@@ -53,7 +53,7 @@ class Stage(NamedTuple):
     depends_on: int  # a bit for each slot; a stage is skipped while none of these has moved
     places: int  # a table of `Access`es: what it writes, then what it reads
     lines: int
-    width: int
+    width: int  # for a generated stage, it may instead be minus the slot that holds it
     height: int
     target_cells: int
     source_cells: int
@@ -94,6 +94,12 @@ STAGE_BYTES = 8 * len(Stage._fields)
 
 def stage_field(stage: Integer, name: str) -> Integer:
     return stage.entry(Stage._fields.index(name))
+
+
+def line_width(stage: Integer, slots: Integer) -> Integer:
+    width = stage_field(stage, "width").as_lane()
+    slot = (-width).call("smax", 0).lane(0)
+    return width.replace(width < 0, slots.entry(slot).as_lane()).lane(0)
 
 
 class Cursor:

@@ -1,19 +1,20 @@
-"""The rules of strides: contiguity, `view` and `expand`. Strides count items, and the answers are PyTorch's."""
+"""The rules of strides: contiguity, `view` and `expand`. Strides count items, and the answers are PyTorch's.
 
-import numpy as np
-from numpy.typing import NDArray
+A layout comes as its rank and the address of a table, which holds its sizes and then its strides.
+"""
 
+from .addresses import integers_at
 from .jit import kernel
 
-Vector = NDArray[np.int64]
 NO_AXIS = -1
 
 
-@kernel("i8(i8[::1], i8[::1], i8[::1])")
-def first_gap(shape: Vector, strides: Vector, order: Vector) -> int:
-    """The first axis in `order`, innermost first, that does not start where those before it end."""
+@kernel("i8(i8, i8, i8)")
+def first_gap(rank: int, layout: int, axes: int) -> int:
+    """The first in a table of `axes`, innermost first, that does not start where those before it end."""
+    shape, strides, order = integers_at(layout), integers_at(layout + 8 * rank), integers_at(axes)
     expected = 1
-    for position in range(len(order)):
+    for position in range(rank):
         axis: int = order[position]
         if shape[axis] != 1 and strides[axis] != expected:
             return axis
@@ -21,18 +22,20 @@ def first_gap(shape: Vector, strides: Vector, order: Vector) -> int:
     return NO_AXIS
 
 
-@kernel("UniTuple(i8, 3)(i8[::1], i8[::1], i8[::1], i8[::1])")
-def view_strides(shape: Vector, strides: Vector, new_shape: Vector, new_strides: Vector) -> tuple[int, int, int]:
-    """Fill `new_strides`, or name two axes that cannot merge and the stride that the outer one would need.
+@kernel("UniTuple(i8, 3)(i8, i8, i8, i8)")
+def view_strides(rank: int, layout: int, new_rank: int, new_layout: int) -> tuple[int, int, int]:
+    """Fill in the new strides, or name two axes that cannot merge and the stride that the outer one would need.
 
     Neighbouring axes form a block when the outer one steps over exactly the whole inner one. A block is as good
     as one flat axis, so new axes may split it in any way, but none may reach from one block into the next.
-    The shapes hold the same number of items, at least one, and `shape` has an axis.
+    The shapes hold the same number of items, at least one, and the old one has an axis.
     """
-    new_axis = len(new_shape) - 1
-    inner = len(shape) - 1
+    shape, strides = integers_at(layout), integers_at(layout + 8 * rank)
+    new_shape, new_strides = integers_at(new_layout), integers_at(new_layout + 8 * new_rank)
+    new_axis = new_rank - 1
+    inner = rank - 1
     step, items, new_items = strides[inner], 1, 1
-    for axis in range(len(shape) - 1, -1, -1):
+    for axis in range(rank - 1, -1, -1):
         items *= shape[axis]
         if shape[axis] != 1:
             inner = axis
@@ -49,12 +52,14 @@ def view_strides(shape: Vector, strides: Vector, new_shape: Vector, new_strides:
     return NO_AXIS, NO_AXIS, 0
 
 
-@kernel("i8(i8[::1], i8[::1], i8[::1], i8[::1])")
-def expand_strides(shape: Vector, strides: Vector, new_shape: Vector, new_strides: Vector) -> int:
-    """Fill `new_strides` and each -1 in `new_shape`, or name the new axis that cannot have its size."""
-    added = len(new_shape) - len(shape)
+@kernel("i8(i8, i8, i8, i8)")
+def expand_strides(rank: int, layout: int, new_rank: int, new_layout: int) -> int:
+    """Fill in the new strides and each new size of -1, or name the new axis that cannot have its size."""
+    shape, strides = integers_at(layout), integers_at(layout + 8 * rank)
+    new_shape, new_strides = integers_at(new_layout), integers_at(new_layout + 8 * new_rank)
+    added = new_rank - rank
     outer_stride = 0
-    for new_axis in range(len(new_shape) - 1, -1, -1):
+    for new_axis in range(new_rank - 1, -1, -1):
         size, stride = 1, outer_stride
         if new_axis >= added:
             size, stride = shape[new_axis - added], strides[new_axis - added]

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine import Fold, Totals
+from ..dtypes import dtype
+from ..engine import Fold, Summary, Totals
 from ..kernels.expressions.nodes import Node, apply, constant, where
 from ..kernels.number_formats import FLOAT32, FLOAT64, INT64, UINT8, Format
 
@@ -18,6 +19,10 @@ class Folded(NamedTuple):
     fold: Fold
     terms: Sequence[Node]
     values: Sequence[Node]
+
+    def giving(self, source: dtype, *results: tuple[Node, dtype]) -> Summary:
+        """These results, from a tensor of the dtype `source`."""
+        return Summary(self.fold, self.terms, results, source.itemsize)
 
 
 def _each(combine: Callable[[Node, Node], Node]) -> Callable[[Totals, Totals], Totals]:

@@ -33,7 +33,7 @@ def attempt(code, x):
         result = eval(code, {**NAMES, "x": x})
         if isinstance(result, restride.Tensor) and result.numel():
             layout, storage = result._layout, result.untyped_storage()
-            assert (result.storage_offset() + layout.highest + 1) * result.itemsize <= storage.nbytes()
+            assert (result.storage_offset() + layout.span[1]) * result.itemsize <= storage.nbytes()
             result.numpy().copy()
         return True
     return False

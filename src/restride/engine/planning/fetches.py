@@ -26,7 +26,7 @@ class FetchTask(Task):
     itemsize: int
 
     def planned(self, in_place: bool) -> Plan:
-        plan, axes, element = Plan(self), simplify(self.axes), self.itemsize
+        plan, axes, element = Plan(self.outputs, self.codes), simplify(self.axes), self.itemsize
         if (
             axes
             and axes[0].target == axes[0].strides[self.outputs] == element
@@ -41,7 +41,7 @@ class FetchTask(Task):
         places = [route.operand(TARGET, is_written=True), *route.buffered(self.nodes), route.operand(FAULT)]
         tile = map(Axis, [axis.size for axis in region.tile], *[place.strides for place in places])
         line, *lines = fuse(tile) or [Axis(1, 0, 0, 0)]
-        work = Work("fetch", fetcher(element).address, lines, line.size, element, steps=line.strides)
+        work = Work("fetch", fetcher(element), lines, line.size, element, steps=line.strides)
         route.steps.append(Step(work, places))
         sweeps = tile_loops(axes, extents, TARGET)
         nbytes = int(volume(axes) * (2 * element + _BYTES_PER_FETCH + arithmetic_bytes(self.nodes)))

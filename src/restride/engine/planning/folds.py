@@ -29,6 +29,7 @@ from .tiles import SMALLEST_TILE, Region, Sweep, deciding_inputs, tile_extents
 GUIDE, FIRST_RESULT = range(2)
 MOST_UNITS = 64  # enough for a large machine's threads to share
 SMALLEST_TILE_ALONG = 4 * SMALLEST_TILE  # it has few accumulators to keep cached, and a unit costs three walks
+SMALL_FOLD = 8192  # items; so few are one tile, folded as they lie, which a sketch can do in the same order
 SMALLEST_PIECE = 512 * 1024  # bytes of the guide
 _BYTES_READ_PER_PARTIAL_BYTE = 64
 
@@ -74,7 +75,7 @@ class FoldTask(Task):
         return range(self.outputs - len(self.fold.start), self.outputs)
 
     def planned(self, in_place: bool) -> Plan:
-        plan, fields = Plan(self), len(self.fold.start)
+        plan, fields = Plan(self.outputs, self.codes), len(self.fold.start)
         terms, results = self.nodes[:fields], self.nodes[fields:]
         axes = [axis for axis in self.axes if axis.size != 1]
         pieces = _Rounds(self, plan, [axes[index] for index in order_of(axes, GUIDE)], terms, self.guide_itemsize)
@@ -115,6 +116,8 @@ class _Rounds:
             widest = max(itemsize, sum(self._state_sizes) // 2)
         is_along = bool(axes) and not _is_kept(axes[0]) and axes[0].size >= MOST_LANES
         smallest = SMALLEST_TILE_ALONG if is_along else SMALLEST_TILE
+        if volume(axes) <= SMALL_FOLD:
+            smallest = SMALL_FOLD * widest
         self._extents = tile_extents(axes, sides, widest, smallest) if volume(axes) else self._extents_without_terms()
         self.count = 1
         if may_split and volume(axes):
@@ -185,7 +188,7 @@ class _Rounds:
         """The route that folds one of a region's tiles into `totals`, which have strides for its kept axes."""
         fold, tile = self._task.fold, region.tile
         kept, reduced = list(filter(_is_kept, tile)), list(itertools.filterfalse(_is_kept, tile))
-        is_across, line = self._line(tile, kept, reduced, is_small=volume(region.axes) <= SMALL_PASS)
+        is_across, line = self._line(tile, kept, reduced, is_small=volume(self._axes) <= SMALL_FOLD)
         route = Route([*kept, *reduced] if is_across else [*reduced, *kept], region, volume(line), scratch_end)
         still = [0] * len(reduced)
         totals = [

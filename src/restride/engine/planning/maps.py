@@ -27,7 +27,7 @@ class MapTask(Task):
     """Its one node goes to its one output."""
 
     def planned(self, in_place: bool) -> Plan:
-        plan, (result,) = Plan(self), self.nodes
+        plan, (result,) = Plan(self.outputs, self.codes), self.nodes
         axes, starts = face_forward(self.axes, self.outputs + len(self.codes))
         axes, inputs, itemsize = simplify(axes), self.itemsizes(self.nodes), result.format.itemsize
         is_copy = result.name == "item"

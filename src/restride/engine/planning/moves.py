@@ -33,7 +33,7 @@ class Work(NamedTuple):
     """A kernel, and what it does on each line of a tile. The kernel's module explains the other fields."""
 
     name: str
-    kernel: int  # its address
+    kernel: Kernel | int  # a generated stage is just its address
     lines: Sequence[Axis]
     width: int
     height: int = 0
@@ -63,6 +63,11 @@ def choose_move(axes: list[Axis], itemsize: int, streams: bool) -> Work:
     return _copy_runs("copy", runs.copier(element), outer, element)
 
 
+def plain_move(axes: list[Axis], itemsize: int) -> Work:
+    """With the one kernel that moves anything."""
+    return _copy_runs("copy", runs.copy_runs, *fold_run(axes, itemsize))
+
+
 def rows_to_pack(tile: list[Axis], itemsize: int, work: Work) -> list[Axis]:
     """Axes that would give a transpose much longer rows than `work` has, if a buffer held them densely."""
     outer, element = fold_run(tile, itemsize)
@@ -79,9 +84,7 @@ def rows_to_pack(tile: list[Axis], itemsize: int, work: Work) -> list[Axis]:
 
 def _copy_runs(name: str, kernel: Kernel, axes: list[Axis], width: int) -> Work:
     cells = leading(axes, RUNS_PER_LINE)
-    return Work(
-        name, kernel.address, axes[len(cells) :], width, volume(cells), offsets(cells, TARGET), offsets(cells, SOURCE)
-    )
+    return Work(name, kernel, axes[len(cells) :], width, volume(cells), offsets(cells, TARGET), offsets(cells, SOURCE))
 
 
 def _weave(axes: list[Axis], itemsize: int) -> Work | None:
@@ -115,7 +118,7 @@ def _weave_along(pixel: Axis, inner: list[Axis], outer: list[Axis], itemsize: in
     picks = tuple(tuple(itertools.islice(items, volume(inner))) for _ in range(volume(target_planes)))
     kernel = weaver(Pattern(itemsize, pixels, pixel.source // itemsize, picks))
     lines = [axis for axis in outer if axis not in target_planes]
-    return Work("weave", kernel.address, lines, pixel.size, 0, offsets(target_planes, TARGET), source_cells)
+    return Work("weave", kernel, lines, pixel.size, 0, offsets(target_planes, TARGET), source_cells)
 
 
 def _transpose(axes: list[Axis], element: int) -> Work | None:
@@ -131,7 +134,7 @@ def _transpose(axes: list[Axis], element: int) -> Work | None:
     row_starts = offsets(rows, SOURCE)  # not ascending, if an axis is reversed
     return Work(
         "transpose",
-        transposer(element, block_columns, block_rows).address,
+        transposer(element, block_columns, block_rows),
         [axis for axis in axes if axis not in columns and axis not in rows],
         volume(columns),
         volume(rows),

@@ -2,13 +2,13 @@
 
 import math
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels.addresses import BYTES_HEADER
+from ...kernels.addresses import BYTES_HEADER, table_of
 from ...kernels.expressions.nodes import Node, in_order, leaves
 from ...kernels.expressions.primitives import primitive_for
 from ...kernels.jit import Kernel
@@ -23,7 +23,7 @@ _BYTES_PER_OPERATION = 0.5  # memory moves about so much in the time of one vect
 _SLOW_OPERATIONS = frozenset({"exp", "log", "log2", "log10", "tanh", "sin", "cos", "power", "fmod"})
 _OPERATIONS_PER_SLOW_ONE = 40
 _ZERO = bytes(8)
-_ONE_LINE = id(_ZERO) + BYTES_HEADER  # the commonest table of line offsets
+ONE_LINE = id(_ZERO) + BYTES_HEADER  # the commonest table of line offsets
 
 
 class Launch(NamedTuple):
@@ -38,16 +38,25 @@ class Launch(NamedTuple):
 class Plan:
     """The `launches` that make a pass, at any addresses. `pack(*words)` makes their frame."""
 
-    __slots__ = ("_operand_count", "_tables", "launches", "pack", "partial_bytes", "scratch_bytes", "step_names")
+    __slots__ = (
+        "_operand_count", "_tables", "launches", "pack", "partial_bytes", "scratch_bytes", "step_names", "wanted",
+    )  # fmt: skip
 
-    def __init__(self, task: "Task") -> None:
-        self.pack = struct.Struct("q" * task.outputs + task.codes).pack
+    def __init__(self, outputs: int, codes: str) -> None:
+        self.pack = _packer(outputs, codes)
         self.launches: list[Launch] = []
         self.scratch_bytes = 0
         self.partial_bytes: dict[int, int] = {}  # by slot: memory that a reduction needs between its launches
         self.step_names: list[str] = []
-        self._operand_count = task.outputs + len(task.codes)
+        self.wanted: list[Kernel] = []  # special kernels, for which the plain copy stands in
+        self._operand_count = outputs + len(codes)
         self._tables: list[bytes] = []
+
+    def extended(self) -> "Plan":
+        """A plan for the same frame that has no launches yet, and may point to this one's tables."""
+        plan = Plan(self._operand_count, "")
+        plan.pack, plan._tables = self.pack, self._tables.copy()
+        return plan
 
     @property
     def table_bytes(self) -> int:
@@ -57,6 +66,7 @@ class Plan:
         """Write out a program for `walk`."""
         self.scratch_bytes = max(self.scratch_bytes, route.scratch_end)
         self.step_names += [step.work.name for step in route.steps]
+        self.wanted += route.wanted
         loops = [
             Loop(sweep.tiles, sweep.extent, sweep.axis.size - sweep.extent, self.keep(sweep.axis.strides))
             for sweep in sweeps
@@ -73,12 +83,12 @@ class Plan:
             lines = (
                 self.keep(offsets(work.lines, index) + start if work.lines else [start])
                 if work.lines or start
-                else _ONE_LINE
+                else ONE_LINE
             )
             accesses += [place.slot, lines, work.steps[index] if work.steps else 0]
         cells = self.keep(work.target_cells), self.keep(work.source_cells)
         return Stage(
-            work.kernel,
+            work.kernel if isinstance(work.kernel, int) else work.kernel.address,
             places[TARGET].depends_on,
             self.keep(accesses),
             volume(work.lines),
@@ -91,12 +101,16 @@ class Plan:
         """The address of a table that lives as long as this plan."""
         if not len(integers):
             return 0
-        is_array = isinstance(integers, np.ndarray)
-        self._tables.append(table := integers.tobytes() if is_array else struct.pack(f"{len(integers)}q", *integers))  # type: ignore[union-attr]
+        self._tables.append(table := integers.tobytes() if isinstance(integers, np.ndarray) else table_of(integers))
         return id(table) + BYTES_HEADER
 
     def keep_records(self, records: Iterable[Sequence[int]]) -> int:
         return self.keep([field for record in records for field in record])
+
+
+@memoised
+def _packer(outputs: int, codes: str) -> Callable[..., bytes]:
+    return struct.Struct("q" * outputs + codes).pack
 
 
 @dataclass(frozen=True, eq=False)

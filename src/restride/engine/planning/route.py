@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ...kernels.expressions.nodes import Node, in_order, leaves, state, substituted
 from ...kernels.expressions.primitives import primitive_for
+from ...kernels.jit import Kernel
 from ...kernels.program import ALWAYS, LAST_WATCHED_SLOT, SCRATCH, TARGET
 from ...kernels.simd import LINE
 from ...kernels.stages import compute
@@ -16,7 +17,8 @@ from ...kernels.stages.borrowed import numpy_loop, run_numpy_loop
 from ...kernels.stages.compute import MOST_LANES, Pace
 from ...layout import memoised
 from .axes import Axis, dense_prefix, fuse, leading, simplify, steady_step, volume
-from .moves import SHORTEST_STREAMED_RUN, Work, choose_move, fold_run, rows_to_pack
+from .earning import has_earned
+from .moves import SHORTEST_STREAMED_RUN, Work, choose_move, fold_run, plain_move, rows_to_pack
 from .tiles import Region
 
 SMALL_PASS = 1024  # items; so few are computed one by one where they lie, which needs no kernel for their layout
@@ -45,6 +47,7 @@ class Route:
 
     def __init__(self, tile: list[Axis], region: Region, row: int = 0, scratch_end: int = 0) -> None:
         self.steps: list[Step] = []
+        self.wanted: list[Kernel] = []
         self.scratch_end = scratch_end
         self.places: dict[Node, Place] = {}
         self._tile, self._starts, self._row = tile, region.starts, row
@@ -92,7 +95,7 @@ class Route:
         line, *lines = fuse(self._unsimplified(places)) or [Axis(1, *[0] * len(places))]
         lanes = compute.lanes_for(tuple(results))
         lanes = 1 if is_scalar or line.size < lanes else lanes
-        kernel = compute.mapper(tuple(results), _paces(inputs, line.strides[len(results) :], lanes), lanes)
+        kernel = compute.mapper(tuple(results), paces_of(inputs, line.strides[len(results) :], lanes), lanes)
         self.steps.append(Step(Work("compute", kernel, lines, line.size, steps=line.strides), places))
         for result, target, place in zip(results, targets, written):
             if place is not target:
@@ -117,7 +120,7 @@ class Route:
         axes = self._unsimplified(places)
         line, *lines = fuse(axes[:line_axes]) or [Axis(1, *[0] * len(places))]
         lanes = 1 if line.size < lanes else lanes  # only positions can cut a line short
-        kernel = compute.folder(terms, start, merged, _paces(inputs, line.strides[len(terms) :], lanes), lanes)
+        kernel = compute.folder(terms, start, merged, paces_of(inputs, line.strides[len(terms) :], lanes), lanes)
         self.steps.append(
             Step(Work("fold", kernel, [*lines, *axes[line_axes:]], line.size, steps=line.strides), places)
         )
@@ -143,12 +146,12 @@ class Route:
 
         Its loops get buffers of their own, because they round differently for other strides or overlapping operands.
         """
-        while node := _first_for_numpy(*results):
+        while node := first_for_numpy(*results):
             given = self.buffered(node.arguments)
             buffer = self._buffer(node.format.itemsize, self._depends_on([node]), range(len(self._tile)), 0)
             loop = numpy_loop(node.name, tuple(each.format for each in (*node.arguments, node)))
             steps = [each.format.itemsize for each in (node, *node.arguments)]
-            work = Work("numpy", run_numpy_loop.address, [], math.prod(self._sizes), len(given), loop, steps=steps)
+            work = Work("numpy", run_numpy_loop, [], math.prod(self._sizes), len(given), loop, steps=steps)
             self.steps.append(Step(work, [buffer, *given]))
             stand_in = state(-1 - len(self.places), node.format)
             self.places[stand_in] = buffer
@@ -178,8 +181,14 @@ class Route:
         if source.slot != SCRATCH and (rows := rows_to_pack(tile, itemsize, work)):
             order = [*rows, *(axis for axis in tile if axis not in rows)]
             packed = self._buffer(itemsize, source.depends_on, list(map(unordered.index, order)), volume(rows))
-            self.steps.append(Step(choose_move(self._axes(packed, source), itemsize, False), (packed, source)))
+            self._add_move(choose_move(self._axes(packed, source), itemsize, False), packed, source, itemsize)
             source, work = packed, choose_move(self._axes(target, packed), itemsize, streams)
+        self._add_move(work, target, source, itemsize)
+
+    def _add_move(self, work: Work, target: Place, source: Place, itemsize: int) -> None:
+        if isinstance(work.kernel, Kernel) and not has_earned(work.kernel):
+            self.wanted.append(work.kernel)
+            work = plain_move(self._axes(target, source), itemsize)
         self.steps.append(Step(work, (target, source)))
 
     def _buffer(self, itemsize: int, depends_on: int, order: Sequence[int], row: int) -> Place:
@@ -201,7 +210,7 @@ class Route:
         return simplify(self._unsimplified(places))
 
 
-def _paces(inputs: Sequence[Node], steps: Sequence[int], lanes: int) -> tuple[Pace, ...]:
+def paces_of(inputs: Sequence[Node], steps: Sequence[int], lanes: int) -> tuple[Pace, ...]:
     return tuple(
         "any" if lanes == 1 else "uniform" if not step else "any" if leaf.name == "position" else "dense"
         for leaf, step in zip(inputs, steps)
@@ -209,5 +218,5 @@ def _paces(inputs: Sequence[Node], steps: Sequence[int], lanes: int) -> tuple[Pa
 
 
 @memoised
-def _first_for_numpy(*results: Node) -> Node | None:
+def first_for_numpy(*results: Node) -> Node | None:
     return next((node for node in in_order(results) if node.arguments and not primitive_for(node)), None)

@@ -13,7 +13,7 @@ from ..expressions.nodes import Node, in_order, leaves, spelled
 from ..expressions.primitives import emit, number_in, spread
 from ..jit import vector_bytes
 from ..native import Emit, generated
-from ..program import Cursor, stage_field
+from ..program import Cursor, line_width, stage_field
 from ..simd import Integer, Lanes, repeat
 
 MOST_LANES = 32
@@ -88,10 +88,8 @@ def map_lines(results: Sequence[Node], paces: Sequence[Pace], lanes: int) -> Emi
     """
 
     def emit_stage(stage: Integer, slots: Integer) -> None:
-        width, nowhere = (
-            stage_field(stage, "width"),
-            stage.reserve(lanes * max(result.format.itemsize for result in results)),
-        )
+        width = line_width(stage, slots)
+        nowhere = stage.reserve(lanes * max(result.format.itemsize for result in results))
         targets = [Cursor(stage, slots, place) for place in range(len(results))]
         steps = [result.format.itemsize if lanes > 1 else target.step for result, target in zip(results, targets)]
         reader = _Reader(stage, slots, results, len(results), paces)
@@ -137,7 +135,7 @@ def fold_lines(
     """
 
     def emit_stage(stage: Integer, slots: Integer) -> None:
-        width, ordered = stage_field(stage, "width"), in_order(merged)
+        width, ordered = line_width(stage, slots), in_order(merged)
         targets = [Cursor(stage, slots, place) for place in range(len(terms))]
         reader = _Reader(stage, slots, terms, len(terms), paces)
         constants = _constants(stage, (*start, *ordered))

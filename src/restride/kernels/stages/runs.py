@@ -16,7 +16,7 @@ _RUNS_AHEAD = 8
 def copier(width: int) -> Kernel:
     """The stage for runs of `width` bytes, through the cache."""
     if width >= LINE:
-        return copy_long_runs
+        return copy_runs
     piece = 1 << width.bit_length() - 1
     return _short_run_copier(piece, piece < width)
 
@@ -44,14 +44,18 @@ def _short_run_copier(piece: int, has_rest: bool) -> Kernel:
 
 
 @kernel()
-def copy_long_runs(address: int, slots: int) -> None:
+def copy_runs(address: int, slots: int) -> None:
+    """Of any width, though a `copier` is faster on short ones."""
     stage, ahead = read_stage(address, 0), source_ahead(address, slots)
     for line in range(stage.lines):
         line_target = line_start(address, slots, TARGET, line)
         line_source = line_start(address, slots, SOURCE, line)
         for run in range(stage.height):
             to, at = line_target + entry(stage.target_cells, run), line_source + entry(stage.source_cells, run)
-            copy_long(to, at, stage.width, ahead)
+            if stage.width < LINE:
+                copy_short(to, at, stage.width)
+            else:
+                copy_long(to, at, stage.width, ahead)
 
 
 @emitter

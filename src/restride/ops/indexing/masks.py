@@ -1,5 +1,6 @@
 """Elements chosen by a mask."""
 
+from collections.abc import Sequence
 from time import perf_counter
 from typing import Any, Literal, overload
 
@@ -9,13 +10,13 @@ from ... import dtypes, engine
 from ...base import T, TensorBase, assemble, broadcast, expect_tensor, layout_of
 from ...errors import refusal
 from ...kernels.expressions import nodes
-from ...layout import common_shape, contiguous_format, dense, dense_like, may_overlap_itself
+from ...layout import Layout, common_shape, contiguous_format, dense, dense_like, may_overlap_itself
 from ...numpy_views import as_array, as_bits
 from ...storage import over_buffer
 from ...tracing import report
 from ..movement.copies import clone
 from ..numpy_arithmetic import computable
-from ..pointwise.operands import Operands, Outcome
+from ..pointwise.operands import Operands, Outcome, in_row_major_order
 from ..pointwise.recipes import apply
 from ..rules.out import deliver_exactly
 from ..rules.result_class import classed_with
@@ -59,15 +60,14 @@ def _choice(operands: Operands, _formula: None) -> Outcome:
     _check_mask(dtypes.bool if condition.dtype is dtypes.uint8 else condition.dtype)
     dtype = operands.meeting_in(operands.promoted(values)).fitting(1, 2, may_overflow=True).dtype
     cast_to = dtypes.bool, dtype, dtype
-    layouts = [
-        layout if own is wanted else dense_like(layout, None)
-        for (own, layout, _), wanted in zip(operands.given, cast_to)
-        if layout
-    ]
+    tensors = [(each.layout, each.dtype is not wanted) for each, wanted in zip(operands.given, cast_to) if each.layout]
+
+    def arrange(forms: Sequence[engine.Form]) -> Layout:
+        layouts = [dense_like(layout(forms), None) if is_cast else layout(forms) for layout, is_cast in tensors]
+        return dense_following(common_shape(*(layout.shape for layout in layouts)), *layouts)
+
     value = nodes.where(*(operand.leaf.to(wanted._format) for operand, wanted in zip(operands.given, cast_to)))
-    return Outcome(
-        value, dtype, dense_following(common_shape(*(layout.shape for layout in layouts)), *layouts), casts=False
-    )
+    return Outcome(value, dtype, arrange, casts=False)
 
 
 def where_method(self: T, condition: T, other: T | complex) -> T:
@@ -101,10 +101,9 @@ def _filler(value: Any, like: TensorBase) -> Any:
 def _filling(operands: Operands, _formula: None) -> Outcome:
     input, mask, filler = operands.given
     _check_mask(mask.dtype)
-    shape = operands.meeting_in(input.dtype).fitting(2).result_layout().shape
-    return Outcome(
-        nodes.where(mask.leaf, filler.leaf.to(input.dtype._format), input.leaf), input.dtype, dense(shape), casts=False
-    )
+    layout = operands.meeting_in(input.dtype).fitting(2).result_layout()
+    value = nodes.where(mask.leaf, filler.leaf.to(input.dtype._format), input.leaf)
+    return Outcome(value, input.dtype, in_row_major_order(layout), casts=False)
 
 
 def fill_where(target: TensorBase, mask: TensorBase, filler: Any) -> None:

@@ -10,7 +10,7 @@ from ...errors import refusal
 from ..building.construct import construct
 from ..rules.result_class import classed_with
 from ..rules.scalars import fill_value, scalar
-from ..views.slices import basic_index, row, sliced
+from ..views.slices import basic_index, row, sliced, some_rows
 from .advanced import as_positions, assign, chosen, split_index
 from .masks import fill_where, selected
 from .picking import checked_scalar
@@ -22,6 +22,8 @@ def getitem(self: T, index: Any) -> T:
     """A view for integers, slices, `None` and `...`; a copy if the index holds positions or masks."""
     if type(index) is int:
         return row(self, index)
+    if type(index) is slice and (view := some_rows(self, index)) is not None:
+        return view
     if type(index) is type(self) and index._layout.shape and self._layout.shape:  # the commonest need no parsing
         if index._dtype is dtypes.int64:
             return chosen(self, {0: index})

@@ -174,7 +174,7 @@ def _interpolation(operands: Operands, formula: Formula) -> Outcome:
         raise refusal(RuntimeError, f"end must have the dtype of input, {start.dtype}; got {end.dtype}")
     if weight.layout is None:
         operands.fitting(2, may_overflow=True).leaving_unrounded(2)
-    elif weight.dtype is not start.dtype and (weight.layout.shape or category(weight.dtype) > category(start.dtype)):
+    elif weight.dtype is not start.dtype and (weight.rank > 1 or category(weight.dtype) > category(start.dtype)):
         raise refusal(RuntimeError, f"weight must have the dtype of input, {start.dtype}; got {weight.dtype}")
     return operands.run(formula)
 

@@ -1,4 +1,4 @@
-"""What all pointwise operations share: promotion, rounding, and the result's layout. It sees no values."""
+"""What all pointwise operations share: promotion, rounding, and the result's layout. It sees no values or sizes."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
@@ -21,21 +21,21 @@ Formula = Callable[..., Any]
 """A ufunc, or any function that makes a `Node` of `Node`s."""
 
 
+Arrangement = Callable[[Sequence[Any]], Layout]
+"""How a layout follows from the forms of a call's operands."""
+
+
 class Given(NamedTuple):
-    """An operand, apart from its value: the dtype that it counts as, and its layout unless it is a number."""
+    """An operand, apart from its values and sizes: the dtype that it counts as, and its layout unless it is a number.
+
+    Its `rank` is its say in promotion: 0 for a number, 1 for a 0-d tensor, and else 2.
+    """
 
     dtype: dtypes.dtype
-    layout: Layout | None
+    layout: Arrangement | None
     leaf: Node
-
-    @property
-    def rank(self) -> int:
-        """Its say in promotion."""
-        return 0 if self.layout is None else 2 if self.layout.shape else 1
-
-    @property
-    def is_single(self) -> bool:
-        return self.layout is None or self.layout.numel == 1
+    rank: int = 0
+    is_single: bool = True
 
 
 class Outcome(NamedTuple):
@@ -43,7 +43,7 @@ class Outcome(NamedTuple):
 
     value: Node
     dtype: dtypes.dtype
-    layout: Layout
+    layout: Arrangement
     casts: bool
 
 
@@ -138,11 +138,12 @@ class Operands:
     def rounded(self, value: Node) -> Node:
         return value.to(self.dtype._format).to(compute_dtype(self.dtype)._format)
 
-    def result_layout(self) -> Layout:
+    def result_layout(self) -> Arrangement:
         """The broadcast shape, dense in the order of the operands' strides."""
         # PyTorch orders the result by the casts that it makes of the operands.
-        return layout_following(
-            [layout if dtype is self.dtype else dense_like(layout, None) for dtype, layout, _ in self.given if layout]
+        tensors = [(each.layout, each.dtype is not self.dtype) for each in self.given if each.layout]
+        return lambda forms: layout_following(
+            [dense_like(layout(forms), None) if is_cast else layout(forms) for layout, is_cast in tensors]
         )
 
     def run(self, formula: Formula, gives: dtypes.dtype | None = None, *, casts: bool = True) -> Outcome:
@@ -153,10 +154,16 @@ class Operands:
 
 
 def layout_following(layouts: Sequence[Layout]) -> Layout:
+    if layouts and layouts.count(first := layouts[0]) == len(layouts) and first.is_contiguous:
+        return first if first.numel and 1 not in first.shape else dense(first.shape)  # other strides are never followed
     shape = common_shape(*[layout.shape for layout in layouts])
     if all(layout.is_contiguous and layout.shape == shape for layout in layouts):
         return dense(shape)
     return dense_following(shape, *layouts)
+
+
+def in_row_major_order(arrange: Arrangement) -> Arrangement:
+    return lambda forms: dense(arrange(forms).shape)
 
 
 Rule = Callable[[Operands, Any], Outcome]

@@ -12,7 +12,7 @@ from ..building.construct import construct
 from ..rules.promotion import INTEGER, category, common_dtype
 from ..rules.scalars import as_number, side_of
 from . import arithmetic, comparisons, formulas, logic, powers
-from .operands import Formula, Given, Operand, Operands, Outcome, as_truth, in_floats
+from .operands import Formula, Operand, Operands, Outcome, as_truth, in_floats
 from .recipes import apply, holds_everywhere
 
 _MASKLESS_TYPES = TensorBase, int, float, complex, np.generic
@@ -53,7 +53,8 @@ def _times_reciprocal(dividend: Operand, divisor: T) -> T:
 def _reciprocal_first(operands: Operands, reciprocal: Formula) -> Outcome:
     divisor, dividend = operands.given
     inverse = in_floats(Operands([divisor]), reciprocal)
-    return arithmetic.scaling(Operands([Given(inverse.dtype, inverse.layout, inverse.value), dividend]), np.multiply)
+    factor = divisor._replace(dtype=inverse.dtype, layout=inverse.layout, leaf=inverse.value)
+    return arithmetic.scaling(Operands([factor, dividend]), np.multiply)
 
 
 add, iadd = _forward(arithmetic.add), _in_place(arithmetic.add_)

@@ -8,12 +8,11 @@ from ... import dtypes
 from ...base import T, TensorBase, expect_tensor
 from ...errors import refusal
 from ...kernels.expressions.nodes import Node
-from ...layout import dense
 from ..rules.promotion import BOOL, FLOAT, category
 from ..rules.scalars import Number, as_number, scalar
 from . import formulas, wide_integers
 from .arithmetic import mul
-from .operands import Formula, Operand, Operands, Outcome
+from .operands import Formula, Operand, Operands, Outcome, in_row_major_order
 from .recipes import apply
 
 _POWERS: dict[Number, Formula] = {
@@ -44,7 +43,7 @@ def pow(input: Any, exponent: Any, *, out: T | None = None) -> T:
 def _tensor_power(operands: Operands, formula: Formula) -> Outcome:
     outcome = operands.refusing(BOOL).unwrapped(wide_integers.compute_exactly).run(formula)
     # For a base that is a number, PyTorch does not follow the exponent's memory order.
-    return outcome if operands.given[0].layout else outcome._replace(layout=dense(outcome.layout.shape))
+    return outcome if operands.given[0].layout else outcome._replace(layout=in_row_major_order(outcome.layout))
 
 
 def _fixed_power(operands: Operands, formula: Formula | None) -> Outcome:

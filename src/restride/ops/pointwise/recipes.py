@@ -1,6 +1,7 @@
 """One memoised recipe for each kind of pointwise call, so that a repeated call only allocates and launches."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from ... import dtypes, engine
 from ...base import T, TensorBase, expect_tensor
 from ...errors import refusal
+from ...kernels.expressions.nodes import Node
 from ...layout import Layout, memoised
 from .. import folds
 from ..building.construct import construct
@@ -87,52 +89,76 @@ def _as_operand(value: object) -> engine.Input:
     return scalar(_Boxed, number, dtypes.complex128 if isinstance(number, complex) else dtypes.uint64)
 
 
-def _described(key: Sequence[Any]) -> Iterator[tuple[type[Any], engine.Form, Given]]:
-    """Each operand of a key: its class, its form for the engine, and what a rule may know of it."""
-    parts = iter(key)
-    for position, cls in enumerate(parts):
-        if not issubclass(cls, TensorBase):
-            yield cls, cls, Given(default_dtype(cls()), None, engine.leaf_for(position, cls))
-            continue
-        layout, dtype = next(parts), next(parts)
-        leaf = engine.leaf_for(position, dtype)
-        if cls is _Boxed:
-            yield object, layout, Given(default_dtype(0j if dtype.is_complex else 0), None, leaf)
+class _Verdict(NamedTuple):
+    """What a rule says of operands, whatever their sizes."""
+
+    outcome: Outcome
+    operands: Operands
+    result_class: type[Any]
+
+
+Kind = tuple[Any, ...]
+"""A number's class, or a tensor's class, its dtype, whether it has axes, and whether it has just one element."""
+
+
+def _forms_and_kinds(key: Sequence[Any]) -> tuple[list[engine.Form], list[Kind]]:
+    parts, forms = iter(key), []
+    kinds: list[Kind] = []
+    for cls in parts:
+        if issubclass(cls, TensorBase):
+            forms.append(layout := next(parts))
+            kinds.append((cls, next(parts), layout.shape != (), layout.numel == 1))
         else:
-            yield cls, layout, Given(dtype, layout, leaf)
+            forms.append(cls)
+            kinds.append((cls,))
+    return forms, kinds
+
+
+def _given(position: int, cls: type[Any], dtype: Any = None, has_axes: bool = False, is_single: bool = True) -> Given:
+    if dtype is None:
+        return Given(default_dtype(cls()), None, engine.leaf_for(position, cls))
+    if cls is _Boxed:
+        return Given(default_dtype(0j if dtype.is_complex else 0), None, engine.leaf_for(position, dtype))
+    return Given(dtype, itemgetter(position), engine.leaf_for(position, dtype), 1 + has_axes, is_single)
+
+
+@memoised
+def _verdict(rule: Rule, formula: Any, *kinds: Kind) -> _Verdict:
+    operands = Operands([_given(position, *kind) for position, kind in enumerate(kinds)])
+    if len(kinds) == 1 and operands.given[0].layout is None:
+        raise refusal(TypeError, "expected a tensor, got a number")
+    classes = [object if cls is _Boxed else cls for cls, *_ in kinds]
+    return _Verdict(rule(operands, formula), operands, class_among(*classes))
 
 
 @memoised
 def _recipe(out_layout: Layout | None, out_dtype: dtypes.dtype | None, rule: Rule, formula: Any, *key: Any) -> _Recipe:
-    classes, forms, given = zip(*_described(key))
-    if len(given) == 1 and given[0].layout is None:
-        raise refusal(TypeError, "expected a tensor, got a number")
-    value, dtype, layout, casts = rule(operands := Operands(given), formula)
+    forms, kinds = _forms_and_kinds(key)
+    (value, dtype, arrange, casts), operands, cls = _verdict(rule, formula, *kinds)
+    layout = arrange(forms)
     if out_layout is not None and out_dtype is not None:
         check_out_shape(out_layout, layout.shape)
         check_out_dtype(out_dtype, dtype, casts=casts)
     divisor = (operands.divisor, operands.dtype) if operands.divisor is not None and layout.numel else None
-    return _Recipe(
-        engine.Map(value, out_layout or layout, out_dtype or dtype, forms),
-        class_among(*classes),
-        operands.must_fit,
-        operands.spans,
-        divisor,
-    )
+    map_ = engine.Map(value, out_layout or layout, out_dtype or dtype, forms)
+    return _Recipe(map_, cls, operands.must_fit, operands.spans, divisor)
 
 
 @memoised
 def _conjunction(rule: Rule, formula: Any, *key: Any) -> engine.Reducer:
-    _, forms, given = zip(*_described(key))
-    value, _, layout, _ = rule(Operands(given), formula)
-    fold, terms, (least,) = folds.extreme(value, is_largest=False)
-    axes = range(len(layout.shape))
-    return engine.Reducer(
-        fold, terms, [(least, dtypes.bool)], forms, guide=layout, itemsize=given[0].dtype.itemsize, axes=axes, shape=()
-    )
+    forms, kinds = _forms_and_kinds(key)
+    outcome, operands, _ = _verdict(rule, formula, *kinds)
+    layout = outcome.layout(forms)
+    return engine.Reducer(_all(outcome.value, operands.given[0].dtype), forms, layout, range(len(layout.shape)), ())
 
 
-dtypes.when_default_changes += _recipe.cache_clear, _conjunction.cache_clear  # type: ignore[attr-defined]
+@memoised
+def _all(truth: Node, source: dtypes.dtype) -> engine.Summary:
+    folded = folds.extreme(truth, is_largest=False)
+    return folded.giving(source, (folded.values[0], dtypes.bool))
+
+
+dtypes.when_default_changes += _verdict.cache_clear, _recipe.cache_clear, _conjunction.cache_clear  # type: ignore[attr-defined]
 
 
 def _check_divisor(divisor: Any, dtype: dtypes.dtype) -> None:

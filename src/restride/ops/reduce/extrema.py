@@ -7,7 +7,7 @@ from ...arguments import Ints, as_int, dim_or_axis
 from ...base import T, TensorBase, expect_tensor
 from ...errors import refusal
 from ...kernels.expressions.nodes import position
-from ...kernels.number_formats import INT32, INT64
+from ...kernels.number_formats import INT32
 from ...layout import dense, memoised
 from .. import folds
 from ..pointwise.bounds import maximum, minimum
@@ -25,7 +25,7 @@ def amax(
     keepdims: bool = False,
 ) -> T:
     """The largest values over some axes, or over all. NaN wins."""
-    return run(_chooser(reduction(input, dim, keepdim, axis, keepdims), input._dtype, is_largest=True), input, out)
+    return _choose(input, reduction(input, dim, keepdim, axis, keepdims), True, out)
 
 
 def amin(
@@ -38,7 +38,7 @@ def amin(
     keepdims: bool = False,
 ) -> T:
     """The smallest values over some axes, or over all. NaN wins."""
-    return run(_chooser(reduction(input, dim, keepdim, axis, keepdims), input._dtype, is_largest=False), input, out)
+    return _choose(input, reduction(input, dim, keepdim, axis, keepdims), False, out)
 
 
 class MinAndMax(NamedTuple, Generic[T]):
@@ -53,7 +53,7 @@ def aminmax(
 ) -> MinAndMax[T]:
     """`amin` and `amax` along an axis or over all, as `min` and `max` of a named tuple."""
     over = _along_one(input, dim, keepdim, None, False)
-    least, most = (run(_chooser(over, input._dtype, is_largest), input) for is_largest in (False, True))
+    least, most = (_choose(input, over, is_largest) for is_largest in (False, True))
     return MinAndMax(*deliver_both(least, most, out))
 
 
@@ -180,12 +180,16 @@ def _along_one(input: T, dim: Any, keepdim: bool, axis: Any, keepdims: bool) -> 
     return reduction(input, dim, keepdim, None, keepdims)
 
 
-@memoised
-def _chooser(over: Reduction, dtype: dtypes.dtype, is_largest: bool) -> engine.Reducer:
+def _choose(input: T, over: Reduction, is_largest: bool, out: T | None = None) -> T:
     over.check_not_empty(RuntimeError if over.is_total else IndexError)
+    return run(over, _chooser(input._dtype, is_largest), input, out)
+
+
+@memoised
+def _chooser(dtype: dtypes.dtype, is_largest: bool) -> engine.Summary:
     check_ordered(dtype, NotImplementedError)
     folded = folds.extreme(engine.leaf_for(0, dtype), is_largest)
-    return over.reducer(dtype, folded, (folded.values[0], dtype))
+    return folded.giving(dtype, (folded.values[0], dtype))
 
 
 @memoised
@@ -193,10 +197,15 @@ def _finder(over: Reduction, dtype: dtypes.dtype, is_largest: bool, with_values:
     """It gives the positions, and on request the values. Its second input counts the positions from 0."""
     check_ordered(dtype)
     over.check_not_empty(IndexError)
-    counter = dense(tuple(size if axis in over.axes else 1 for axis, size in enumerate(over.layout.shape)))
-    place = position(1).to(INT32 if over.count <= INT32.largest else INT64)  # narrower lanes are faster
-    folded = folds.first_extreme(engine.leaf_for(0, dtype), place, is_largest, with_values)
-    return over.reducer(dtype, folded, *zip(folded.values, (dtypes.int64, dtype)), others=[counter])
+    counter = dense(tuple([size if axis in over.axes else 1 for axis, size in enumerate(over.layout.shape)]))
+    places = dtypes.int32 if over.count <= INT32.largest else dtypes.int64  # narrower lanes are faster
+    return over.reducer(_first_extreme(dtype, places, is_largest, with_values), counter)
+
+
+@memoised
+def _first_extreme(dtype: dtypes.dtype, places: dtypes.dtype, is_largest: bool, with_values: bool) -> engine.Summary:
+    folded = folds.first_extreme(engine.leaf_for(0, dtype), position(1).to(places._format), is_largest, with_values)
+    return folded.giving(dtype, *zip(folded.values, (dtypes.int64, dtype)))
 
 
 def _position(input: T, over: Reduction, out: T | None, is_largest: bool) -> T:
@@ -208,6 +217,6 @@ def _position(input: T, over: Reduction, out: T | None, is_largest: bool) -> T:
 
 def _extreme(input: T, over: Reduction, out: Any, is_largest: bool) -> T | ValuesAndIndices[T]:
     if over.is_total:
-        return deliver(run(_chooser(over, input._dtype, is_largest), input), out)
+        return deliver(_choose(input, over, is_largest), out)
     positions, values = _finder(over, input._dtype, is_largest, True).new(type(input), (input, 0))
     return deliver_both(values, positions, out)

@@ -1,7 +1,6 @@
 """What reductions share: the axes that their arguments name, and the way back to tensors."""
 
 import math
-from collections.abc import Sequence
 from typing import Any, Generic, NamedTuple
 
 import numpy as np
@@ -10,10 +9,8 @@ from ... import dtypes, engine
 from ...arguments import as_dim, as_dims, as_ints, dim_or_axis
 from ...base import T, TensorBase, layout_of
 from ...errors import refusal
-from ...kernels.expressions.nodes import Node
 from ...layout import Layout, memoised
 from ...numpy_views import Array
-from ..folds import Folded
 from ..rules.out import check_exact_out, deliver, deliver_exactly
 
 
@@ -30,13 +27,15 @@ class Reduction:
     __slots__ = ("axes", "count", "is_total", "layout", "shape")
 
     def __init__(self, layout: Layout, dims: tuple[int, ...] | None, keep: bool, empty_is_all: bool) -> None:
-        shape, named = layout.shape, as_dims(dims or (), len(layout.shape))
-        self.layout = layout
-        self.is_total = dims is None or (empty_is_all and not named)
-        self.axes = tuple(index for index in range(len(shape)) if self.is_total or index in named)
-        self.count = math.prod(shape[index] for index in self.axes)
+        self.layout, shape = layout, layout.shape
+        self.is_total = dims is None or (empty_is_all and not dims)
+        if self.is_total:
+            self.axes, self.count, self.shape = tuple(range(len(shape))), layout.numel, (1,) * len(shape) * keep
+            return
+        self.axes = axes = tuple(sorted(as_dims(dims, len(shape))))[: len(shape)]  # a 0-d tensor accepts a dim
+        self.count = math.prod([shape[index] for index in axes])
         self.shape = tuple(
-            1 if index in self.axes else size for index, size in enumerate(shape) if keep or index not in self.axes
+            [1 if index in axes else size for index, size in enumerate(shape) if keep or index not in axes]
         )
 
     def check_not_empty(self, error: type[Exception]) -> None:
@@ -47,25 +46,10 @@ class Reduction:
                 f"needs an element to choose from, but dims {self.axes} of shape {self.layout.shape} hold none",
             )
 
-    def reducer(
-        self,
-        source: dtypes.dtype,
-        folded: Folded,
-        *results: tuple[Node, dtypes.dtype],
-        others: Sequence[engine.Form] = (),
-    ) -> engine.Reducer:
-        """Its first input is the tensor, which has the dtype `source`."""
-        forms = self.layout, *others
-        return engine.Reducer(
-            folded.fold,
-            folded.terms,
-            results,
-            forms,
-            guide=self.layout,
-            itemsize=source.itemsize,
-            axes=self.axes,
-            shape=self.shape,
-        )
+    @memoised
+    def reducer(self, summary: engine.Summary, *others: engine.Form) -> engine.Reducer:
+        """Its first input is the tensor."""
+        return engine.Reducer(summary, (self.layout, *others), self.layout, self.axes, self.shape)
 
 
 _reduction = memoised(Reduction)
@@ -83,9 +67,9 @@ def reduction(
     return _reduction(layout_of(input), dims, keepdim, empty_is_all)
 
 
-def run(reducer: engine.Reducer, input: T, out: T | None = None) -> T:
-    """The one result of a reducer of one input."""
-    (result,) = reducer.new(type(input), (input,))
+def run(over: Reduction, summary: engine.Summary, input: T, out: T | None = None) -> T:
+    """The one result of a summary of one input."""
+    (result,) = over.reducer(summary).new(type(input), (input,))
     return result if out is None else deliver_exactly(result, out)
 
 

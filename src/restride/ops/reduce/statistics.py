@@ -14,7 +14,7 @@ from ...base import T, TensorBase, expect_tensor
 from ...errors import refusal
 from ...kernels.expressions.nodes import Node, apply, from_parts, where
 from ...kernels.number_formats import FLOAT64
-from ...layout import Layout, memoised
+from ...layout import memoised
 from .. import folds
 from ..numpy_arithmetic import NARROW_FLOATS, as_result, computable, compute_dtype, quietly
 from ..rules.out import deliver, deliver_exactly
@@ -98,16 +98,16 @@ def _sums(terms: Sequence[Node], dtype: dtypes.dtype) -> folds.Folded:
 
 
 def _mean(input: T, over: Reduction, dtype: dtypes.dtype) -> T:
-    (result,) = _averager(over, input._dtype, dtype).new(type(input), (input, float(over.count)))
+    (result,) = over.reducer(_averager(input._dtype, dtype), float).new(type(input), (input, float(over.count)))
     return result
 
 
 @memoised
-def _averager(over: Reduction, source: dtypes.dtype, dtype: dtypes.dtype) -> engine.Reducer:
+def _averager(source: dtypes.dtype, dtype: dtypes.dtype) -> engine.Summary:
     """PyTorch's mean rounds only its result to a narrow float, though its other reductions round each term."""
     folded = _sums(engine.leaf_for(0, source).to(compute_dtype(dtype)._format).parts, dtype)
     means = from_parts(*(total / engine.leaf_for(1, float) for total in folded.values))
-    return over.reducer(source, folded, (means, dtype), others=[float])
+    return folded.giving(source, (means, dtype))
 
 
 def _dim_and_correction(dim: Any, unbiased: Any, correction: Any, ddof: Any) -> tuple[Any, float]:
@@ -131,7 +131,7 @@ def _as_real(value: Any) -> float:
 def _spread(input: T, over: Reduction, correction: float, requested: Any, out: T | None, root: bool) -> T:
     dtype = _inexact(input, requested, out)
     centre = _near_the_mean(input, over, dtype)
-    reducer = _spreader(over, input._dtype, dtype, centre._layout, centre._dtype, root)
+    reducer = over.reducer(_spreader(input._dtype, dtype, centre._dtype, root), centre._layout, float, float)
     (result,) = reducer.new(type(input), (input, centre, float(over.count), float(max(over.count - correction, 0))))
     return deliver(result, out)
 
@@ -151,9 +151,7 @@ def _near_the_mean(input: T, over: Reduction, dtype: dtypes.dtype) -> T:
 
 
 @memoised
-def _spreader(
-    over: Reduction, source: dtypes.dtype, dtype: dtypes.dtype, centre: Layout, centre_dtype: dtypes.dtype, root: bool
-) -> engine.Reducer:
+def _spreader(source: dtypes.dtype, dtype: dtypes.dtype, centre_dtype: dtypes.dtype, root: bool) -> engine.Summary:
     values, centres = (
         engine.leaf_for(index, of).to(dtype._format).parts for index, of in enumerate((source, centre_dtype))
     )
@@ -166,7 +164,7 @@ def _spreader(
         summed = where(np.isinf(squares), squares, summed)
     variance = summed / divisor
     result = np.sqrt(variance) if root else variance, dtypes.REAL_OF.get(dtype, dtype)
-    return over.reducer(source, folded, result, others=[centre, float, float])
+    return folded.giving(source, result)
 
 
 def _squared_length(parts: Sequence[Node]) -> Node:
@@ -216,13 +214,13 @@ def norm_method(
 def _vector_norm(input: T, over: Reduction, p: float, dtype: dtypes.dtype) -> T:
     if p < 0 or p == math.inf:
         over.check_not_empty(RuntimeError)
-    reducer = _measurer(over, input._dtype, dtype, float(p) if p in _PLAIN_NORMS else None)
+    reducer = over.reducer(_measurer(input._dtype, dtype, float(p) if p in _PLAIN_NORMS else None), float, float)
     (result,) = reducer.new(type(input), (input, float(p), 1 / p if p else 0.0))
     return result
 
 
 @memoised
-def _measurer(over: Reduction, source: dtypes.dtype, dtype: dtypes.dtype, p: float | None) -> engine.Reducer:
+def _measurer(source: dtypes.dtype, dtype: dtypes.dtype, p: float | None) -> engine.Summary:
     """Any `p` without a formula of its own is an input, followed by its reciprocal."""
     value = engine.leaf_for(0, source).to(compute_dtype(source)._format)
     size = np.absolute(value)
@@ -234,7 +232,7 @@ def _measurer(over: Reduction, source: dtypes.dtype, dtype: dtypes.dtype, p: flo
         folded = _sums([{0.0: value.differs(0).to(FLOAT64), 1.0: size, 2.0: _squared_length(value.parts)}[p]], dtype)
     (total,) = folded.values
     result = apply("power", total, engine.leaf_for(2, float)) if p is None else np.sqrt(total) if p == 2 else total
-    return over.reducer(source, folded, (result, dtypes.REAL_OF.get(dtype, dtype)), others=[float, float])
+    return folded.giving(source, (result, dtypes.REAL_OF.get(dtype, dtype)))
 
 
 def _named_norm(input: T, over: Reduction, name: str, dtype: dtypes.dtype) -> T:

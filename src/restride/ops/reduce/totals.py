@@ -36,14 +36,14 @@ def sum(
     [300, 3]
     """
     over = reduction(input, dim, keepdim, axis, keepdims)
-    return run(_sum(over, input._dtype, _result_dtype(input, dtype, out)), input, out)
+    return run(over, _sum(input._dtype, _result_dtype(input, dtype, out)), input, out)
 
 
 @memoised
-def _sum(over: Reduction, source: dtypes.dtype, dtype: dtypes.dtype) -> engine.Reducer:
+def _sum(source: dtypes.dtype, dtype: dtypes.dtype) -> engine.Summary:
     """As in PyTorch, the terms are cast to the result's dtype before they combine."""
     folded = folds.sums(engine.leaf_for(0, source).to(dtype._format).parts, is_compensated=dtype._format.mantissa > 32)
-    return over.reducer(source, folded, (from_parts(*folded.values), dtype))
+    return folded.giving(source, (from_parts(*folded.values), dtype))
 
 
 def prod(
@@ -59,16 +59,16 @@ def prod(
     """The product over some axes, or over all. Integers and bools multiply to int64."""
     over = reduction(input, dim, keepdim, axis, keepdims)
     if not (dtype := _result_dtype(input, dtype, out)).is_complex:
-        return run(_product(over, input._dtype, dtype), input, out)
+        return run(over, _product(input._dtype, dtype), input, out)
     with quietly():
         products = np.multiply.reduce(computable(input), over.axes, dtypes.numpy_dtype(dtype))
     return deliver_exactly(as_result(type(input), np.reshape(products, over.shape), dtype), out)
 
 
 @memoised
-def _product(over: Reduction, source: dtypes.dtype, dtype: dtypes.dtype) -> engine.Reducer:
+def _product(source: dtypes.dtype, dtype: dtypes.dtype) -> engine.Summary:
     folded = folds.product(engine.leaf_for(0, source).to(dtype._format))
-    return over.reducer(source, folded, (folded.values[0], dtype))
+    return folded.giving(source, (folded.values[0], dtype))
 
 
 def cumsum(
@@ -132,13 +132,13 @@ def cumprod_(self: T, dim: SupportsIndex | None = None, *, dtype: Any = None, ax
 
 def count_nonzero(input: T, dim: Ints | None = None, *, axis: Ints | None = None) -> T:
     """How many elements are not zero, over some axes or over all."""
-    return run(_counter(reduction(input, dim, False, axis, False), input._dtype), input)
+    return run(reduction(input, dim, False, axis, False), _counter(input._dtype), input)
 
 
 @memoised
-def _counter(over: Reduction, source: dtypes.dtype) -> engine.Reducer:
+def _counter(source: dtypes.dtype) -> engine.Summary:
     folded = folds.sums([engine.leaf_for(0, source).to(dtypes.bool._format)], is_compensated=False)
-    return over.reducer(source, folded, (folded.values[0], dtypes.int64))
+    return folded.giving(source, (folded.values[0], dtypes.int64))
 
 
 def _result_dtype(input: TensorBase, requested: Any, out: TensorBase | None) -> dtypes.dtype:
@@ -177,15 +177,12 @@ def all(
 
 def _logical(input: T, is_any: bool, over: Reduction, out: T | None) -> T:
     model = input if out is None else expect_tensor(out)
-    return run(
-        _connective(over, input._dtype, dtypes.uint8 if model._dtype is dtypes.uint8 else dtypes.bool, is_any),
-        input,
-        out,
-    )
+    dtype = dtypes.uint8 if model._dtype is dtypes.uint8 else dtypes.bool
+    return run(over, _connective(input._dtype, dtype, is_any), input, out)
 
 
 @memoised
-def _connective(over: Reduction, source: dtypes.dtype, dtype: dtypes.dtype, is_any: bool) -> engine.Reducer:
+def _connective(source: dtypes.dtype, dtype: dtypes.dtype, is_any: bool) -> engine.Summary:
     truth = dtypes.bool._format
     folded = folds.extreme(engine.leaf_for(0, source).to(truth), is_largest=is_any)
-    return over.reducer(source, folded, (folded.values[0].to(truth), dtype))
+    return folded.giving(source, (folded.values[0].to(truth), dtype))

@@ -126,9 +126,11 @@ def transpose(input: T, dim0: SupportsIndex, dim1: SupportsIndex) -> T:
 
 @memoised
 def _transposed(layout: Layout, dim0: int, dim1: int) -> Layout:
-    rank = len(layout.shape)
-    first, second = as_dim(dim0, rank), as_dim(dim1, rank)
-    return _with_axes(layout, [{first: second, second: first}.get(axis, axis) for axis in range(rank)])
+    shape, strides = list(layout.shape), list(layout.strides)
+    a, b = as_dim(dim0, len(shape)), as_dim(dim1, len(shape))
+    if a != b:
+        shape[a], shape[b], strides[a], strides[b] = shape[b], shape[a], strides[b], strides[a]
+    return strided(shape, strides)
 
 
 def swapaxes(input: T, axis0: SupportsIndex, axis1: SupportsIndex) -> T:

@@ -45,7 +45,7 @@ def _as_bound(bound: Any) -> int | None:
 def _indexed(layout: Layout, *key: Any) -> tuple[Layout, int]:
     """The layout and the shift of a view. A slice is spelled as a tuple, since slices do not hash."""
     shape, strides = list(layout.shape), list(layout.strides)
-    unnamed = len(shape) - sum(entry is not None and entry is not ... for entry in key)
+    unnamed = len(shape) - len(key) + key.count(None) + key.count(...)
     if unnamed < 0:
         raise refusal(IndexError, f"too many indices for shape {layout.shape}, got {len(shape) - unnamed}")
     axis = dropped = shift = 0
@@ -86,6 +86,17 @@ def row(tensor: T, index: int) -> T:
     if not layout.shape or not 0 <= index < layout.shape[0]:
         return derive(tensor, *_indexed(layout, index))
     return derive(tensor, _without_axis(layout, 0), index * layout.strides[0])
+
+
+def some_rows(tensor: T, index: slice) -> T | None:
+    """`tensor[index]`, for a plain range with some rows. Its layout is memoised once for wherever it starts."""
+    layout, start, stop = tensor._layout, index.start, index.stop
+    is_plain = index.step is None and (start is None or type(start) is int) and (stop is None or type(stop) is int)
+    if is_plain and layout.shape:
+        start, stop, _ = index.indices(layout.shape[0])
+        if start < stop:
+            return derive(tensor, _with_size(layout, 0, stop - start), start * layout.strides[0])
+    return None
 
 
 def rows(self: T) -> Iterator[T]:
