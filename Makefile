@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-generic test-oldest test-numpy-only test-tensorflow test-arm soak lint check-install compare bench bench-check
+.PHONY: demo test test-generic test-oldest test-numpy-only test-tensorflow test-arm test-gpu soak lint check-install compare bench bench-check
 
 demo: $(VENV)/.has-examples
 	$(BIN)/python examples/quickstart.py $(if $(PHOTO),"$(PHOTO)")
@@ -48,6 +48,11 @@ $(ARM)/site: | $(BIN)/python
 	$(BIN)/pip install -q --target $@ --only-binary=:all: --python-version 3.11 \
 		$(foreach tag,manylinux_2_28 manylinux_2_27 manylinux2014,--platform $(tag)_aarch64) \
 		numba numpy ml_dtypes pytest hypothesis
+
+# The tests of tests/cuda on a real NVIDIA GPU, where `make test` gives them a stand-in. Those of DLPack use whichever
+# of PyTorch for CUDA, CuPy and JAX for CUDA are installed.
+test-gpu: $(VENV)/.has-test
+	RESTRIDE_REAL_GPU=1 $(BIN)/pytest tests/cuda
 
 soak: $(VENV)/.has-test
 	RESTRIDE_SOAK=1 $(BIN)/pytest -n auto -m soak

@@ -161,8 +161,8 @@ def test_errors_of_filling_match(snippet):
 
 
 @cases("""
-    x.grad ; x.backward() ; x.cuda() ; x.requires_grad_() ; setattr(x,"requires_grad",True) ; x.to("cuda:0") ; x.to(0)
-    x.to(device="mps") ; x.type("torch.cuda.FloatTensor") ; x.to(torch.device("cuda"))
+    x.grad ; x.backward() ; x.requires_grad_() ; setattr(x,"requires_grad",True) ; x.to("xpu:0")
+    x.to(device="mps") ; x.to(torch.device("meta")) ; torch.Generator("cuda")
     torch.tensor(1.0,requires_grad=True) ; torch.device("cuda").__enter__() ; torch.set_grad_enabled(True)
 """)
 def test_autograd_and_other_devices_are_out_of_scope(snippet):

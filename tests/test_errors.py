@@ -19,7 +19,7 @@ CALLS = {
     "view_as": lambda: X.t().view_as(X),
     "allclose": lambda: X.allclose(X.t()),
     "index_add": lambda: X.index_add(0, restride.tensor([7]), X[:1]),
-    "zeros_like": lambda: restride.zeros_like(X, device="cuda"),
+    "zeros_like": lambda: restride.zeros_like(X, device="mps"),
     "__add__": lambda: X + X.t(),
     "__setitem__": lambda: X.__setitem__(0, X),
     "mT": lambda: X[0].mT,

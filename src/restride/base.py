@@ -60,13 +60,13 @@ class TensorBase:
 
     @property
     def device(self) -> scope.device:
-        """Always the CPU."""
-        return scope.CPU
+        """Where the storage lies."""
+        return self._storage.device
 
     @property
     def is_cuda(self) -> bool:
-        """Always false."""
-        return False
+        """Whether the storage lies on a GPU."""
+        return self._storage.device is not scope.CPU
 
     @property
     def layout(self) -> scope.StorageScheme:
@@ -95,10 +95,6 @@ class TensorBase:
         """Accepts only `False`: autograd is out of scope."""
         self.requires_grad = requires_grad
         return self
-
-    def cuda(self, *_arguments: Any, **_keywords: Any) -> NoReturn:
-        """Refused: other devices are out of scope."""
-        scope.refuse_device("cuda")
 
     @overload
     def size(self, dim: None = None) -> Size: ...

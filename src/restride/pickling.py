@@ -12,7 +12,7 @@ from typing import Any, SupportsIndex, cast
 from . import dtypes
 from .arguments import as_ints
 from .base import T, TensorBase, assemble, checked_tensor, derive
-from .engine import unexpanded
+from .engine import fetched, unexpanded
 from .errors import refusal
 from .layout import dense, expanded, is_dense, strided
 from .ops.movement.copies import clone
@@ -34,7 +34,7 @@ def rebuild_tensor(cls: type[T], dtype: str, shape: tuple[int, ...], strides: tu
 
 def reduce_tensor(self: TensorBase, protocol: SupportsIndex, /) -> tuple[Any, ...]:
     """Pickle only the elements that this tensor shows, in their order in memory, and each expanded one once."""
-    shown = unexpanded(self)
+    shown = fetched(unexpanded(self))
     shown = shown if is_dense(shown._layout) else clone(shown)
     layout = expanded(shown._layout, self._layout.shape) if self._layout.is_expanded else shown._layout
     start = shown._offset * shown.itemsize

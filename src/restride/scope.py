@@ -1,4 +1,4 @@
-"""The edge of what restride does: one device, the CPU, and no autograd."""
+"""The edge of what restride does: the CPU, NVIDIA GPUs for copies, and no autograd."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _DEVICE = re.compile(rf"({_DEVICE_TYPES.replace(' ', '|')})(?::(0|[1-9][0-9]*))?
 
 @dataclass(frozen=True, init=False, repr=False)
 class device:
-    """Where a tensor lives. Any of PyTorch's devices can be named and compared, but only the CPU can be used."""
+    """Where a tensor lives. Any of PyTorch's devices can be named and compared, but only "cpu" and "cuda" used."""
 
     type: str = "cpu"  # the defaults serve released pickles, which hold no state
     index: int | None = None
@@ -45,9 +45,19 @@ class device:
         return None
 
 
+def as_place(name: object, default: device | None = None) -> device:
+    """`CPU` itself, or a GPU with its index. `None` stands for the `default`, or else the CPU."""
+    if name is None or (text := f"cuda:{name}" if type(name) is int else str(name)) in ("cpu", "cpu:0"):
+        return default if name is None and default else CPU
+    if not text.startswith("cuda"):
+        refuse_device(name)
+    return device("cuda", device(text).index or 0)
+
+
 def check_placement(device: object, requires_grad: bool = False, pin_memory: bool = False) -> None:
-    if device is not None and str(device) not in ("cpu", "cpu:0"):
-        refuse_device(device)
+    """For what can lie only on the CPU."""
+    if as_place(device) is not CPU:
+        raise refusal(RuntimeError, f"a GPU is out of scope here, got {device!r}; move tensors with .cuda() instead")
     if pin_memory:
         refuse_device("pinned memory")
     if requires_grad:
@@ -55,7 +65,8 @@ def check_placement(device: object, requires_grad: bool = False, pin_memory: boo
 
 
 def refuse_device(device: object) -> NoReturn:
-    raise refusal(RuntimeError, f"restride runs on the CPU, and other devices are out of scope; got {device!r}")
+    rule = "restride runs on the CPU and copies on 'cuda', and other devices are out of scope"
+    raise refusal(RuntimeError, f"{rule}; got {device!r}")
 
 
 def refuse_autograd() -> NoReturn:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import scope
 from .dtypes import dtype
 from .errors import refusal
 from .kernels.addresses import address_of
@@ -53,15 +54,15 @@ class UntypedStorage:
     size = __len__ = nbytes
 
     def cpu(self) -> UntypedStorage:
-        """The storage itself."""
+        """The storage itself, or a copy of one on a GPU."""
         return self
 
     def tolist(self) -> list[int]:
         """The bytes, as integers."""
-        return list(self._bytes().data)
+        return list(self.cpu()._bytes().data)
 
     def __getitem__(self, index: int) -> int:
-        return self._bytes().data[index]
+        return self.cpu()._bytes().data[index]
 
     def _expose(self) -> None:
         """Call this before the memory goes to code that could write it unseen."""
@@ -82,7 +83,7 @@ class UntypedStorage:
 
     def __reduce__(self) -> Any:
         # The default would copy the address, which means nothing to the copy.
-        return over_buffer, (bytearray(self._bytes().data),)
+        return over_buffer, (bytearray(self.cpu()._bytes().data),)
 
     def __repr__(self) -> str:
         return f"<restride.UntypedStorage of {self._nbytes} bytes at {self._address:#x}>"
@@ -106,12 +107,15 @@ def make_way(start: int, end: int, cause: str) -> None:
 class TypedStorage:
     """A storage read as items of one dtype, in the order of memory."""
 
-    device = CPU
-
     def __init__(self, untyped: UntypedStorage, dtype: dtype, items: Any) -> None:
         self.dtype = dtype
         self._untyped = untyped
         self._items = items  # a flat tensor over the whole storage
+
+    @property
+    def device(self) -> scope.device:
+        """Where the memory lies."""
+        return self._untyped.device
 
     def data_ptr(self) -> int:
         """The address of the first item."""
@@ -132,8 +136,9 @@ class TypedStorage:
         return self.dtype.itemsize
 
     def cpu(self) -> TypedStorage:
-        """The storage itself."""
-        return self
+        """The storage itself, or a copy of one on a GPU."""
+        items = self._items.cpu()
+        return self if items is self._items else TypedStorage(items._storage, self.dtype, items)
 
     def untyped(self) -> UntypedStorage:
         """The same memory, as bytes."""

@@ -468,6 +468,7 @@ class Tensor(TensorBase):
     fill_ = copies.fill_
     zero_ = copies.zero_
     cpu = copies.cpu
+    cuda = copies.cuda
     to = copies.to
     type = copies.cast_to_type
     type_as = copies.type_as

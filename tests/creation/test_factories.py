@@ -129,7 +129,7 @@ def test_out_is_returned_and_never_resized(name):
 
 @pytest.mark.parametrize("name", FACTORIES)
 @pytest.mark.parametrize(
-    "keywords", [{"device": "cuda"}, {"requires_grad": True}, {"pin_memory": True}, {"layout": torch.sparse_coo}]
+    "keywords", [{"device": "mps"}, {"requires_grad": True}, {"pin_memory": True}, {"layout": torch.sparse_coo}]
 )
 def test_what_is_out_of_scope_says_so(name, keywords):
     with pytest.raises(RuntimeError, match=f"{name}.*out of scope"):

@@ -137,7 +137,7 @@ def test_xarray_holds_an_array_and_not_the_tensor():
 def test_from_dlpack_passes_the_device_and_copy_on():
     class OnGpu:
         def __dlpack_device__(self):
-            return 2, 0
+            return 10, 0
 
         def __dlpack__(self, **request):
             self.request, self.moved = request, VALUES.copy()
@@ -149,5 +149,5 @@ def test_from_dlpack_passes_the_device_and_copy_on():
         assert_holds(result, VALUES)
         assert (producer.request["dl_device"], producer.request["copy"]) == ((1, 0), copy)
         assert rs.shares_memory(result, producer.moved) == (not copy)  # it did not say that it had copied
-    with pytest.raises(RuntimeError, match="cuda"):
+    with pytest.raises(RuntimeError, match="rocm"):
         rs.from_dlpack(producer)

@@ -180,14 +180,14 @@ def test_as_tensor_shares_and_tensor_copies():
 def test_other_devices_are_refused():
     with pytest.raises(RuntimeError, match=r"runs on the CPU.*meta"):
         restride.from_dlpack(torch.empty(3, device="meta"))
-    with pytest.raises(RuntimeError, match=r"runs on the CPU.*cuda"):
-        restride.from_dlpack(torch.empty(3), device="cuda")
+    with pytest.raises(RuntimeError, match=r"runs on the CPU.*mps"):
+        restride.from_dlpack(torch.empty(3), device="mps")
     # Without a GPU, the nearest thing to a tensor on one is a real capsule that says it is.
     capsule = np.zeros(3).__dlpack__()
-    capsules._contents(capsule).tensor.device_type = 2
-    announced = SimpleNamespace(__dlpack__=lambda **_: capsule, __dlpack_device__=lambda: (2, 0))
+    capsules._contents(capsule).tensor.device_type = 10
+    announced = SimpleNamespace(__dlpack__=lambda **_: capsule, __dlpack_device__=lambda: (10, 0))
     for source in capsule, announced:
-        with pytest.raises(RuntimeError, match=r"runs on the CPU.*cuda:0"):
+        with pytest.raises(RuntimeError, match=r"runs on the CPU.*rocm:0"):
             restride.from_dlpack(source)
 
 

@@ -19,7 +19,7 @@ class TensorWriter:
         self._scratch = allocate(SCRATCH_BYTES)
 
     def write(self, file: IO[bytes], tensor: TensorBase) -> None:
-        for piece in _pieces(tensor):
+        for piece in map(engine.fetched, _pieces(tensor)):
             packed = piece if piece.is_contiguous() else self._pack(piece)
             start = packed._offset * packed.itemsize
             file.write(packed._storage._bytes()[start : start + packed.nbytes].data)

@@ -13,12 +13,11 @@ def asarray(
     obj: Any, *, dtype: Any = None, device: Any = None, copy: bool | None = None, requires_grad: bool | None = None
 ) -> Tensor:
     """`as_tensor`, where `copy` can insist on a copy or on none. As in PyTorch, a bare buffer is read as `dtype`."""
-    check_placement(device, bool(requires_grad))
+    check_placement(None, bool(requires_grad))
     is_array = hasattr(obj, "__array__") or hasattr(obj, "__dlpack__")
     if not is_array and _is_buffer(obj):
-        given = frombuffer(obj, dtype=dtypes.get_default_dtype() if dtype is None else dtype)
-        return given.clone() if copy else given
-    result = as_tensor(obj, dtype)
+        obj, is_array = frombuffer(obj, dtype=dtypes.get_default_dtype() if dtype is None else dtype), True
+    result = as_tensor(obj, dtype, device)
     if copy is False and not (is_array and _shares(result, as_tensor(obj))):
         raise refusal(ValueError, f"copy=False, but {type(obj).__name__} cannot be shared as {result.dtype}")
     return result.clone() if copy else result

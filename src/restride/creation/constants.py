@@ -4,10 +4,19 @@ from typing import Any, SupportsIndex, Unpack
 
 from .. import dtypes
 from ..arguments import Ints, as_int, as_ints
-from ..base import blank
+from ..engine import blank_on
 from ..errors import refusal
 from ..layout import contiguous_format, dense, memory_format, strided
-from ..ops.building.factories import FactoryKeywords, chosen_dtype, destination, filled, number_of, shaped, sized
+from ..ops.building.factories import (
+    FactoryKeywords,
+    chosen_dtype,
+    chosen_place,
+    destination,
+    filled,
+    number_of,
+    shaped,
+    sized,
+)
 from ..ops.rules.out import deliver
 from ..ops.rules.scalars import default_dtype
 from ..tensor_class import Tensor
@@ -24,7 +33,7 @@ def empty(
     """Uninitialised memory, aligned to a cache line."""
     dtype = chosen_dtype(dtype, dtypes.get_default_dtype(), keywords, out)
     layout = dense(sized(sizes, size).shape, memory_format or contiguous_format)
-    return destination(Tensor, layout, dtype, out)
+    return destination(Tensor, layout, dtype, out, keywords)
 
 
 def empty_strided(size: Ints, stride: Ints, *, dtype: Any = None, **keywords: Unpack[FactoryKeywords]) -> Tensor:
@@ -46,8 +55,8 @@ def zeros(
     """A tensor of zeros."""
     layout, dtype = sized(sizes, size), chosen_dtype(dtype, dtypes.get_default_dtype(), keywords, out)
     if out is None:
-        return blank(Tensor, layout, dtype, zeroed=True)
-    return filled(destination(Tensor, layout, dtype, out), 0)
+        return blank_on(chosen_place(keywords), Tensor, layout, dtype, zeroed=True)
+    return filled(destination(Tensor, layout, dtype, out, keywords), 0)
 
 
 def ones(
@@ -59,7 +68,7 @@ def ones(
 ) -> Tensor:
     """A tensor of ones."""
     layout, dtype = sized(sizes, size), chosen_dtype(dtype, dtypes.get_default_dtype(), keywords, out)
-    return filled(destination(Tensor, layout, dtype, out), 1)
+    return filled(destination(Tensor, layout, dtype, out, keywords), 1)
 
 
 def full(
@@ -72,7 +81,7 @@ def full(
     """
     number = number_of(fill_value)
     dtype = chosen_dtype(dtype, default_dtype(number), keywords, out)
-    return filled(destination(Tensor, shaped(size), dtype, out), number)
+    return filled(destination(Tensor, shaped(size), dtype, out, keywords), number)
 
 
 def eye(
@@ -86,6 +95,6 @@ def eye(
     """A matrix of `n` rows and `m` columns, with ones on the diagonal and zeros elsewhere."""
     layout = dense((as_int("n", n), as_int("m", n if m is None else m)))
     dtype = chosen_dtype(dtype, dtypes.get_default_dtype(), keywords, out)
-    result = blank(Tensor, layout, dtype, zeroed=True)
+    result = blank_on(chosen_place(keywords, out), Tensor, layout, dtype, zeroed=True)
     filled(result.diagonal(), 1)
     return deliver(result, out)

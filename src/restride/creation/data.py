@@ -11,8 +11,8 @@ from ..errors import refusal
 from ..interop.dlpack import import_dlpack
 from ..layout import dense
 from ..numpy_views import Array, from_array
-from ..ops.building.construct import construct
-from ..scope import check_placement
+from ..ops.building.construct import construct_on
+from ..scope import as_place, check_placement
 from ..storage import over_buffer
 from ..tensor_class import Tensor
 
@@ -26,14 +26,21 @@ def tensor(
     tensor([[1.0000, 2.0000],
             [3.0000, 4.5000]])
     """
-    check_placement(device, requires_grad, pin_memory)
-    return construct(Tensor, data, None if dtype is None else as_dtype(dtype), copy=True)
+    check_placement(None, requires_grad, pin_memory)
+    return construct_on(
+        None if device is None else as_place(device),
+        Tensor,
+        data,
+        None if dtype is None else as_dtype(dtype),
+        copy=True,
+    )
 
 
 def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
     """Like `tensor`, but it shares the memory of a tensor or of any library's array where it can."""
-    check_placement(device)
-    return construct(Tensor, data, None if dtype is None else as_dtype(dtype))
+    return construct_on(
+        None if device is None else as_place(device), Tensor, data, None if dtype is None else as_dtype(dtype)
+    )
 
 
 def from_numpy(ndarray: Array, /) -> Tensor:
@@ -84,7 +91,7 @@ def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None
     """A tensor over the memory of a PyTorch tensor, a NumPy or JAX array, or anything else that speaks DLPack.
 
     It is read-only unless the producer says that its memory may be written. `copy=True` always copies, and
-    `copy=False` raises `BufferError` rather than copy. `device="cpu"` asks a producer on another device to move it.
+    `copy=False` raises `BufferError` rather than copy. It stays on its device, unless `device` names another.
 
     >>> import numpy, restride
     >>> array = numpy.zeros(3)
@@ -92,5 +99,4 @@ def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None
     >>> array
     array([0., 7., 0.])
     """
-    check_placement(device)
-    return import_dlpack(Tensor, ext_tensor, copy, to_cpu=device is not None)
+    return import_dlpack(Tensor, ext_tensor, copy, None if device is None else as_place(device))

@@ -34,7 +34,7 @@ def rand(
 ) -> Tensor:
     """Numbers drawn uniformly from [0, 1). No dtype rounds one up to 1."""
     dtype = chosen_dtype(dtype, dtypes.get_default_dtype(), keywords, out)
-    return draw_uniform(destination(Tensor, sized(sizes, size), dtype, out), generator)
+    return draw_uniform(destination(Tensor, sized(sizes, size), dtype, out, keywords), generator)
 
 
 def randn(
@@ -47,7 +47,7 @@ def randn(
 ) -> Tensor:
     """Numbers drawn from the normal distribution with mean 0 and variance 1."""
     dtype = chosen_dtype(dtype, dtypes.get_default_dtype(), keywords, out)
-    return draw_normal(destination(Tensor, sized(sizes, size), dtype, out), generator)
+    return draw_normal(destination(Tensor, sized(sizes, size), dtype, out, keywords), generator)
 
 
 def randint(
@@ -66,7 +66,7 @@ def randint(
     elif high is None:
         low, high = None, low
     dtype = chosen_dtype(dtype, dtypes.int64, keywords, out)
-    target = destination(Tensor, shaped(size), dtype, out)
+    target = destination(Tensor, shaped(size), dtype, out, keywords)
     return draw_integers(target, 0 if low is None else low, high, generator)
 
 
@@ -83,7 +83,7 @@ def randperm(
     largest = 2 << dtype._format.mantissa if dtype._format.is_inexact else dtype._format.largest
     if n - 1 > largest:
         raise refusal(RuntimeError, f"{dtype} holds every integer only up to {largest}, got n = {n}")
-    target = destination(Tensor, dense((n,)), dtype, out)
+    target = destination(Tensor, dense((n,)), dtype, out, keywords)
     return write_drawn(target, source_of(generator).permutation(n))
 
 

@@ -45,10 +45,12 @@ def arange(
     dtype = chosen_dtype(dtype, default, keywords, out)
     count = _count(start, end, step, dtype)
     if dtype._format.is_inexact:
-        return _tabulate(lambda positions: float(start) + float(step) * positions, count, dtype, out)
+        return _tabulate(lambda positions: float(start) + float(step) * positions, count, dtype, out, keywords)
     # Arithmetic modulo 2**64 is exact for signed and unsigned results alike.
     first, stride = np.uint64(int(start) % 2**64), np.uint64(int(step) % 2**64)
-    return _tabulate(lambda positions: (first + stride * positions.view(np.uint64)).view(np.int64), count, dtype, out)
+    return _tabulate(
+        lambda positions: (first + stride * positions.view(np.uint64)).view(np.int64), count, dtype, out, keywords
+    )
 
 
 def _count(start: Any, end: Any, step: Any, dtype: dtypes.dtype) -> int:
@@ -97,7 +99,7 @@ def linspace(
         raise refusal(NotImplementedError, f"expected a dtype of numbers, got {dtype}")
     for point in (start, end)[:steps]:
         check_fits(point, dtype)
-    return _tabulate(_interpolation(start, end, steps, dtype), steps, dtype, out)
+    return _tabulate(_interpolation(start, end, steps, dtype), steps, dtype, out, keywords)
 
 
 def _end_point(value: Any) -> Number:
@@ -137,10 +139,12 @@ def _precisions(dtype: dtypes.dtype, steps: int) -> tuple[Any, Any]:
     return np.float64, np.longdouble
 
 
-def _tabulate(formula: Formula, count: int, dtype: dtypes.dtype, out: Tensor | None) -> Tensor:
-    result = destination(Tensor, dense((count,)), dtype, out)
+def _tabulate(
+    formula: Formula, count: int, dtype: dtypes.dtype, out: Tensor | None, keywords: FactoryKeywords
+) -> Tensor:
+    result = destination(Tensor, dense((count,)), dtype, out, keywords)
     with np.errstate(all="ignore"):
         for start in range(0, count, _BLOCK):
             values = formula(np.arange(start, min(start + _BLOCK, count), dtype=np.int64))
-            engine.copy(result[start : start + _BLOCK], from_array(Tensor, values))
+            engine.transfer(result[start : start + _BLOCK], from_array(Tensor, values))
     return result

@@ -7,7 +7,7 @@ import numpy as np
 from .. import dtypes
 from ..arguments import as_int
 from ..errors import refusal
-from ..ops.building.factories import FactoryKeywords, chosen_dtype
+from ..ops.building.factories import FactoryKeywords, chosen_dtype, chosen_place
 from ..ops.numpy_arithmetic import as_result
 from ..tensor_class import Tensor
 
@@ -33,4 +33,5 @@ def hamming_window(
     if length < 0 or not dtype.is_floating_point:
         raise refusal(RuntimeError, f"expected window_length >= 0 and a floating-point dtype, got {length} and {dtype}")
     angles = np.linspace(0, 2 * np.pi, length, endpoint=not periodic)
-    return as_result(Tensor, np.ones(1) if length == 1 else alpha - beta * np.cos(angles), dtype)
+    window = as_result(Tensor, np.ones(1) if length == 1 else alpha - beta * np.cos(angles), dtype)
+    return window.to(chosen_place(keywords))

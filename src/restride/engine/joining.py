@@ -4,11 +4,14 @@ import struct
 from collections.abc import Sequence
 from time import perf_counter
 
-from ..base import TensorBase, address
+from ..base import TensorBase, address, derive
 from ..kernels.addresses import BYTES_HEADER
 from ..kernels.concatenate import Rows, concatenate
+from ..layout import dense, strided
+from ..scope import CPU
 from ..tracing import listeners, report
 from . import threads
+from .mapping import copy
 from .planning.tiles import SMALLEST_TILE
 
 _ROWS_BYTES = 8 * len(Rows._fields)
@@ -18,6 +21,9 @@ def join(target: TensorBase, rows: int, pieces: Sequence[TensorBase]) -> None:
     """Lay pieces side by side in a new tensor. All are contiguous, of one dtype, and read as `rows` rows."""
     itemsize = target._dtype.itemsize
     if not (nbytes := target._layout.numel * itemsize):
+        return
+    if target._storage.device is not CPU:
+        _join_by_copies(target, rows, pieces)
         return
     rows_at_once = -(-SMALLEST_TILE * rows // nbytes)
     words = [address(target), rows, rows_at_once, nbytes // rows, len(pieces)]  # a `Rows`, and then each `Piece`
@@ -31,3 +37,11 @@ def join(target: TensorBase, rows: int, pieces: Sequence[TensorBase]) -> None:
     threads.run(concatenate, program, program + _ROWS_BYTES, -(-rows // rows_at_once), 2 * nbytes, 0)
     if is_traced:
         report(nbytes, start)
+
+
+def _join_by_copies(target: TensorBase, rows: int, pieces: Sequence[TensorBase]) -> None:
+    start, pitch = 0, target._layout.numel // rows
+    for piece in pieces:
+        shape = rows, piece._layout.numel // rows
+        copy(derive(target, strided(shape, (pitch, 1)), start), derive(piece, dense(shape)))
+        start += shape[1]

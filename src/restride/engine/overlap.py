@@ -1,12 +1,17 @@
 """Whether memory may be written, and whether writing it could change an operand."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..base import T, TensorBase, address, derive
 from ..errors import refusal
 from ..layout import strided
 from ..numpy_views import as_bits
+from ..scope import CPU
 from ..storage import deferred, make_way
+from .cuda.driver import gpus
+from .cuda.launch import pointer
 from .deferral import is_deferred
 
 _CHEAP_TO_DUPLICATE = 64 * 1024  # bytes; copying so few costs less than proving that two ranges only interleave
@@ -24,27 +29,33 @@ def check_writable(target: TensorBase, *, is_fill: bool = False) -> None:
             RuntimeError,
             f"cannot write to an expanded tensor, whose elements share memory ({target._layout}); clone() it first",
         )
-    if deferred and not is_deferred(target):
+    if deferred and not is_deferred(target) and target._storage.device is CPU:
         make_way(*byte_range(target), "one of its inputs was about to be written")
 
 
 def overlaps(a: TensorBase, b: TensorBase) -> bool:
     """Whether two tensors may have a byte in common, judged by address. It errs only towards yes."""
     first, second = a._storage, b._storage
+    if gpus and (first.device is not CPU or second.device is not CPU):
+        return first.device is second.device and _spans_meet(a, b, pointer)
     if first is not second:
         if deferred and (is_deferred(a) or is_deferred(b)):  # it will get memory of its own
             return False
         if first._address + first._nbytes <= second._address or second._address + second._nbytes <= first._address:
             return False
-    (a_start, a_end), (b_start, b_end) = byte_range(a), byte_range(b)
-    if a_end <= b_start or b_end <= a_start or not (a._layout.numel and b._layout.numel):
+    if not _spans_meet(a, b, address):
         return False
     return b.nbytes <= _CHEAP_TO_DUPLICATE or bool(np.may_share_memory(as_bits(a), as_bits(b), max_work=1000))  # type: ignore[arg-type]
 
 
-def byte_range(tensor: TensorBase) -> tuple[int, int]:
+def _spans_meet(a: TensorBase, b: TensorBase, locate: Callable[[TensorBase], int]) -> bool:
+    (a_start, a_end), (b_start, b_end) = byte_range(a, locate), byte_range(b, locate)
+    return a_start < b_end and b_start < a_end and bool(a._layout.numel and b._layout.numel)
+
+
+def byte_range(tensor: TensorBase, locate: Callable[[TensorBase], int] = address) -> tuple[int, int]:
     """The address of the lowest byte, and the address past the highest."""
-    first, (lowest, past), itemsize = address(tensor), tensor._layout.span, tensor._dtype.itemsize
+    first, (lowest, past), itemsize = locate(tensor), tensor._layout.span, tensor._dtype.itemsize
     return first + lowest * itemsize, first + past * itemsize
 
 

@@ -15,7 +15,8 @@ from ..errors import refusal
 from ..numpy_views import Array
 
 VERSION = (1, 1)  # the first with float8
-CPU = (1, 0)  # a device type and an index
+HOST, CUDA = 1, 2  # device types
+CPU = (HOST, 0)  # a device type and an index
 
 _IS_COPIED = 1 << 1
 _CODE_OF_KIND = {"int": 0, "uint": 1, "float": 2, "complex": 5, "bool": 6}
@@ -92,11 +93,14 @@ def _contents(capsule: object) -> _DLManagedTensor | _DLManagedTensorVersioned:
     return contents
 
 
-def pack(array: Array, dtype: dtypes.dtype, max_version: tuple[int, int] | None, is_copy: bool) -> Any:
-    """A capsule that keeps `array` alive, and calls its items `dtype`."""
+def pack(
+    array: Array, dtype: dtypes.dtype, max_version: tuple[int, int] | None, is_copy: bool, device: tuple[int, int]
+) -> Any:
+    """A capsule that keeps `array` alive, calls its items `dtype`, and says that they lie on `device`."""
     capsule = array.__dlpack__(max_version=max_version)
     contents = _contents(capsule)
     contents.tensor.relabel(dtype)
+    contents.tensor.device_type, contents.tensor.device_id = device
     if is_copy and isinstance(contents, _DLManagedTensorVersioned):
         contents.flags |= _IS_COPIED
     return capsule
@@ -114,7 +118,10 @@ def is_copy(capsule: object) -> bool:
 
 
 def unpack(capsule: object) -> tuple[Array, dtypes.dtype]:
-    """Use up a capsule: an array that owns its memory, and the dtype whose bits the array holds."""
+    """Use up a capsule: an array that owns its memory, and the dtype whose bits the array holds.
+
+    If the memory is a GPU's, the array only tells its address and strides, and must never be read.
+    """
     tensor = _contents(capsule).tensor
     if (dtype := _DTYPE_OF.get((tensor.code, tensor.bits, tensor.lanes))) is None:
         raise refusal(
@@ -125,8 +132,11 @@ def unpack(capsule: object) -> tuple[Array, dtypes.dtype]:
     if not tensor.data and all(shape := tuple(tensor.shape[: tensor.ndim])):
         # NumPy would answer with uninitialised memory.
         raise refusal(BufferError, f"this tensor of shape {shape} has no memory behind it")
+    device_type = tensor.device_type
     tensor.relabel(dtypes.BITS_OF.get(dtype, dtype))
+    tensor.device_type = HOST
     try:
         return np.from_dlpack(SimpleNamespace(__dlpack__=lambda **_request: capsule)), dtype
     finally:
         tensor.relabel(dtype)  # the structure is the producer's, and a refused capsule may be offered again
+        tensor.device_type = device_type

@@ -35,7 +35,7 @@ def emitter(emit: Callable[..., Any]) -> Callable[..., Any]:
     return intrinsic(declare)  # type: ignore[no-any-return]
 
 
-def _vector_type(scalar: str, count: int) -> Any:
+def vector_type(scalar: str, count: int) -> Any:
     return ir.VectorType(_FLOATS.get(scalar) or ir.IntType(int(scalar[1:])), count)
 
 
@@ -58,6 +58,10 @@ class Integer:
     def __mul__(self, other: Integer | int) -> Integer:
         return Integer(self.builder, self.builder.mul(self.value, self.like(other).value))
 
+    def __floordiv__(self, other: Integer) -> Integer:
+        """Of numbers that are not negative."""
+        return Integer(self.builder, self.builder.udiv(self.value, other.value))
+
     def at_most(self, limit: Integer) -> Integer:
         is_less = self.builder.icmp_signed("<", self.value, limit.value)
         return Integer(self.builder, self.builder.select(is_less, self.value, limit.value))
@@ -67,12 +71,12 @@ class Integer:
         return self.builder.if_else(self.builder.icmp_signed(">=", self.value, I64(limit)))
 
     def as_lane(self) -> Lanes:
-        return Lanes(self.builder, self.builder.bitcast(self.value, _vector_type("i64", 1)), "i64")
+        return Lanes(self.builder, self.builder.bitcast(self.value, vector_type("i64", 1)), "i64")
 
     def constants(self, scalar: str, numbers: Sequence[float]) -> Lanes:
         """A vector of `numbers`, in the function that this value belongs to."""
         typed = [float(number) if scalar in _FLOATS else int(number) for number in numbers]
-        return Lanes(self.builder, ir.Constant(_vector_type(scalar, len(typed)), typed), scalar)
+        return Lanes(self.builder, ir.Constant(vector_type(scalar, len(typed)), typed), scalar)
 
     def reserve(self, nbytes: int) -> Integer:
         """The address of new memory on the stack, which lasts until the kernel returns."""
@@ -92,7 +96,7 @@ class Integer:
         self.builder.store(value.value, (self + index * 8).pointer(I64), align=8)
 
     def load(self, scalar: str, count: int) -> Lanes:
-        return Lanes(self.builder, self.builder.load(self.pointer(_vector_type(scalar, count)), align=1), scalar)
+        return Lanes(self.builder, self.builder.load(self.pointer(vector_type(scalar, count)), align=1), scalar)
 
     def store(self, lanes: Lanes) -> None:
         self.builder.store(lanes.value, self.pointer(lanes.value.type), align=1)
@@ -136,7 +140,7 @@ class Lanes:
     def view(self, scalar: str) -> Lanes:
         """The same bits as other lanes."""
         count = len(self) * self.bits // int(scalar[1:])
-        return self._made(self.builder.bitcast(self.value, _vector_type(scalar, count)), scalar)
+        return self._made(self.builder.bitcast(self.value, vector_type(scalar, count)), scalar)
 
     def to(self, scalar: str) -> Lanes:
         """C's conversion: integers wrap, and a float that an integer cannot hold is undefined."""
@@ -149,7 +153,7 @@ class Lanes:
             instruction = "sitofp" if old == "i" else "uitofp"
         else:
             instruction = ("sext" if old == "i" else "zext") if widens else "trunc"
-        return self._made(getattr(self.builder, instruction)(self.value, _vector_type(scalar, len(self))), scalar)
+        return self._made(getattr(self.builder, instruction)(self.value, vector_type(scalar, len(self))), scalar)
 
     def pick(self, lanes: Iterable[int], other: Lanes | None = None) -> Lanes:
         """The listed lanes. Those of `other`, which is as long as this vector, are numbered after its own."""

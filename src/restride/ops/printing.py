@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from .. import dtypes
 from ..arguments import as_int
 from ..base import TensorBase, derive
+from ..engine import fetched
 from ..errors import refusal
 from ..layout import strided
 from ..numpy_views import as_bits
@@ -69,6 +70,8 @@ def as_text(self: TensorBase) -> str:
     else:
         body, implied_dtypes = "..." if layout.numel else "[]", {dtypes.float32}
         notes = [] if layout.shape == (0,) else [f"size={layout.shape}"]
+    if self.is_cuda:
+        notes.insert(0, f"device='{self.device}'")
     if self._dtype not in implied_dtypes:
         notes.append(f"dtype={self._dtype}")
     return _with_notes(prefix + body, notes, len(prefix), options.linewidth) + ")"
@@ -114,7 +117,7 @@ def _shown(tensor: TensorBase, is_cut: list[bool], options: _Options) -> list[An
             axes.append((size, stride))
     edges = derive(tensor, strided([size for size, _ in axes], [stride for _, stride in axes]))
     if tensor._dtype._format.kind == "packed":  # PyTorch shows each byte as a float
-        return [float(byte) for byte in as_bits(edges).flat]
+        return [float(byte) for byte in as_bits(fetched(edges)).flat]
     return tolist(reshape(edges, -1))  # type: ignore[no-any-return]
 
 

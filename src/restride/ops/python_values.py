@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import dtypes
 from ..base import TensorBase
+from ..engine import fetched
 from ..errors import refusal
 from ..numpy_views import Array, as_array, as_bits, reported_if_new
 from ..tracing import report
@@ -15,8 +16,8 @@ from .views.slices import rows
 
 
 def numpy(self: TensorBase, *, force: bool = False) -> Array:
-    """A NumPy array over the same memory. bfloat16 and float8 become ml_dtypes arrays."""
-    return as_array(self)
+    """A NumPy array over the same memory. bfloat16 and float8 become ml_dtypes arrays. `force` fetches from a GPU."""
+    return as_array(fetched(self) if force else self)
 
 
 def array(self: TensorBase, dtype: Any = None, copy: bool | None = None) -> Array:
@@ -27,12 +28,14 @@ def array(self: TensorBase, dtype: Any = None, copy: bool | None = None) -> Arra
 
 def tolist(self: TensorBase) -> Any:
     """The values as nested lists of Python numbers, or as one number if the tensor is 0-d."""
+    self = fetched(self)
     return as_array(cast(self, dtypes.float32) if self._dtype in dtypes.BITS_OF else self).tolist()
 
 
 def _only_value(tensor: TensorBase, error: type[Exception]) -> Any:
     if tensor._layout.numel != 1:
         raise refusal(error, f"expected a tensor with one element, got shape {tensor._layout.shape}")
+    tensor = fetched(tensor)
     if tensor._dtype in dtypes.BITS_OF:
         tensor = cast(tensor, dtypes.float32)
     storage, dtype = tensor._storage, tensor._dtype

@@ -41,12 +41,12 @@ def tile_extents(
         side, nbytes = runs.index(min(runs)), math.prod(extents) * widest_size
         if runs[side] >= RUN and nbytes >= smallest:
             break
-        if math.prod(_grow(extents, sizes, orders[side], 2 * runs[side] // units[side])) * widest_size > ROOMY_TILE:
+        if math.prod(grown_to(extents, sizes, orders[side], 2 * runs[side] // units[side])) * widest_size > ROOMY_TILE:
             side = min(range(len(runs)), key=lambda side: runs[side] / shorts[side])
             if runs[side] >= shorts[side]:
                 break
         runs[side] *= 2
-        grown = _grow(extents, sizes, orders[side], runs[side] // units[side])
+        grown = grown_to(extents, sizes, orders[side], runs[side] // units[side])
         if math.prod(grown) * widest_size > LARGEST_TILE:
             break
         extents = grown
@@ -112,7 +112,7 @@ class Sweep(NamedTuple):
         return -(-self.axis.size // self.extent)
 
 
-def _grow(extents: list[int], sizes: list[int], order: Sequence[int], run: int) -> list[int]:
+def grown_to(extents: list[int], sizes: list[int], order: Sequence[int], run: int) -> list[int]:
     """`extents`, grown to hold the first `run` items of the operand whose axes have this order."""
     grown = extents.copy()
     for index in order:

@@ -25,8 +25,13 @@ def lanes_per_item(format: Format) -> int:
     return 2 if format.kind == "complex" else 1
 
 
+def stored_scalar(format: Format) -> str:
+    """The lanes that hold a format as it was loaded."""
+    return "u8" if format.kind == "bool" else scalar_of(format)
+
+
 def load(address: Integer, format: Format, count: int) -> Lanes:
-    return address.load("u8" if format.kind == "bool" else scalar_of(format), count * lanes_per_item(format))
+    return address.load(stored_scalar(format), count * lanes_per_item(format))
 
 
 def as_mask(values: Lanes) -> Lanes:

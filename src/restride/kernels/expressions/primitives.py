@@ -150,6 +150,13 @@ def _has_tidy_nans(node: Node) -> bool:
     )
 
 
+def constants_in(anchor: Integer, nodes: Sequence[Node]) -> dict[Node, Lanes]:
+    """The values of the constants among `nodes`, in the function that `anchor` belongs to."""
+    return {
+        node: anchor.constants(casts.scalar_of(node.format), [node.detail]) for node in nodes if node.name == "constant"
+    }
+
+
 def number_in(word: Integer, format: Format) -> Lanes:
     """The value of a `number`. A NaN is made the default one, as `_has_tidy_nans` needs."""
     value = word.as_lane().view(casts.scalar_of(format))

@@ -10,7 +10,7 @@ from typing import Literal
 
 from ..expressions import casts
 from ..expressions.nodes import Node, in_order, leaves, spelled
-from ..expressions.primitives import emit, number_in, spread
+from ..expressions.primitives import constants_in, emit, number_in, spread
 from ..jit import vector_bytes
 from ..native import Emit, generated
 from ..program import Cursor, line_width, stage_field
@@ -32,12 +32,6 @@ def lanes_for(results: tuple[Node, ...]) -> int:
     return min(max(2 * vector_bytes() // widest, vector_bytes() // 2), MOST_LANES)
 
 
-def _constants(stage: Integer, nodes: Sequence[Node]) -> Known:
-    return {
-        node: stage.constants(casts.scalar_of(node.format), [node.detail]) for node in nodes if node.name == "constant"
-    }
-
-
 class _Reader:
     """Emits the values of `roots`, each at the outermost level at which it is known."""
 
@@ -49,7 +43,7 @@ class _Reader:
             (leaf, pace, Cursor(stage, slots, place))
             for place, (leaf, pace) in enumerate(zip(leaves(roots), paces), first_place)
         ]
-        known = _constants(stage, self._nodes)
+        known = constants_in(stage, self._nodes)
         for leaf, _, cursor in self._inputs:
             if leaf.name == "number":
                 known[leaf] = number_in(cursor.word, leaf.format)
@@ -138,7 +132,7 @@ def fold_lines(
         width, ordered = line_width(stage, slots), in_order(merged)
         targets = [Cursor(stage, slots, place) for place in range(len(terms))]
         reader = _Reader(stage, slots, terms, len(terms), paces)
-        constants = _constants(stage, (*start, *ordered))
+        constants = constants_in(stage, (*start, *ordered))
 
         def merge(*both: Lanes) -> list[Lanes]:
             known = emit(ordered, constants | {leaf: both[leaf.detail] for leaf in leaves(merged)})

@@ -16,7 +16,8 @@ from ...interop.array_likes import is_array_like, read_array_like, speaks_dlpack
 from ...interop.dlpack import import_dlpack
 from ...layout import Layout, dense, dense_like, memoised
 from ...numpy_views import Array, adopt, as_array, as_if_native, from_array, is_swapped, obstacle_to_sharing
-from ..movement.copies import cast
+from ...scope import CPU, device
+from ..movement.copies import cast, placed
 from ..python_values import item
 from ..rules.promotion import promote_types
 from ..rules.scalars import check_fits, default_dtype
@@ -50,9 +51,28 @@ def construct(cls: type[T], data: Any, dtype: dtypes.dtype | None = None, copy: 
     else:
         return _from_nested(cls, data, dtype)
     result = cast(shared, dtype or shared._dtype, copy=copy)
-    if not isinstance(data, TensorBase):
-        address(result)  # `compile` must not put off this copy, as the data's owner may soon reuse its memory
-    return result
+    return result if isinstance(data, TensorBase) else _computed(result)
+
+
+def _computed(copy: T) -> T:
+    """`compile` must not put off a copy of another library's data, whose owner may soon reuse its memory."""
+    if engine.is_deferred(copy):
+        address(copy)
+    return copy
+
+
+def construct_on(
+    place: device | None, cls: type[T], data: Any, dtype: dtypes.dtype | None = None, copy: bool = False
+) -> T:
+    """`construct` on a device, or for `None` wherever the data lies."""
+    if place is None:
+        return construct(cls, data, dtype, copy)
+    if not (isinstance(data, TensorBase) or speaks_dlpack(data)) or (place is CPU and isinstance(data, np.ndarray)):
+        made = construct(cls, data, dtype, copy and place is CPU)
+        return placed(made, place, made._dtype)
+    shared = construct(cls, data)
+    result = placed(shared, place, dtype or shared._dtype, copy=copy)
+    return result if isinstance(data, TensorBase) else _computed(result)
 
 
 def _from_swapped(cls: type[T], stored: TensorBase, dtype: dtypes.dtype | None) -> T:

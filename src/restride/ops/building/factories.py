@@ -5,18 +5,18 @@ from typing import Any, TypedDict, Unpack
 
 from ... import dtypes, engine
 from ...arguments import Ints, as_ints
-from ...base import T, TensorBase, blank, expect_tensor
+from ...base import T, TensorBase, expect_tensor
 from ...errors import refusal
 from ...layout import Layout, dense, dense_like, memory_format
-from ...scope import check_placement
+from ...scope import CPU, as_place, check_placement, device
 from ..python_values import item
 from ..rules.out import check_out
 from ..rules.scalars import Number, as_number, fill_value
-from .construct import construct
+from .construct import construct_on
 
 
 class FactoryKeywords(TypedDict, total=False):
-    """The keywords of every PyTorch factory. Only the values that mean "strided, on the CPU, no autograd" pass."""
+    """The keywords of every PyTorch factory. Only the values that mean "strided, unpinned, no autograd" pass."""
 
     device: Any
     layout: Any
@@ -43,8 +43,13 @@ def _check_keywords(keywords: FactoryKeywords) -> None:
         raise refusal(TypeError, f"got an unexpected keyword argument {min(unknown)!r}")
     if (layout := keywords.get("layout")) is not None and str(layout).rpartition(".")[2] != "strided":
         raise refusal(RuntimeError, f"every tensor is strided, and other layouts are out of scope; got {layout!r}")
-    device, requires_grad = keywords.get("device"), keywords.get("requires_grad", False)
-    check_placement(device, requires_grad, keywords.get("pin_memory", False))
+    check_placement(None, keywords.get("requires_grad", False), keywords.get("pin_memory", False))
+
+
+def chosen_place(keywords: FactoryKeywords, model: TensorBase | None = None) -> device:
+    """The device that a factory's keywords ask for, or else that of the `model`."""
+    default = CPU if model is None else model._storage.device
+    return as_place(keywords.get("device"), default) if keywords else default
 
 
 def sized(varargs: Any, size: Any = None) -> Layout:
@@ -62,14 +67,17 @@ def shaped(size: Any) -> Layout:
 def like(input: T, dtype: Any, format: memory_format | None, keywords: FactoryKeywords, zeroed: bool = False) -> T:
     """A new tensor with the shape of `input`, and by default its dtype and its order of strides."""
     dtype = chosen_dtype(dtype, expect_tensor(input)._dtype, keywords)
-    return blank(type(input), dense_like(input._layout, format), dtype, zeroed)
+    return engine.blank_on(chosen_place(keywords, input), type(input), dense_like(input._layout, format), dtype, zeroed)
 
 
-def destination(cls: type[T], layout: Layout, dtype: dtypes.dtype, out: T | None) -> T:
+def destination(cls: type[T], layout: Layout, dtype: dtypes.dtype, out: T | None, keywords: FactoryKeywords) -> T:
     """`out`, once it is known to be fit to write, or else a new tensor."""
+    place = chosen_place(keywords, out)
     if out is None:
-        return blank(cls, layout, dtype)
+        return engine.blank_on(place, cls, layout, dtype)
     check_out(out, layout.shape)
+    if not engine.is_at(out, place):
+        raise refusal(RuntimeError, f"device must be that of out, {out.device}; got {place}")
     return out
 
 
@@ -118,7 +126,8 @@ def full_like(
 
 
 def _new(self: T, layout: Layout, dtype: Any, keywords: FactoryKeywords, zeroed: bool = False) -> T:
-    return blank(type(self), layout, chosen_dtype(dtype, self._dtype, keywords), zeroed)
+    dtype = chosen_dtype(dtype, self._dtype, keywords)
+    return engine.blank_on(chosen_place(keywords, self), type(self), layout, dtype, zeroed)
 
 
 def new_empty(
@@ -150,4 +159,4 @@ def new_full(self: T, size: Ints, fill_value: Any, *, dtype: Any = None, **keywo
 def new_tensor(self: T, data: Any, dtype: Any = None, **keywords: Unpack[FactoryKeywords]) -> T:
     """A copy of `data`, by default of this tensor's dtype."""
     dtype = chosen_dtype(dtype, self._dtype, keywords)
-    return construct(type(self), data, dtype, copy=True)
+    return construct_on(chosen_place(keywords, self), type(self), data, dtype, copy=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ... import dtypes, engine
 from ...arguments import as_dim, dim_or_axis
-from ...base import T, TensorBase, blank, broadcast, expect_tensor, layout_of
+from ...base import T, TensorBase, broadcast, expect_tensor, layout_of
 from ...errors import refusal
 from ...layout import Layout, contiguous_format, dense, memoised
 from ...numpy_views import as_array
@@ -135,7 +135,7 @@ def gather(
     at, shape = _axis(input, dim, axis), layout_of(index).shape
     source = _with_an_axis(classed_with(input, index))
     if not index._layout.numel:
-        return deliver_exactly(blank(type(source), dense(shape), source._dtype), out)
+        return deliver_exactly(engine.blank_beside(source, dense(shape), source._dtype), out)
     positions = _with_an_axis(index)
     _check_index_dtype(index)
     _check_fits_within(positions, source, at)

@@ -3,10 +3,10 @@
 from typing import Any
 
 from ... import dtypes, engine
-from ...base import T, TensorBase, assemble, blank, expect_tensor, layout_of
+from ...base import T, TensorBase, assemble, expect_tensor, layout_of
 from ...errors import refusal
 from ...layout import contiguous_format, dense, dense_like, has_format, memory_format, preserve_format
-from ...scope import check_placement, device
+from ...scope import CPU, as_place, device
 from ..rules.result_class import classed_with
 from ..rules.scalars import as_number, fill_value, scalar
 
@@ -27,11 +27,11 @@ def clone(input: T, *, memory_format: memory_format | None = None) -> T:
 
 
 def copy_(self: T, other: Any = None, non_blocking: bool = False, *, src: Any = None) -> T:
-    """Write `other` into this tensor, broadcast and cast. Where they overlap, it is as if `other` were read first."""
+    """Write `other` here from any device, broadcast and cast. Where they overlap, it is as if it were read first."""
     source = other if src is None else src
     if not isinstance(source, TensorBase):
         source = scalar(type(self), as_number(source), self._dtype)
-    engine.copy(self, source)
+    engine.transfer(self, source)
     return self
 
 
@@ -43,7 +43,7 @@ def fill_(input: T, value: Any) -> T:
 
 def fill(input: T, value: Any) -> T:
     """A new tensor like the input, with a number or a 0-d tensor in every element."""
-    return fill_(blank(type(input), dense_like(layout_of(input), None), input._dtype), value)
+    return fill_(engine.blank_beside(input, dense_like(layout_of(input), None), input._dtype), value)
 
 
 def zero_(input: T) -> T:
@@ -67,6 +67,13 @@ def cast(tensor: T, dtype: dtypes.dtype, format: memory_format | None = None, co
     return engine.materialise(tensor, layout, dtype)
 
 
+def placed(tensor: T, place: device, dtype: dtypes.dtype, format: memory_format | None = None, copy: bool = False) -> T:
+    """`cast`, to any device."""
+    if engine.is_at(tensor, place):
+        return cast(tensor, dtype, format, copy)
+    return engine.moved(tensor, place, dense_like(tensor._layout, format), dtype)
+
+
 def to(
     self: T,
     *targets: Any,
@@ -77,52 +84,60 @@ def to(
     copy: bool = False,
     memory_format: memory_format | None = None,
 ) -> T:
-    """Cast and change the memory format in one pass. It returns this tensor if nothing changes, unless `copy`.
+    """Cast, move and change the memory format at once. It returns this tensor if nothing changes, unless `copy`.
 
-    The forms are `to(dtype)`, `to(other_tensor)` and `to("cpu", dtype)`, then `non_blocking` and `copy`.
+    The forms are `to(dtype)`, `to(other_tensor)` and `to(device, dtype)`, then `non_blocking` and `copy`.
     """
-    flags = []
+    flags, place = [], self._storage.device
     for target in targets if tensor is None else (*targets, tensor):
         if isinstance(target, bool):
             flags.append(target)
         elif _names_device(target):
-            check_placement(target)
+            place = as_place(target)
         elif target is not None:
             if dtype is not None:
                 raise refusal(TypeError, f"expected one dtype, got {dtype!r:.60} and {target!r:.60}")
-            self, dtype = (
-                (classed_with(self, target), target._dtype) if isinstance(target, TensorBase) else (self, target)
-            )
-    check_placement(device)
+            dtype = target
+            if isinstance(target, TensorBase):
+                self, dtype, place = classed_with(self, target), target._dtype, target._storage.device
     dtype = self._dtype if dtype is None else dtypes.as_dtype(dtype)
-    return cast(self, dtype, memory_format, copy or flags[1:] == [True])
+    return placed(self, as_place(device, place), dtype, memory_format, copy or flags[1:] == [True])
 
 
 def _names_device(target: object) -> bool:
-    return isinstance(target, device | int) or (isinstance(target, str) and target not in dtypes.BY_NAME)
+    is_device = isinstance(target, device | int) or type(target).__name__ == "device"  # PyTorch's too
+    return is_device or (isinstance(target, str) and target not in dtypes.BY_NAME)
 
 
 def cast_to_type(self: T, dtype: Any = None, non_blocking: bool = False) -> Any:
     """Cast to a dtype, a class such as `FloatTensor`, or its name. Without one, return that name."""
     if dtype is None:
-        return self._dtype._legacy_name
+        return self._dtype._legacy_name.replace(".", ".cuda.") if self.is_cuda else self._dtype._legacy_name
     if isinstance(dtype, str) and dtype not in dtypes.BY_NAME:
-        if "cuda" in dtype:
-            check_placement(dtype)
-        if (named := _OF_LEGACY_NAME.get(dtype.partition(".")[2])) is None:
+        name = dtype.partition(".")[2]
+        if (named := _OF_LEGACY_NAME.get(name.removeprefix("cuda."))) is None:
             raise refusal(ValueError, f"expected a name such as 'restride.FloatTensor', got {dtype!r}")
-        return cast(self, named)
-    return cast(self, dtypes.as_dtype(getattr(dtype, "_constructs", dtype)))
+        return placed(self, as_place("cuda") if name.startswith("cuda.") else CPU, named)
+    if hasattr(dtype, "_constructs"):
+        return placed(self, CPU, dtypes.as_dtype(dtype._constructs))
+    return cast(self, dtypes.as_dtype(dtype))
 
 
 def type_as(self: T, other: TensorBase) -> T:
-    """Cast to the dtype of `other`."""
-    return cast(classed_with(self, other), expect_tensor(other)._dtype)
+    """Cast to the dtype of `other`, on its device."""
+    return placed(classed_with(self, other), expect_tensor(other)._storage.device, other._dtype)
 
 
 def cpu(self: T, memory_format: memory_format | None = None) -> T:
-    """This tensor, which is on the CPU already."""
-    return cast(self, self._dtype, memory_format)
+    """This tensor if it is on the CPU, else a copy there."""
+    return placed(self, CPU, self._dtype, memory_format)
+
+
+def cuda(self: T, device: Any = None, non_blocking: bool = False, memory_format: memory_format | None = None) -> T:
+    """This tensor if it is on that NVIDIA GPU, by default the first, else a copy there."""
+    if (place := as_place("cuda" if device is None else device)) is CPU:
+        raise refusal(RuntimeError, f"expected a GPU, got {device!r}")
+    return placed(self, place, self._dtype, memory_format)
 
 
 def to_bool(self: T, *, memory_format: memory_format | None = None) -> T:

@@ -5,7 +5,7 @@ from typing import SupportsIndex
 
 from ... import engine
 from ...arguments import Ints, as_dims, as_int, as_ints
-from ...base import T, blank, derive, existing_dim, layout_of
+from ...base import T, derive, existing_dim, layout_of
 from ...errors import refusal
 from ...layout import Layout, contiguous_format, dense, dense_like, memoised, strided
 from ..rules.result_layout import suggested_format
@@ -96,7 +96,7 @@ def roll(input: T, shifts: Ints, dims: Ints | None = ()) -> T:
 
 
 def _rolled(tensor: T, layout: Layout, amounts: dict[int, int]) -> T:
-    result = blank(type(tensor), layout, tensor._dtype)
+    result = engine.blank_beside(tensor, layout, tensor._dtype)
     parts = [_swapped_parts(amounts.get(axis, 0)) for axis in range(tensor.ndim)]
     for block in itertools.product(*parts):
         target, source = zip(*block)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, SupportsIndex
 
 from ... import dtypes, engine
 from ...arguments import as_dim, as_int, dim_or_axis
-from ...base import T, blank, expect_tensor, layout_of
+from ...base import T, expect_tensor, layout_of
 from ...errors import refusal
 from ...layout import Layout, contiguous_format, dense, memoised, viewed
 from ...storage import deferred
@@ -107,7 +107,11 @@ def _join(tensors: tuple[T, ...], dim: Any, is_stack: bool, dtype: Any, out: T |
         raise refusal(TypeError, f"give dtype or out, not both; got dtype={dtype!r}")
     prepare = _memoised_recipe if len(kinds) <= _MOST_MEMOISED_PIECES else _recipe
     recipe = prepare(as_int("dim", dim), is_stack, None if dtype is None else dtypes.as_dtype(dtype), *kinds)
-    result = blank(recipe.cls, recipe.layout, recipe.dtype) if out is None else _destination(tensors, recipe, out)
+    engine.check_one_device(tensors if out is None else (*tensors, expect_tensor(out)))
+    if out is None:
+        result = engine.blank_on(tensors[0]._storage.device, recipe.cls, recipe.layout, recipe.dtype)
+    else:
+        result = _destination(tensors, recipe, out)
     is_plain = out is None or (result._layout.is_contiguous and result._dtype is recipe.dtype)
     if recipe.suits_one_call and is_plain and not (deferred and any(map(engine.is_deferred, tensors))):
         engine.join(result, recipe.rows, tensors)
@@ -192,5 +196,7 @@ def _destination(tensors: Sequence[T], recipe: _Recipe, out: T) -> T:
         raise refusal(TypeError, f"a result of {recipe.dtype} cannot be cast to out's {out._dtype}")
     check_out(out, recipe.layout.shape)
     return (
-        blank(type(out), recipe.layout, out._dtype) if any(engine.overlaps(out, tensor) for tensor in tensors) else out
+        engine.blank_beside(out, recipe.layout, out._dtype)
+        if any(engine.overlaps(out, tensor) for tensor in tensors)
+        else out
     )

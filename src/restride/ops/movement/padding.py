@@ -5,7 +5,7 @@ from typing import Any
 
 from ... import engine
 from ...arguments import Ints, as_ints
-from ...base import T, blank, layout_of
+from ...base import T, layout_of
 from ...errors import refusal
 from ...layout import contiguous_format, dense, memory_format
 from ..rules.result_layout import suggested_format
@@ -90,7 +90,7 @@ def _grown(tensor: T, widths: Widths, format: memory_format, border: engine.Inpu
     added = {axis: (max(before, 0), max(after, 0)) for axis, (before, after) in widths.items()}
     shape = tuple(size + sum(added.get(axis, ())) for axis, size in enumerate(tensor._layout.shape))
     # Each frame lacks the borders of one more axis, so that the last is the place of the input.
-    frames = [blank(type(tensor), dense(shape, format), tensor._dtype)]
+    frames = [engine.blank_beside(tensor, dense(shape, format), tensor._dtype)]
     for axis, (before, _) in added.items():
         frames.append(narrow(frames[-1], axis, before, tensor._layout.shape[axis]))
     engine.copy(frames[-1], tensor)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from ... import engine
-from ...base import T, TensorBase, blank, derive
+from ...base import T, TensorBase, derive
 from ...layout import Layout, contiguous_format, dense, memoised, memory_format, strided
 
 Stretch = tuple[int, int]
@@ -23,7 +23,7 @@ def regroup(tensor: T, groups: Iterable[Group], format: memory_format = contiguo
     """A new tensor with an axis for each group. The stretches must lead only to items of `tensor`."""
     layout, walk = _layouts(tuple(groups), format)
     if walk is None:
-        return blank(type(tensor), layout, tensor._dtype)
+        return engine.blank_beside(tensor, layout, tensor._dtype)
     return derive(engine.materialise(derive(tensor, walk), dense(walk.shape), tensor._dtype), layout)
 
 

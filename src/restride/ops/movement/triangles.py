@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ... import engine
 from ...arguments import as_int
-from ...base import T, blank, expect_tensor, layout_of
+from ...base import T, expect_tensor, layout_of
 from ...errors import refusal
 from ...layout import contiguous_format, dense
 from ...numpy_views import as_bits
@@ -23,7 +23,7 @@ def diag(input: T, diagonal: SupportsIndex = 0, *, out: T | None = None) -> T:
         return deliver_exactly(clone(slices.diagonal(input, above), memory_format=contiguous_format), out)
     if len(shape) != 1:
         raise refusal(RuntimeError, f"expected a vector or a matrix, got shape {shape}")
-    matrix = blank(type(input), dense((shape[0] + abs(above),) * 2), input._dtype, zeroed=True)
+    matrix = engine.blank_beside(input, dense((shape[0] + abs(above),) * 2), input._dtype, zeroed=True)
     engine.copy(slices.diagonal(matrix, above), input)
     return deliver_exactly(matrix, out)
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, SupportsIndex
 
-from ... import dtypes
+from ... import dtypes, engine
 from ...arguments import Ints
-from ...base import T, blank, broadcast
+from ...base import T, broadcast
 from ...errors import refusal
 from ...layout import dense
 from ..movement.copies import cast, contiguous
@@ -61,7 +61,7 @@ def _log_shares(gaps: T, axis: int) -> T:
 def _from_the_peak(finish: Callable[[T, int], T], input: T, axis: int, requested: Any) -> T:
     dtype = input._dtype if requested is None else dtypes.as_dtype(requested)
     if not input._layout.numel:
-        return blank(type(input), dense(input._layout.shape), dtype)
+        return engine.blank_beside(input, dense(input._layout.shape), dtype)
     if not dtype.is_floating_point:
         raise refusal(NotImplementedError, f"expected a floating-point dtype, got {dtype}; pass dtype=")
     values = contiguous(cast(cast(input, dtype), compute_dtype(dtype)))

@@ -6,9 +6,9 @@ from typing import SupportsIndex
 
 import numpy as np
 
-from ... import dtypes
+from ... import dtypes, engine
 from ...arguments import as_int
-from ...base import T, TensorBase, blank
+from ...base import T, TensorBase
 from ...errors import refusal
 from ...layout import Layout, dense, dense_like
 from ...numpy_views import Array
@@ -117,7 +117,7 @@ def chosen_along(
 
     With `in_pieces`, it goes through a long line by choosing among the next piece and those that it has kept so far.
     """
-    results = [blank(type(input), layout, dtype) for dtype in (dtypes.int64, input._dtype)[: 1 + with_values]]
+    results = [engine.blank_beside(input, layout, dtype) for dtype in (dtypes.int64, input._dtype)[: 1 + with_values]]
     source, *targets = (tensor if tensor.ndim else view(tensor, 1) for tensor in (input, *results))
     length = source._layout.shape[axis]
     piece = max(BLOCK, _PIECE_OVER_KEPT * targets[0]._layout.shape[axis]) if in_pieces else max(length, 1)

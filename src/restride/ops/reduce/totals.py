@@ -7,7 +7,7 @@ import numpy as np
 
 from ... import dtypes, engine
 from ...arguments import Ints
-from ...base import T, TensorBase, blank, expect_tensor
+from ...base import T, TensorBase, expect_tensor
 from ...kernels.expressions.nodes import from_parts
 from ...layout import dense, memoised
 from .. import folds
@@ -97,7 +97,7 @@ def cumprod(
 
 def _running(combine: np.ufunc, input: T, along: int, requested: Any, out: T | None) -> T:
     dtype = _result_dtype(input, requested, out)
-    result = blank(type(input), dense(input._layout.shape), dtype)
+    result = engine.blank_beside(input, dense(input._layout.shape), dtype)
     if result._layout.numel:
         shape = input._layout.shape or (1,)
         _accumulate(combine, view(result, shape), view(input, shape), along)

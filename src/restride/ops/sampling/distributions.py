@@ -69,7 +69,7 @@ def _scratch(target: T) -> T:
 
 def bernoulli(input: T, p: float | None = None, *, generator: Generator | None = None, out: T | None = None) -> T:
     """1 with the probability in each element, or with the probability `p`, and otherwise 0."""
-    result = blank(type(input), dense(layout_of(input).shape), input._dtype)
+    result = engine.blank_beside(input, dense(layout_of(input).shape), input._dtype)
     return deliver(bernoulli_(result, input if p is None else p, generator=generator), out)
 
 

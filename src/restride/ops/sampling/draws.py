@@ -26,7 +26,7 @@ def source_of(generator: object) -> Generator:
 
 
 def write_drawn(target: T, values: Array) -> T:
-    engine.copy(target, from_array(TensorBase, values.reshape(target.shape)))
+    engine.transfer(target, from_array(TensorBase, values.reshape(target.shape)))
     return target
 
 

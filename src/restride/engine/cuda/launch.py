@@ -1,0 +1,83 @@
+"""A copy's task, run on a GPU."""
+
+import struct
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import cast
+
+from ...base import TensorBase, address, assemble
+from ...errors import refusal
+from ...kernels import cuda as kernels
+from ...kernels.cuda import THREADS, WIDEST_WORD, Variant
+from ...storage import UntypedStorage, over_buffer
+from ..launching import Word
+from ..planning.plan import Task
+from .driver import Gpu
+from .storage import GpuStorage
+from .tables import tables_for
+
+_KEPT_PLANS = 256  # each has up to 200 KiB of tables on the GPU
+
+
+def storage_of(tensor: TensorBase) -> GpuStorage:
+    return cast(GpuStorage, tensor._storage)
+
+
+def pointer(tensor: TensorBase) -> int:
+    return storage_of(tensor)._pointer + tensor._offset * tensor._dtype.itemsize
+
+
+def uploaded(tensor: TensorBase, gpu: Gpu) -> TensorBase:
+    """The same layout over a copy of all the bytes that it spans. It has some."""
+    layout, itemsize = tensor._layout, tensor._dtype.itemsize
+    lowest, past = layout.span
+    storage = _with_bytes(gpu, address(tensor) + lowest * itemsize, (past - lowest) * itemsize)
+    return assemble(TensorBase, storage, layout, -lowest, tensor._dtype)
+
+
+def _with_bytes(gpu: Gpu, start: int, nbytes: int) -> GpuStorage:
+    storage = GpuStorage(gpu, nbytes)
+    gpu.upload(storage._pointer, start, nbytes)
+    return storage
+
+
+class _Plan:
+    def __init__(self, gpu: Gpu, task: Task, *alignments: int) -> None:
+        tables = tables_for(task, alignments)
+        both: UntypedStorage = over_buffer(tables.loops.tobytes() + tables.offsets.tobytes())
+        self._memory = _with_bytes(gpu, both._address, both._nbytes)
+        self._kernel, resident = _loaded(gpu, tables.variant)
+        self._gpu, self._blocks, self._starts = gpu, min(resident, tables.tiles), tables.starts
+        loops = self._memory._pointer
+        self._head = struct.pack("4q", loops + tables.loops.nbytes, loops, len(tables.loops), tables.tiles)
+        self._pack = struct.Struct("q" + task.codes).pack
+
+    def launch(self, words: Sequence[Word]) -> None:
+        frame = self._pack(*[word + start if start else word for word, start in zip(words, self._starts)])
+        self._gpu.launch(self._kernel, self._blocks, THREADS, self._head + frame)
+
+
+_plan = lru_cache(maxsize=_KEPT_PLANS)(_Plan)
+
+
+@cache
+def _loaded(gpu: Gpu, variant: Variant) -> tuple[int, int]:
+    return gpu.load(kernels.ptx(variant), kernels.NAME, THREADS)
+
+
+def launch(task: Task, target: TensorBase, inputs: Sequence[TensorBase | Word]) -> None:
+    """All the tensors are on one GPU, the target has elements, and no input overlaps it."""
+    words = [_aligned(each) if isinstance(each, TensorBase) else each for each in (target, *inputs)]
+    source = words[1] if isinstance(inputs[0], TensorBase) else 0
+    _plan(storage_of(target)._gpu, task, words[0] % WIDEST_WORD, source % WIDEST_WORD).launch(words)
+
+
+def _aligned(tensor: TensorBase) -> int:
+    """A misaligned access would end all work on the GPU, other libraries' too."""
+    if (start := pointer(tensor)) % tensor._dtype.itemsize:
+        raise refusal(
+            RuntimeError,
+            f"a GPU needs {tensor._dtype} at a multiple of {tensor._dtype.itemsize} bytes, got address {start:#x}; "
+            "clone() the tensor before viewing it as this dtype",
+        )
+    return start
