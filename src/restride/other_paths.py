@@ -8,6 +8,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+from .base import TensorBase
 from .errors import PACKAGE
 from .ops.reduce.reduction import ValuesAndIndices
 from .tensor_class import Tensor
@@ -37,6 +38,7 @@ def open_other_paths() -> None:
     for released in _RELEASED_MODULES.split():
         path = f"{PACKAGE}.{released}"
         vars(sys.modules.setdefault(path, ModuleType(path)))["__getattr__"] = partial(_released, path)
+    TensorBase.cuda = Tensor.cuda  # type: ignore[attr-defined]  # where release 0.1 defined it
     sys.meta_path.insert(0, _AliasFinder())
 
 

@@ -31,6 +31,7 @@ def blank_beside(tensor: T, layout: Layout, dtype: dtypes.dtype, zeroed: bool = 
 
 
 def check_one_device(tensors: Iterable[TensorBase]) -> None:
+    """Refuse tensors that lie on different devices."""
     if gpus:
         first, *others = tensors
         for other in others:
@@ -39,6 +40,7 @@ def check_one_device(tensors: Iterable[TensorBase]) -> None:
 
 
 def is_at(tensor: TensorBase, place: device) -> bool:
+    """Whether it lies at a place from `scope.as_place`."""
     return tensor._storage.device is place or tensor._storage.device == place
 
 

@@ -1,11 +1,10 @@
 """Many small or narrow pieces, joined in one call."""
 
-import struct
 from collections.abc import Sequence
 from time import perf_counter
 
 from ..base import TensorBase, address, derive
-from ..kernels.addresses import BYTES_HEADER
+from ..kernels.addresses import BYTES_HEADER, table_of
 from ..kernels.concatenate import Rows, concatenate
 from ..layout import dense, strided
 from ..scope import CPU
@@ -26,11 +25,11 @@ def join(target: TensorBase, rows: int, pieces: Sequence[TensorBase]) -> None:
         _join_by_copies(target, rows, pieces)
         return
     rows_at_once = -(-SMALLEST_TILE * rows // nbytes)
-    words = [address(target), rows, rows_at_once, nbytes // rows, len(pieces)]  # a `Rows`, and then each `Piece`
-    for piece in pieces:
-        width = piece._layout.numel * itemsize // rows
-        words += piece._storage._address + piece._offset * itemsize if width else 0, width
-    table = struct.pack(f"{len(words)}q", *words)
+    widths = [piece._layout.numel * itemsize // rows for piece in pieces]
+    words = [0] * (2 * len(pieces))  # each `Piece`
+    words[::2] = [width and piece._storage._address + piece._offset * itemsize for piece, width in zip(pieces, widths)]
+    words[1::2] = widths
+    table = table_of([address(target), rows, rows_at_once, nbytes // rows, len(pieces), *words])  # after a `Rows`
     if is_traced := listeners.get():
         concatenate.compiled()  # compiling is no part of the copy's time
     start, program = perf_counter(), id(table) + BYTES_HEADER
