@@ -149,3 +149,8 @@ def test_a_memoised_index_does_not_let_in_floats():
 def test_narrow_numpy_integers_do_not_wrap():
     x = restride.arange(200 * 200).view(np.uint8(200), np.uint8(200))
     assert x[np.uint8(199), np.int8(-1)].item() == x.select(0, np.uint8(199))[-1].item() == 200 * 200 - 1
+
+
+def test_the_lowest_integer_is_no_stride():
+    with pytest.raises(RuntimeError, match="a stride is at most"):
+        restride.ones(2).as_strided((1,), (-(2**63),))

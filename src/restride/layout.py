@@ -99,8 +99,10 @@ class Layout:
         try:
             self._table = table = _PACKERS[rank](*shape, *strides)
         except (IndexError, struct.error):
+            table = b""
+        if rank and (not table or -(2**63) in strides):
             check_shape(shape)
-            raise refusal(RuntimeError, f"a stride is at most 2**63 - 1, got strides {strides}") from None
+            raise refusal(RuntimeError, f"a stride is at most 2**63 - 1, got strides {strides}")
         self._span: tuple[int, int] | None = None
         self.is_expanded = (
             0 in strides and self.numel > 0 and any(size > 1 and not stride for size, stride in zip(shape, strides))

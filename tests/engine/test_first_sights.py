@@ -8,6 +8,7 @@ from regimes import enter, forget_passes
 
 import restride as rs
 from restride.engine import passes
+from restride.engine.planning import tiles
 
 pytestmark = pytest.mark.numpy_only
 
@@ -49,7 +50,25 @@ def test_a_sketch_folds_in_the_order_of_a_plan(name, case):
             enter(regime, patch)
             results.append(getattr(rs.from_numpy(array), name)(dim=dims[0] if name == "argmin" else dims).numpy())
     forget_passes()
-    assert np.array_equal(*results, equal_nan=True)
+    assert results[0].tobytes() == results[1].tobytes()
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_a_nan_keeps_its_bits_when_a_plan_takes_over(dtype, planned):
+    x = rs.from_numpy(np.array([[np.inf] * 40, [-np.inf] * 40, [0] * 40, [np.nan] * 40], dtype))
+    assert len({x.sum(0).tobytes() + x.prod(0).tobytes() + x.norm(2, 0).tobytes() for _ in range(120)}) == 1
+    assert planned
+
+
+def test_the_size_of_the_cache_does_not_change_a_sum(monkeypatch):
+    rng, sums = np.random.default_rng(0), set()
+    values = np.where(rng.random((1000, 1000)) < 0.2, 1e18, 1) * rng.normal(size=(1000, 1000))
+    values[1::2] = -values[::2] + 1  # the large terms cancel, and leave what their rounding has lost
+    for roomy in 32 << 10, 256 << 10:
+        monkeypatch.setattr(tiles, "ROOMY_TILE", roomy)
+        forget_passes()
+        sums.add(rs.from_numpy(values.astype("f4"))[:, :-1].sum().item())
+    assert len(sums) == 1
 
 
 def test_new_shapes_need_no_plan(planned):

@@ -1,5 +1,6 @@
 """The ways in which terms are reduced: sums, products, extremes, and the first place of an extreme."""
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -33,19 +34,24 @@ def _widest(term: Node) -> Node:
     return term.to(FLOAT64 if term.format.is_inexact else INT64)
 
 
+def _with_one_nan(total: Node) -> Node:
+    """Which of two NaNs an addition keeps depends on the order of its operands, and that is LLVM's to choose."""
+    return where(np.isnan(total), math.nan, total) if total.format.is_inexact else total
+
+
 def sums(terms: Sequence[Node], is_compensated: bool) -> Folded:
     """Sums of real terms in 64 bits. Floats that had as many before need their rounding errors summed too."""
     terms = list(map(_widest, terms))
     zeros = tuple(constant(0, term.format) for term in terms)
     if not is_compensated:
         fold = Fold(zeros, _each(operator.add), is_ordered=terms[0].format == FLOAT64)
-        return Folded(fold, terms, fold.totals)
+        return Folded(fold, terms, list(map(_with_one_nan, fold.totals)))
     fold = Fold(zeros * 2, _add_with_errors, is_ordered=True)
     totals, errors = fold.totals[: len(terms)], fold.totals[len(terms) :]
     return Folded(
         fold,
         [*terms, *zeros],
-        [where(np.isfinite(total), total + error, total) for total, error in zip(totals, errors)],
+        [where(np.isfinite(total), total + error, _with_one_nan(total)) for total, error in zip(totals, errors)],
     )
 
 
@@ -63,7 +69,7 @@ def _add_with_errors(these: Totals, those: Totals) -> Totals:
 def product(term: Node) -> Folded:
     term = _widest(term)
     fold = Fold((constant(1, term.format),), _each(operator.mul), is_ordered=term.format == FLOAT64)
-    return Folded(fold, [term], fold.totals)
+    return Folded(fold, [term], list(map(_with_one_nan, fold.totals)))
 
 
 def extreme(term: Node, is_largest: bool) -> Folded:

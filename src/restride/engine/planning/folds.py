@@ -118,7 +118,10 @@ class _Rounds:
         smallest = SMALLEST_TILE_ALONG if is_along else SMALLEST_TILE
         if volume(axes) <= SMALL_FOLD:
             smallest = SMALL_FOLD * widest
-        self._extents = tile_extents(axes, sides, widest, smallest) if volume(axes) else self._extents_without_terms()
+        if volume(axes):
+            self._extents = tile_extents(axes, sides, widest, smallest, keeps_room=False)
+        else:
+            self._extents = self._extents_without_terms()
         self.count = 1
         if may_split and volume(axes):
             units, nbytes = tile_count(self._kept_sweeps()), volume(axes) * itemsize

@@ -23,11 +23,16 @@ _WASTE_GRADES = 32  # repeated work is compared in steps of 1/32, so that a near
 
 
 def tile_extents(
-    axes: Sequence[Axis], itemsizes: Mapping[int, int], widest_size: int, smallest: int = SMALLEST_TILE
+    axes: Sequence[Axis],
+    itemsizes: Mapping[int, int],
+    widest_size: int,
+    smallest: int = SMALLEST_TILE,
+    keeps_room: bool = True,
 ) -> list[int]:
     """How much of each axis a tile takes, to hold long runs of the operands whose slots `itemsizes` lists.
 
-    `widest_size` is the most bytes that an item takes in any operand or buffer.
+    `widest_size` is the most bytes that an item takes in any operand or buffer. A sum must not be cut by `ROOMY_TILE`,
+    which differs between CPUs, and so it never `keeps_room`.
     """
     sizes = [axis.size for axis in axes]
     if math.prod(sizes) * widest_size <= 2 * smallest:  # too small to cut in two
@@ -41,7 +46,8 @@ def tile_extents(
         side, nbytes = runs.index(min(runs)), math.prod(extents) * widest_size
         if runs[side] >= RUN and nbytes >= smallest:
             break
-        if math.prod(grown_to(extents, sizes, orders[side], 2 * runs[side] // units[side])) * widest_size > ROOMY_TILE:
+        doubled = grown_to(extents, sizes, orders[side], 2 * runs[side] // units[side])
+        if keeps_room and math.prod(doubled) * widest_size > ROOMY_TILE:
             side = min(range(len(runs)), key=lambda side: runs[side] / shorts[side])
             if runs[side] >= shorts[side]:
                 break
