@@ -272,6 +272,7 @@ def forget_driver():
     launch._loaded.cache_clear()
     driver._driver.cache_clear()
     driver.gpus.clear()
+    vars(driver._thread).clear()
 
 
 def install(patch, gpus=GPUS):

@@ -62,7 +62,7 @@ class UntypedStorage:
         return list(self.cpu()._bytes().data)
 
     def __getitem__(self, index: int) -> int:
-        return self.cpu()._bytes().data[index]
+        return self._bytes().data[index]
 
     def _expose(self) -> None:
         """Call this before the memory goes to code that could write it unseen."""

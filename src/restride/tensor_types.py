@@ -16,7 +16,7 @@ class _TensorType(type):
         return cls._constructs
 
     def __instancecheck__(cls, instance: object) -> bool:
-        return isinstance(instance, Tensor) and instance.dtype is cls._constructs
+        return isinstance(instance, Tensor) and instance.dtype is cls._constructs and not instance.is_cuda
 
 
 class _OfOneDtype(metaclass=_TensorType):

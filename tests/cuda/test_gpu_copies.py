@@ -135,6 +135,7 @@ def test_what_is_made_of_copies(snippet, kernels):
 @cases("""
     rs.zeros(2, 3, **k) ; rs.ones(2, dtype=rs.bool, **k) ; rs.full((2,), 1j, **k) ; rs.eye(3, **k) ; rs.zeros(0, **k)
     rs.arange(5, **k) ; rs.linspace(0, 1, 5, **k) ; rs.hann_window(8, **k) ; rs.tensor([[1, 2]], **k) ; rs.rand(4, **k)
+    rs.empty((), **k).uniform_() ; rs.empty(9, **k).half().uniform_(2, 3) ; rs.empty(3, **k).normal_(1, 2)
     rs.randint(9, (4,), **k) ; rs.randperm(5, **k) ; rs.randn_like(rs.ones(3), **k) ; rs.ones_like(rs.ones(3), **k)
     rs.as_tensor(np.arange(4)[::-1].copy(), **k) ; rs.asarray(b"abcd", dtype=rs.uint8, **k)
     rs.ones(1).new_zeros(2, **k)
@@ -157,6 +158,7 @@ def test_naming_a_device():
         assert x.to(name) is x.cuda(name) is x.to(device=name) is x
     assert rs.ones(2).type("torch.cuda.HalfTensor").type() == "restride.cuda.HalfTensor"
     assert not any(each.is_cuda for each in (x.cpu(), x.to("cpu", rs.half), x.type(rs.FloatTensor), x.to(rs.ones(1))))
+    assert not isinstance(x, rs.FloatTensor)
     assert not rs.cuda.is_available()
 
 
@@ -167,6 +169,7 @@ def test_values_are_fetched():
     assert repr(x[:0].float()) == "tensor([], device='cuda:0', size=(0, 2))"
     assert x.storage().tolist() == x.storage().cpu().tolist() == [0, 1, 2, 3, 4, 5]
     assert x.untyped_storage().tolist() == x.cpu().untyped_storage().tolist()
+    assert x.untyped_storage()[-1] == x.cpu().untyped_storage()[-1] != 0
     assert x.numpy(force=True).tolist() == x.tolist()
 
 
@@ -194,6 +197,7 @@ def test_two_gpus():
         pytest.skip("it needs two GPUs")
     x = rs.arange(12).view(3, 4).to("cuda:1")
     assert (x.t().contiguous().device, x.cuda().device) == (rs.device("cuda:1"), rs.device("cuda:0"))
+    assert x.type("torch.cuda.HalfTensor").device == x.device
     assert x.t().to("cuda:0", rs.half).tolist() == x.t().tolist()
     with pytest.raises(RuntimeError, match=r"cat: .*cuda:1 and cuda:0"):
         rs.cat([x, x.cuda()])

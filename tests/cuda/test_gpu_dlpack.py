@@ -27,6 +27,7 @@ class Neighbour:
         return capsules.CUDA, self.gpu
 
     def __dlpack__(self, *, stream, max_version=None, copy=None):
+        assert not copy, "PyTorch would make it too late for the stream to wait for"
         self.stream = stream
         array = np.asarray(SimpleNamespace(owner=self, __array_interface__=self.interface))
         capsule = array.__dlpack__(max_version=max_version)

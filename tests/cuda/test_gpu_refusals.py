@@ -95,6 +95,7 @@ def test_every_public_name_works_or_says_to_call_cpu():
 
 
 @cases("""
+    x[[]] ; x[False] ; x[:0].any(1) ; x.index_select(0, host[0, :0].long())
     x + 1 ; host + x ; x[:0] * 2 ; x.add_(1) ; x.sum() ; x[x[0].long()] ; x[[0, 1]] ; host[x[0].long()] ; np.asarray(x)
     np.sin(x) ; rs.cat([x, host]) ; rs.cat([host, x])
     rs.stack([x[0, 0], host[0, 0]]) ; rs.cat([host[:1], x[1:]], out=host)
@@ -191,3 +192,19 @@ def test_memory_is_given_back(stand_in):
 def test_the_driver_is_not_loaded_until_a_gpu_is_asked_for(stand_in):
     rs.ones(3).to("cpu", rs.half).tolist(), rs.cuda.is_available(), rs.cuda.synchronize(), rs.cuda.empty_cache()
     assert not driver._driver.cache_info().currsize
+
+
+def test_a_finaliser_does_not_switch_the_gpu_under_a_call(stand_in):
+    thresholds = gc.get_threshold()
+    try:
+        for allocations in range(1, 60):
+            gc.collect(0)
+            cycle = [rs.empty(4, device="cuda:1")]
+            cycle.append(cycle)
+            del cycle
+            gc.set_threshold(gc.get_count()[0] + allocations)
+            x = rs.empty(4, device="cuda:0")
+            gc.set_threshold(*thresholds)
+            assert x.fill_(1).tolist() == [1] * 4
+    finally:
+        gc.set_threshold(*thresholds)

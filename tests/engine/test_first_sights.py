@@ -62,9 +62,11 @@ def test_a_nan_keeps_its_bits_when_a_plan_takes_over(dtype, planned):
 
 def test_the_size_of_the_cache_does_not_change_a_sum(monkeypatch):
     rng, sums = np.random.default_rng(0), set()
-    values = np.where(rng.random((1000, 1000)) < 0.2, 1e18, 1) * rng.normal(size=(1000, 1000))
-    values[1::2] = -values[::2] + 1  # the large terms cancel, and leave what their rounding has lost
-    for roomy in 32 << 10, 256 << 10:
+    shape = 1000, 1000
+    values = rng.normal(size=shape) * 10.0 ** rng.integers(-9, 9, shape)
+    values = np.where(rng.random(shape) < 0.02, 1e22 * (-1) ** rng.integers(2, size=shape), values)
+    values -= values[::-1].copy()  # the terms cancel, and leave what rounding has lost
+    for roomy in 64 << 10, 256 << 10:
         monkeypatch.setattr(tiles, "ROOMY_TILE", roomy)
         forget_passes()
         sums.add(rs.from_numpy(values.astype("f4"))[:, :-1].sum().item())

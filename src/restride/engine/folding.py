@@ -7,6 +7,7 @@ from ..dtypes import dtype
 from ..kernels.expressions.nodes import Node
 from ..layout import Layout, dense, may_overlap_itself
 from ..storage import allocate
+from .cuda.storage import refuse_gpus
 from .deferral import Input
 from .launching import Word
 from .operands import Form, check_casts, codes_of, flat_steps, in_bytes, input_strides
@@ -53,6 +54,8 @@ class Reducer(PreparedPass):
             words.append(storage._address)
         if self._nbytes:
             self._run(words + self._no_partials, inputs)
+        else:
+            refuse_gpus(inputs)
         return results
 
     def _spans(self) -> list[Span]:

@@ -11,6 +11,7 @@ from ..kernels.expressions.nodes import item, number, position, where
 from ..kernels.number_formats import INT64, UINT64
 from ..layout import Layout, strided
 from ..storage import allocate
+from .cuda.storage import refuse_gpus
 from .deferral import Input
 from .operands import Form, check_casts, codes_of, in_bytes, input_strides
 from .passes import PreparedPass
@@ -66,4 +67,6 @@ class Gather(PreparedPass):
         if self._nbytes:
             inputs: list[Input] = [address(source), *indices, *self._extents]
             self._run([storage._address, fault.buffer_info()[0]], inputs)
+        else:
+            refuse_gpus((source, *indices))
         return None if fault[0] else assemble(type(source), storage, self.layout, 0, self._dtype)

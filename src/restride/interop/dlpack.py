@@ -111,6 +111,7 @@ def _request_capsule(producer: Any, copy: bool | None, to_cpu: bool) -> Any:
         if device_type == capsules.CUDA:
             gpu_at(index)  # refuse a missing GPU before the producer does anything
             ordering = {"stream": STREAM}
+            copy = False if copy is False else None  # PyTorch would queue its copy after the point that we wait for
     producer = _resolved(producer, copy)
     request = ordering | {"max_version": capsules.VERSION, "copy": None if copy is None else bool(copy)}
     try:

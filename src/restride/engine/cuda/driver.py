@@ -3,10 +3,12 @@
 All work goes to the legacy default stream of the primary context, which PyTorch, CuPy and JAX use too.
 """
 
+import contextlib
 import ctypes
 import os
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
 from ctypes import byref, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from functools import cache
 from typing import Any
@@ -86,7 +88,7 @@ class _Driver:
         return answer.value
 
 
-_driver = cache(_Driver)
+_driver, _thread = cache(_Driver), threading.local()
 
 
 class Gpu:
@@ -109,6 +111,7 @@ class Gpu:
         """Each thread has its own current context, and another library may have changed it."""
         if self.is_inherited:
             raise refusal(DriverError, _FORKED)
+        _thread.gpu = self
         self._driver.call("cuCtxSetCurrent", self._context)
         return self._driver
 
@@ -167,6 +170,17 @@ class Gpu:
         pointers: Sequence[int] = range(first, first + len(values) - 1, 8)
         arguments = (c_void_p * len(pointers))(*pointers)
         self._current().call("cuLaunchKernel", kernel, blocks, 1, 1, threads, 1, 1, 0, STREAM, arguments, None)
+
+
+@contextlib.contextmanager
+def interrupting() -> Iterator[None]:
+    """For a finaliser, which may run between another call's choice of a context and its use."""
+    interrupted = getattr(_thread, "gpu", None)
+    try:
+        yield
+    finally:
+        if interrupted is not None:
+            interrupted._current()
 
 
 def gpu_count() -> int:

@@ -8,7 +8,7 @@ from typing import Any
 from ...base import TensorBase
 from ...errors import refusal
 from ...storage import UntypedStorage, allocate, over_address
-from .driver import STREAM, DriverError, Gpu
+from .driver import STREAM, DriverError, Gpu, interrupting
 
 
 class _Tenure:
@@ -21,7 +21,7 @@ class _Tenure:
         if self._gpu.is_inherited:
             _never_released.append(self._lender)
             return
-        with contextlib.suppress(DriverError):  # a GPU that has failed says so at its next use
+        with contextlib.suppress(DriverError), interrupting():  # a GPU that has failed says so at its next use
             if self.is_shared:  # work on it may be under way, on a stream that its next user does not wait for
                 self._gpu.synchronize()
             if self._lender is None:
@@ -59,6 +59,10 @@ class GpuStorage(UntypedStorage):
             self._gpu.download(copy._address, self._pointer, self._nbytes)
         return copy
 
+    def __getitem__(self, index: int) -> int:
+        self._gpu.download((byte := allocate(1))._address, self._pointer + range(self._nbytes)[index], 1)
+        return byte[0]
+
     def in_disguise(self, stream: int | None) -> UntypedStorage:
         """The same addresses as if they were the host's, for NumPy to describe in a capsule and never to read.
 
@@ -79,6 +83,12 @@ class GpuStorage(UntypedStorage):
 def needs_the_cpu(storage: UntypedStorage) -> RuntimeError:
     rule = "a GPU does only views, copies and casts"
     return refusal(RuntimeError, f"{rule}, and this tensor is on {storage.device}; call .cpu() first")
+
+
+def refuse_gpus(values: Iterable[object]) -> None:
+    """For a pass that has nothing to read, and so would not ask for an address."""
+    if (tensor := first_on_a_gpu(values)) is not None:
+        raise needs_the_cpu(tensor._storage)
 
 
 def mixed_devices(first: TensorBase, second: TensorBase) -> RuntimeError:

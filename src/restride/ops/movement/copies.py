@@ -117,7 +117,8 @@ def cast_to_type(self: T, dtype: Any = None, non_blocking: bool = False) -> Any:
         name = dtype.partition(".")[2]
         if (named := _OF_LEGACY_NAME.get(name.removeprefix("cuda."))) is None:
             raise refusal(ValueError, f"expected a name such as 'restride.FloatTensor', got {dtype!r}")
-        return placed(self, as_place("cuda") if name.startswith("cuda.") else CPU, named)
+        gpu = self.device if self.is_cuda else as_place("cuda")
+        return placed(self, gpu if name.startswith("cuda.") else CPU, named)
     if hasattr(dtype, "_constructs"):
         return placed(self, CPU, dtypes.as_dtype(dtype._constructs))
     return cast(self, dtypes.as_dtype(dtype))

@@ -14,6 +14,7 @@ from ...layout import MAX_INDEX, dense
 from ...numpy_views import Array
 from ..building.factories import number_of
 from ..indexing.masks import masked_fill_
+from ..movement.copies import cast
 from ..numpy_arithmetic import as_result, computable, compute_dtype, quietly
 from ..pointwise.arithmetic import add_, mul_
 from ..pointwise.comparisons import ge
@@ -30,8 +31,9 @@ def uniform_(self: T, low: Any = 0, to: Any = 1, *, generator: Generator | None 
     values, format = draw_uniform(_scratch(parts), generator), parts._dtype._format
     if not (format.lowest <= low <= high <= format.largest and high - low <= format.largest):
         raise refusal(RuntimeError, f"expected a range that fits {self._dtype}, got one from {low} to {high}")
-    engine.copy(parts, add_(mul_(values, high - low), low))
-    masked_fill_(parts, ge(parts, scalar(TensorBase, high, parts._dtype)), low)  # what rounding took to the end
+    values = cast(add_(mul_(values, high - low), low), parts._dtype)
+    masked_fill_(values, ge(values, scalar(TensorBase, high, parts._dtype)), low)  # what rounding took to the end
+    engine.transfer(parts, values)
     return self
 
 
@@ -41,7 +43,7 @@ def normal_(self: T, mean: Any = 0, std: Any = 1, *, generator: Generator | None
     if not std >= 0:
         raise refusal(RuntimeError, f"std cannot be negative, got {std}")
     values = mul_(draw_normal(_scratch(self), generator), std)
-    engine.copy(self, add_(values, complex(mean, mean) if self._dtype.is_complex else mean))
+    engine.transfer(self, add_(values, complex(mean, mean) if self._dtype.is_complex else mean))
     return self
 
 
