@@ -47,8 +47,10 @@ class device:
 
 def as_place(name: object, default: device | None = None) -> device:
     """`CPU` itself, or a GPU with its index. `None` stands for the `default`, or else the CPU."""
-    if name is None or (text := f"cuda:{name}" if type(name) is int else str(name)) in ("cpu", "cpu:0"):
-        return default if name is None and default else CPU
+    if name is None:
+        return default or CPU
+    if (text := f"cuda:{name}" if type(name) is int else str(name)) in ("cpu", "cpu:0"):
+        return CPU
     if not text.startswith("cuda"):
         refuse_device(name)
     return device("cuda", device(text).index or 0)

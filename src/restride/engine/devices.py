@@ -1,12 +1,13 @@
 """Where tensors lie: new ones on a device, and values carried from one device to another."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from time import perf_counter
 
 from .. import dtypes
 from ..base import T, TensorBase, address, assemble, blank, broadcast, derive
 from ..layout import Layout, dense, dense_like, expanded, is_dense
 from ..scope import CPU, device
+from ..storage import allocate
 from ..tracing import report
 from .cuda.driver import gpu_at, gpus
 from .cuda.launch import pointer, storage_of, uploaded
@@ -18,7 +19,7 @@ from .overlap import check_writable, unexpanded
 def blank_on(place: device, cls: type[T], layout: Layout, dtype: dtypes.dtype, zeroed: bool = False) -> T:
     """A new tensor with a dense layout, at a place from `scope.as_place`."""
     if place is CPU:
-        return blank(cls, layout, dtype, zeroed)
+        return assemble(cls, allocate(layout.numel * dtype.itemsize, zeroed), layout, 0, dtype)
     storage = GpuStorage(gpu_at(place.index or 0), layout.numel * dtype.itemsize)
     if zeroed:
         copy(assemble(TensorBase, storage, dense((storage._nbytes,)), 0, dtypes.uint8), 0)
@@ -30,13 +31,13 @@ def blank_beside(tensor: T, layout: Layout, dtype: dtypes.dtype, zeroed: bool = 
     return blank_on(tensor._storage.device, type(tensor), layout, dtype, zeroed)
 
 
-def check_one_device(tensors: Iterable[TensorBase]) -> None:
-    """Refuse tensors that lie on different devices."""
-    if gpus:
-        first, *others = tensors
-        for other in others:
-            if other._storage.device is not first._storage.device:
-                raise mixed_devices(first, other)
+def common_place(tensors: Sequence[TensorBase]) -> device:
+    """The device on which all of them must lie."""
+    place = tensors[0]._storage.device
+    for tensor in tensors if gpus else ():
+        if tensor._storage.device is not place:
+            raise mixed_devices(tensors[0], tensor)
+    return place
 
 
 def is_at(tensor: TensorBase, place: device) -> bool:

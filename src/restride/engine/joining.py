@@ -25,11 +25,14 @@ def join(target: TensorBase, rows: int, pieces: Sequence[TensorBase]) -> None:
         _join_by_copies(target, rows, pieces)
         return
     rows_at_once = -(-SMALLEST_TILE * rows // nbytes)
-    widths = [piece._layout.numel * itemsize // rows for piece in pieces]
-    words = [0] * (2 * len(pieces))  # each `Piece`
-    words[::2] = [width and piece._storage._address + piece._offset * itemsize for piece, width in zip(pieces, widths)]
-    words[1::2] = widths
-    table = table_of([address(target), rows, rows_at_once, nbytes // rows, len(pieces), *words])  # after a `Rows`
+    words = [address(target), rows, rows_at_once, nbytes // rows, len(pieces)]  # a `Rows`, and then each `Piece`
+    layout, width = None, 0
+    for piece in pieces:
+        if piece._layout is not layout:
+            width = (layout := piece._layout).numel * itemsize // rows
+        words.append(piece._storage._address + piece._offset * itemsize if width else 0)
+        words.append(width)
+    table = table_of(words)
     if is_traced := listeners.get():
         concatenate.compiled()  # compiling is no part of the copy's time
     start, program = perf_counter(), id(table) + BYTES_HEADER

@@ -1,7 +1,7 @@
 """Raw memory for kernels: tables, records, short copies, and calls through an address."""
 
+import struct
 import sys
-from array import array
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -20,7 +20,7 @@ BYTES_HEADER = sys.getsizeof(b"") - 1
 
 def table_of(integers: Sequence[int]) -> bytes:
     """A table for `entry` to read."""
-    return array("q", integers).tobytes()
+    return struct.pack(f"{len(integers)}q", *integers)
 
 
 @emitter

@@ -105,8 +105,9 @@ def to(
 
 
 def _names_device(target: object) -> bool:
-    is_device = isinstance(target, device | int) or type(target).__name__ == "device"  # PyTorch's too
-    return is_device or (isinstance(target, str) and target not in dtypes.BY_NAME)
+    if isinstance(target, str):
+        return target not in dtypes.BY_NAME
+    return isinstance(target, int) or type(target).__name__ == "device"  # ours, or PyTorch's
 
 
 def cast_to_type(self: T, dtype: Any = None, non_blocking: bool = False) -> Any:
@@ -131,6 +132,8 @@ def type_as(self: T, other: TensorBase) -> T:
 
 def cpu(self: T, memory_format: memory_format | None = None) -> T:
     """This tensor if it is on the CPU, else a copy there."""
+    if memory_format is None and self._storage.device is CPU:
+        return self
     return placed(self, CPU, self._dtype, memory_format)
 
 

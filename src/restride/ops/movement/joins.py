@@ -107,10 +107,10 @@ def _join(tensors: tuple[T, ...], dim: Any, is_stack: bool, dtype: Any, out: T |
         raise refusal(TypeError, f"give dtype or out, not both; got dtype={dtype!r}")
     prepare = _memoised_recipe if len(kinds) <= _MOST_MEMOISED_PIECES else _recipe
     recipe = prepare(as_int("dim", dim), is_stack, None if dtype is None else dtypes.as_dtype(dtype), *kinds)
-    engine.check_one_device(tensors if out is None else (*tensors, expect_tensor(out)))
     if out is None:
-        result = engine.blank_on(tensors[0]._storage.device, recipe.cls, recipe.layout, recipe.dtype)
+        result = engine.blank_on(engine.common_place(tensors), recipe.cls, recipe.layout, recipe.dtype)
     else:
+        engine.common_place((*tensors, expect_tensor(out)))
         result = _destination(tensors, recipe, out)
     is_plain = out is None or (result._layout.is_contiguous and result._dtype is recipe.dtype)
     if recipe.suits_one_call and is_plain and not (deferred and any(map(engine.is_deferred, tensors))):
