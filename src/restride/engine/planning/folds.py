@@ -17,7 +17,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...kernels.expressions.nodes import Node, item, state
+from ...kernels.expressions.nodes import Node, in_order, item, state
 from ...kernels.program import ALWAYS, SCRATCH, Box, Rounds
 from ...kernels.stages.compute import FOLDED_LANES, MOST_LANES
 from ...kernels.walk import walk, walk_in_rounds
@@ -204,9 +204,16 @@ class _Rounds:
             route.compute(merged, totals)
         else:
             route.bind(self._terms, self._task.outputs)
-            lanes = FOLDED_LANES if volume(line) >= FOLDED_LANES else 1
+            lanes = self._lanes(volume(line))
             route.fold(self._terms, fold.start, fold.merged, totals, len(line or reduced[:1]), lanes)
         return route
+
+    def _lanes(self, width: int) -> int:
+        """`FOLDED_LANES` of bytes would fill half a register, and the order in which bytes merge does not show."""
+        nodes = in_order((*self._terms, *self._task.fold.merged))
+        if width >= MOST_LANES and all(node.format.itemsize == 1 for node in nodes):
+            return MOST_LANES
+        return FOLDED_LANES if width >= FOLDED_LANES else 1
 
     def _line(self, tile: list[Axis], kept: list[Axis], reduced: list[Axis], is_small: bool) -> tuple[bool, list[Axis]]:
         """Whether to fold across, and the axes of a line: those that the guide has innermost, if they fill vectors."""
