@@ -10,7 +10,7 @@ from ..scope import CPU, device
 from ..storage import allocate
 from ..tracing import report
 from .cuda.driver import gpu_at, gpus
-from .cuda.launch import pointer, storage_of, uploaded
+from .cuda.launch import brought_to, pointer, storage_of
 from .cuda.storage import GpuStorage, mixed_devices
 from .mapping import copy, duplicate, materialise
 from .overlap import check_writable, unexpanded
@@ -92,7 +92,7 @@ def _upload(target: TensorBase, source: TensorBase, is_fill: bool) -> None:
     if _lie_alike(target, shown):
         gpu.upload(pointer(target), address(shown), target.nbytes)
     else:
-        copy(target, uploaded(shown, gpu), is_fill=is_fill)
+        copy(target, brought_to(gpu, shown), is_fill=is_fill)
 
 
 def _download(target: TensorBase, source: TensorBase) -> None:

@@ -1,22 +1,20 @@
 """The pass that writes one value for each element, behind every copy, cast, fill and pointwise operation."""
 
 from collections.abc import Sequence
-from time import perf_counter
 
 from ..base import T, TensorBase, address, assemble, broadcast, is_alias
 from ..dtypes import dtype
 from ..kernels.addresses import BYTES_HEADER
 from ..kernels.expressions.nodes import Node, item, number
 from ..kernels.number_formats import FLOAT64, INT64
-from ..kernels.program import SOURCE
 from ..layout import Layout, dense_like, expanded, is_dense, may_overlap_itself, memoised
 from ..scope import CPU
 from ..storage import allocate
-from ..tracing import listeners, report
+from ..tracing import listeners
 from . import deferral
 from .cuda import launch as cuda
-from .cuda.driver import gpus
-from .cuda.storage import GpuStorage, first_on_a_gpu, mixed_devices, needs_the_cpu
+from .cuda.driver import Gpu, gpus
+from .cuda.storage import GpuStorage
 from .deferral import Input, scopes
 from .launching import Word
 from .operands import Form, check_casts, codes_of, flat_steps, form_of, in_bytes, input_strides
@@ -64,9 +62,9 @@ class Map(PreparedPass):
 
     def new(self, cls: type[T], inputs: Sequence[Input], may_defer: bool = True) -> T:
         """The result as a new tensor, whose layout must be dense."""
-        if gpus and (model := first_on_a_gpu(inputs)) is not None:
-            result = assemble(cls, self._storage_beside(model), self._layout, 0, self._dtype)
-            self._write_on_gpu(result, inputs, model)
+        if gpus and (gpu := cuda.gpu_for(None, inputs, self._is_copy)):
+            result = assemble(cls, GpuStorage(gpu, self._nbytes), self._layout, 0, self._dtype)
+            self._write_on(gpu, result, inputs)
             return result
         if scopes and may_defer and deferral.may_defer(self._layout.numel, inputs):
             storage = deferral.new_storage(self._task, inputs, self._nbytes, self._dtype, self._is_copy)
@@ -79,8 +77,8 @@ class Map(PreparedPass):
     def write(self, target: TensorBase, inputs: Sequence[Input], is_fill: bool = False) -> None:
         """Write the result, as if the inputs were read first. With `is_fill`, the target may be expanded."""
         check_writable(target, is_fill=is_fill)
-        if gpus and (model := first_on_a_gpu((target, *inputs))) is not None:
-            self._write_on_gpu(target, inputs, model)
+        if gpus and (gpu := cuda.gpu_for(target, inputs, self._is_copy)):
+            self._write_on(gpu, target, inputs)
             return
         if not self._nbytes or (
             scopes and self._covers(target) and deferral.redefined(target, self._task, inputs, self._is_copy)
@@ -99,40 +97,17 @@ class Map(PreparedPass):
                 in_place = True
         self._run(words, inputs, in_place)
 
-    def _storage_beside(self, model: TensorBase) -> GpuStorage:
-        if not self._is_copy:
-            raise needs_the_cpu(model._storage)
-        return GpuStorage(cuda.storage_of(model)._gpu, self._nbytes)
-
-    def _write_on_gpu(self, target: TensorBase, inputs: Sequence[Input], model: TensorBase) -> None:
-        """A 0-d source and any factor may come from the CPU. The `model` is an operand that lies on the GPU."""
-        if not self._is_copy:
-            raise needs_the_cpu(model._storage)
-        gpu = cuda.storage_of(model)._gpu
-        for slot, each in enumerate((target, *inputs)):
-            if isinstance(each, TensorBase) and (place := each._storage.device) is not gpu.device:
-                is_minor = slot > SOURCE or (slot == SOURCE and not each._layout.shape)
-                if not (is_minor and place is CPU):
-                    raise mixed_devices(model, each)
-        if not self._nbytes:
-            return
-        start, ready = perf_counter(), [_ready_for(target, input) for input in inputs]
-        cuda.launch(map_for(self._nodes[0], self._layout, self._dtype, ready, True)._task, target, ready)
-        if listeners.get():
-            gpu.synchronize()
-            report(self._nbytes, start)
+    def _write_on(self, gpu: Gpu, target: TensorBase, inputs: Sequence[Input]) -> None:
+        """A GPU's blocks run in no order, so nothing can be done in place."""
+        if self._nbytes:
+            ready = [
+                apart_from(target, cuda.brought_to(gpu, each)) if isinstance(each, TensorBase) else each
+                for each in inputs
+            ]
+            cuda.launch(map_for(self._nodes[0], self._layout, self._dtype, ready, True)._task, target, ready)
 
     def _covers(self, target: TensorBase) -> bool:
         return self._nbytes == target._storage._nbytes and is_dense(self._layout)
-
-
-def _ready_for(target: TensorBase, input: Input) -> Input:
-    """An input on the target's GPU and apart from it: blocks run in no order, so nothing can be done in place."""
-    if not isinstance(input, TensorBase):
-        return input
-    if input._storage.device is CPU:
-        return cuda.uploaded(input, cuda.storage_of(target)._gpu)
-    return apart_from(target, input)
 
 
 @memoised

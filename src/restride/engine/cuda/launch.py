@@ -3,17 +3,21 @@
 import struct
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from time import perf_counter
 from typing import cast
 
 from ...base import TensorBase, address, assemble
 from ...errors import refusal
 from ...kernels import cuda as kernels
 from ...kernels.cuda import THREADS, WIDEST_WORD, Variant
+from ...kernels.program import SOURCE
+from ...scope import CPU
 from ...storage import UntypedStorage, over_buffer
+from ...tracing import listeners, report
 from ..launching import Word
 from ..planning.plan import Task
 from .driver import Gpu
-from .storage import GpuStorage
+from .storage import GpuStorage, first_on_a_gpu, mixed_devices, needs_the_cpu
 from .tables import tables_for
 
 _KEPT_PLANS = 256  # each has up to 200 KiB of tables on the GPU
@@ -27,8 +31,24 @@ def pointer(tensor: TensorBase) -> int:
     return storage_of(tensor)._pointer + tensor._offset * tensor._dtype.itemsize
 
 
-def uploaded(tensor: TensorBase, gpu: Gpu) -> TensorBase:
-    """The same layout over a copy of all the bytes that it spans. It has some."""
+def gpu_for(target: TensorBase | None, inputs: Sequence[object], is_copy: bool) -> Gpu | None:
+    """The GPU on which a map must run, if any. Only a 0-d source and the factors of `convert` may lie on the CPU."""
+    if (model := first_on_a_gpu((target, *inputs))) is None:
+        return None
+    if not is_copy:
+        raise needs_the_cpu(model._storage)
+    for slot, each in enumerate((target, *inputs)):
+        if isinstance(each, TensorBase) and (place := each._storage.device) is not model._storage.device:
+            is_minor = slot > SOURCE or (slot == SOURCE and not each._layout.shape)
+            if not (is_minor and place is CPU):
+                raise mixed_devices(model, each)
+    return storage_of(model)._gpu
+
+
+def brought_to(gpu: Gpu, tensor: TensorBase) -> TensorBase:
+    """The tensor if it lies there, or else the same layout over a copy of all the bytes that it spans. It has some."""
+    if tensor._storage.device is gpu.device:
+        return tensor
     layout, itemsize = tensor._layout, tensor._dtype.itemsize
     lowest, past = layout.span
     storage = _with_bytes(gpu, address(tensor) + lowest * itemsize, (past - lowest) * itemsize)
@@ -69,7 +89,12 @@ def launch(task: Task, target: TensorBase, inputs: Sequence[TensorBase | Word]) 
     """All the tensors are on one GPU, the target has elements, and no input overlaps it."""
     words = [_aligned(each) if isinstance(each, TensorBase) else each for each in (target, *inputs)]
     source = words[1] if isinstance(inputs[0], TensorBase) else 0
-    _plan(storage_of(target)._gpu, task, words[0] % WIDEST_WORD, source % WIDEST_WORD).launch(words)
+    gpu = storage_of(target)._gpu
+    plan, start = _plan(gpu, task, words[0] % WIDEST_WORD, source % WIDEST_WORD), perf_counter()
+    plan.launch(words)
+    if listeners.get():
+        gpu.synchronize()
+        report(target.nbytes, start)
 
 
 def _aligned(tensor: TensorBase) -> int:
