@@ -165,7 +165,7 @@ def dense_in_order(shape: Sequence[int], order: Iterable[int], least_size: int =
     for axis in order:
         strides[axis] = step
         step *= shape[axis] or least_size
-    return _interned(tuple(shape), tuple(strides))
+    return strided(shape, strides)
 
 
 def format_order(format: memory_format, rank: int) -> Sequence[int] | None:

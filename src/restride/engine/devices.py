@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from time import perf_counter
 
 from .. import dtypes
-from ..base import T, TensorBase, address, assemble, blank, broadcast, derive
-from ..layout import Layout, dense, dense_like, expanded, is_dense
+from ..base import T, TensorBase, address, assemble, blank, broadcast
+from ..layout import Layout, dense, dense_like, is_dense
 from ..scope import CPU, device
 from ..storage import allocate
 from ..tracing import report
@@ -46,9 +46,7 @@ def is_at(tensor: TensorBase, place: device) -> bool:
 
 
 def moved(tensor: T, place: device, layout: Layout, dtype: dtypes.dtype) -> T:
-    """`materialise`, on any device."""
-    if is_at(tensor, place):
-        return materialise(tensor, layout, dtype)
+    """`materialise`, on another device."""
     transfer(result := blank_on(place, type(tensor), layout, dtype), tensor)
     return result
 
@@ -66,7 +64,7 @@ def transfer(target: TensorBase, source: TensorBase, *, is_fill: bool = False) -
         copy(target, source, is_fill=is_fill)
         return
     check_writable(target, is_fill=is_fill)
-    source = derive(source, expanded(source._layout, target._layout.shape))
+    source = broadcast(source, target._layout.shape)
     if source._dtype is not target._dtype:
         dtypes.check_unpacked(source._dtype)
         dtypes.check_unpacked(target._dtype)

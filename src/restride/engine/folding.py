@@ -14,7 +14,7 @@ from .operands import Form, check_casts, codes_of, flat_steps, in_bytes, input_s
 from .passes import PreparedPass
 from .planning.axes import Axis
 from .planning.folds import SMALL_FOLD, Fold, FoldTask
-from .planning.sketches import Sketch, Span, sketch_fold
+from .planning.sketches import PlainAxis, Sketch, sketch_fold
 
 
 class Summary:
@@ -58,7 +58,7 @@ class Reducer(PreparedPass):
             refuse_gpus(inputs)
         return results
 
-    def _spans(self) -> list[Span]:
+    def _plain_axes(self) -> list[PlainAxis]:
         summary, shape = self._summary, self._guide.shape
         axes, items, still = [], 1, [0] * len(summary.fold.start)
         guide = in_bytes(self._guide, summary.itemsize)
@@ -71,7 +71,7 @@ class Reducer(PreparedPass):
         return axes[::-1]
 
     def _make_task(self) -> FoldTask:
-        summary, axes = self._summary, tuple([Axis(*axis) for axis in self._spans()])
+        summary, axes = self._summary, tuple([Axis(*axis) for axis in self._plain_axes()])
         return FoldTask(summary.nodes, axes, summary.outputs, codes_of(self._forms), summary.fold, summary.itemsize)
 
     def _make_sketch(self) -> Sketch | None:
@@ -83,9 +83,9 @@ class Reducer(PreparedPass):
         if is_flat and (steps := flat_steps(guide, summary.nodes, self._forms)) is not None:
             line = guide.numel, summary.itemsize, *[0] * len(summary.nodes), *steps
             return sketch_fold(summary.fold, summary.nodes, codes, [line], [], True)
-        reduced: list[Span] = []
-        kept: list[Span] = []
-        for index, axis in enumerate(self._spans()):
+        reduced: list[PlainAxis] = []
+        kept: list[PlainAxis] = []
+        for index, axis in enumerate(self._plain_axes()):
             if axis[0] > 1:
                 (reduced if index in self._axes else kept).append(axis)
         is_dense = bool(reduced) and reduced[-1][1] == summary.itemsize

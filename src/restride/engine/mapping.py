@@ -22,7 +22,7 @@ from .overlap import check_writable, overlaps, unexpanded
 from .passes import PreparedPass
 from .planning.axes import Axis
 from .planning.maps import MapTask
-from .planning.sketches import Sketch, Span, sketch_map
+from .planning.sketches import PlainAxis, Sketch, sketch_map
 
 _LARGEST_SKETCH = 1 << 19  # bytes of the target; a larger pass gains from prefetching, and soon from threads
 
@@ -55,7 +55,7 @@ class Map(PreparedPass):
         axes = self._as_one_axis() or [axis for axis in zip(layout.shape, *self._strides()) if axis[0] > 1]
         return sketch_map(self._nodes[0], codes_of(self._forms), axes)
 
-    def _as_one_axis(self) -> list[Span] | None:
+    def _as_one_axis(self) -> list[PlainAxis] | None:
         layout = self._layout
         steps = flat_steps(layout, self._nodes, self._forms) if layout.is_contiguous or is_dense(layout) else None
         return None if steps is None else [(layout.numel, self._dtype.itemsize, *steps)]

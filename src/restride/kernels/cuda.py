@@ -25,7 +25,6 @@ from .undisturbed import undisturbed
 NAME = "copy"
 THREADS = 256  # in a block
 WIDEST_WORD = 16  # bytes
-BANK_ROW = 128  # bytes of shared memory that a warp reads at once
 GLOBAL, SHARED = 1, 3  # address spaces
 
 
@@ -101,7 +100,7 @@ class _Thread:
         self._loops, self._loop_count, self._tiles = loops, loop_count, tiles
         self._items = item_leaves(variant.value)
         self._load_bytes = variant.items_per_load * self._items[0].format.itemsize if self._items else 0
-        room = -(-variant.loads * THREADS * self._load_bytes // BANK_ROW) * BANK_ROW
+        room = variant.loads * THREADS * self._load_bytes  # whole rows of banks, within which the tables swizzle
         self._room = ir.GlobalVariable(self._builder.module, ir.ArrayType(ir.IntType(8), room or 1), "room", SHARED)
         self._room.linkage, self._room.align = "internal", WIDEST_WORD
         self._room.initializer = ir.Constant(self._room.value_type, ir.Undefined)

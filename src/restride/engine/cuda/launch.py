@@ -1,6 +1,5 @@
 """A copy's task, run on a GPU."""
 
-import struct
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from time import perf_counter
@@ -9,13 +8,14 @@ from typing import cast
 from ...base import TensorBase, address, assemble
 from ...errors import refusal
 from ...kernels import cuda as kernels
+from ...kernels.addresses import table_of
 from ...kernels.cuda import THREADS, WIDEST_WORD, Variant
 from ...kernels.program import SOURCE
 from ...scope import CPU
 from ...storage import UntypedStorage, over_buffer
 from ...tracing import listeners, report
 from ..launching import Word
-from ..planning.plan import Task
+from ..planning.plan import Task, frame_packer
 from .driver import Gpu
 from .storage import GpuStorage, first_on_a_gpu, mixed_devices, needs_the_cpu
 from .tables import tables_for
@@ -69,8 +69,8 @@ class _Plan:
         self._kernel, resident = _loaded(gpu, tables.variant)
         self._gpu, self._blocks, self._starts = gpu, min(resident, tables.tiles), tables.starts
         loops = self._memory._pointer
-        self._head = struct.pack("4q", loops + tables.loops.nbytes, loops, len(tables.loops), tables.tiles)
-        self._pack = struct.Struct("q" + task.codes).pack
+        self._head = table_of((loops + tables.loops.nbytes, loops, len(tables.loops), tables.tiles))
+        self._pack = frame_packer(task.outputs, task.codes)
 
     def launch(self, words: Sequence[Word]) -> None:
         frame = self._pack(*[word + start if start else word for word, start in zip(words, self._starts)])

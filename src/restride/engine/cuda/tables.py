@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels.cuda import BANK_ROW, THREADS, WIDEST_WORD, Variant, item_leaves
+from ...kernels.cuda import THREADS, WIDEST_WORD, Variant, item_leaves
 from ...kernels.program import SOURCE, TARGET
 from ..planning.axes import Axis, Table, face_forward, offsets, order_of, simplify, volume
 from ..planning.plan import Task, tile_count
@@ -15,6 +15,7 @@ from ..planning.tiles import Sweep, grown_to
 FEWEST_TUNED_ITEMS = 1 << 20  # fewer take about as long as a launch, so they share a handful of plain kernels
 _TILE_ITEMS = {1: 8192, 2: 8192, 4: 4096, 8: 4096, 16: 2048}  # by the size of the widest item
 _WARP = 32
+_BANK_ROW = 128  # bytes of shared memory that a warp reads at once
 _SWIZZLES = 30, *range(7, 14)  # the first changes nothing
 
 
@@ -38,7 +39,7 @@ def tables_for(task: Task, addresses: Sequence[int]) -> Tables:
     is_tuned = volume(axes) >= FEWEST_TUNED_ITEMS
 
     def items_per_access(places: Table, slot: int, itemsize: int) -> int:
-        moves = [axis.strides[slot] * step for axis, extent in sweeps for step in (extent, axis.size - extent)]
+        moves = [sweep.axis.strides[slot] * step for sweep in sweeps for step in (sweep.extent, sweep.last_start)]
         return _widest(places + addresses[slot] + starts[slot], math.gcd(*moves), itemsize) if is_tuned else 1
 
     writes = offsets(tile, TARGET)
@@ -60,7 +61,7 @@ def tables_for(task: Task, addresses: Sequence[int]) -> Tables:
     table = np.concatenate(rows)
 
     bits = 32 if np.abs(table).max() < 2**31 else 64
-    loops = [(sweep.tiles, sweep.extent, sweep.axis.size - sweep.extent, *sweep.axis.strides) for sweep in sweeps]
+    loops = [(sweep.tiles, sweep.extent, sweep.last_start, *sweep.axis.strides) for sweep in sweeps]
     return Tables(
         Variant(value, len(task.codes), loads, per_load, stores, per_store, bits),
         np.array(loops or [(1, 0, 0, *[0] * operands)], np.int64),
@@ -101,7 +102,7 @@ def _widest(addresses: Table, move: int, itemsize: int) -> int:
 
 def _swizzled(places: Table, shift: int) -> Table:
     """Shuffle the words within each row of shared memory, so that a column is spread over the banks."""
-    return places ^ (places >> shift & BANK_ROW // WIDEST_WORD - 1) * WIDEST_WORD
+    return places ^ (places >> shift & _BANK_ROW // WIDEST_WORD - 1) * WIDEST_WORD
 
 
 def _bank_passes(picks: Table) -> int:

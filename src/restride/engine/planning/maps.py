@@ -59,12 +59,12 @@ def _leader(tile: list[Axis], itemsizes: Mapping[int, int], streams: bool) -> in
     But short runs come from memory sooner through a move, which reads several at once.
     """
 
+    ordered = {slot: [tile[index] for index in order_of(tile, slot)] for slot in itemsizes}
+
     def run(slot: int) -> int:
-        ordered = [tile[index] for index in order_of(tile, slot)]
-        return volume(dense_prefix(ordered, slot, itemsizes[slot])) * itemsizes[slot]
+        return volume(dense_prefix(ordered[slot], slot, itemsizes[slot])) * itemsizes[slot]
 
     def moved_bytes(leader: int) -> int:
-        ordered = [tile[index] for index in order_of(tile, leader)]
-        return sum(itemsize for slot, itemsize in itemsizes.items() if not has_long_runs(ordered, slot, itemsize))
+        return sum(size for slot, size in itemsizes.items() if not has_long_runs(ordered[leader], slot, size))
 
     return min((slot for slot in itemsizes if slot == TARGET or not streams or run(slot) > RUN), key=moved_bytes)

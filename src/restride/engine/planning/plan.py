@@ -43,7 +43,7 @@ class Plan:
     )  # fmt: skip
 
     def __init__(self, outputs: int, codes: str) -> None:
-        self.pack = _packer(outputs, codes)
+        self.pack = frame_packer(outputs, codes)
         self.launches: list[Launch] = []
         self.scratch_bytes = 0
         self.partial_bytes: dict[int, int] = {}  # by slot: memory that a reduction needs between its launches
@@ -67,10 +67,7 @@ class Plan:
         self.scratch_bytes = max(self.scratch_bytes, route.scratch_end)
         self.step_names += [step.work.name for step in route.steps]
         self.wanted += route.wanted
-        loops = [
-            Loop(sweep.tiles, sweep.extent, sweep.axis.size - sweep.extent, self.keep(sweep.axis.strides))
-            for sweep in sweeps
-        ]
+        loops = [Loop(sweep.tiles, sweep.extent, sweep.last_start, self.keep(sweep.axis.strides)) for sweep in sweeps]
         stages = [self._stage(step) for step in route.steps]
         records = len(loops), self.keep_records(loops), len(stages), self.keep_records(stages)
         return self.keep(Header(self._operand_count, *records, nbytes > PREFETCHED_BYTES))
@@ -109,7 +106,7 @@ class Plan:
 
 
 @memoised
-def _packer(outputs: int, codes: str) -> Callable[..., bytes]:
+def frame_packer(outputs: int, codes: str) -> Callable[..., bytes]:
     return struct.Struct("q" * outputs + codes).pack
 
 

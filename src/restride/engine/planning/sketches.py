@@ -27,14 +27,14 @@ _PER_CALL = 1500
 _PER_LINE = 40
 _PER_SCALAR_ITEM = 1
 
-Span = tuple[int, ...]
+PlainAxis = tuple[int, ...]
 """An axis as `Axis` has it, but quicker to make: a size, and then the strides."""
 
 Sketch = tuple[Plan, int, float]
 """A plan, the width for its frame, and what each use wastes. When that adds up to `PLANNING`, a true plan is due."""
 
 
-def sketch_map(node: Node, codes: str, axes: list[Span]) -> Sketch | None:
+def sketch_map(node: Node, codes: str, axes: list[PlainAxis]) -> Sketch | None:
     """There is at least one axis, and the target does not overlap itself."""
     line = axes[-1]
     if line[0] < MOST_LANES or not (drawn := _map_line(node, codes, line[1:], True)):
@@ -45,7 +45,7 @@ def sketch_map(node: Node, codes: str, axes: list[Span]) -> Sketch | None:
 
 
 def sketch_fold(
-    fold: Fold, nodes: tuple[Node, ...], codes: str, reduced: list[Span], kept: list[Span], is_dense: bool
+    fold: Fold, nodes: tuple[Node, ...], codes: str, reduced: list[PlainAxis], kept: list[PlainAxis], is_dense: bool
 ) -> Sketch | None:
     """Each result folds one line, which the `reduced` axes must make up, innermost first.
 
@@ -68,7 +68,7 @@ class _Line(NamedTuple):
     header: Header
     waste_per_item: float
 
-    def over(self, width: int, outer: list[Span]) -> Sketch:
+    def over(self, width: int, outer: list[PlainAxis]) -> Sketch:
         plan, lines = self.plan, 1
         if outer:
             plan, loops = plan.extended(), []
@@ -83,7 +83,7 @@ class _Line(NamedTuple):
 class _Drawing:
     """The stages of a line, along which the operands have these `steps`."""
 
-    def __init__(self, codes: str, steps: Span) -> None:
+    def __init__(self, codes: str, steps: PlainAxis) -> None:
         self._steps, self._outputs = steps, len(steps) - len(codes)
         self._plan = Plan(self._outputs, codes + "q")
         self._stages: list[Stage] = []
@@ -119,7 +119,7 @@ class _Drawing:
 
 
 @memoised
-def _map_line(node: Node, codes: str, steps: Span, in_vectors: bool) -> _Line | None:
+def _map_line(node: Node, codes: str, steps: PlainAxis, in_vectors: bool) -> _Line | None:
     nodes = (node,)
     if first_for_numpy(node) or (in_vectors and steps[TARGET] != node.format.itemsize):
         return None
@@ -131,7 +131,7 @@ def _map_line(node: Node, codes: str, steps: Span, in_vectors: bool) -> _Line | 
 
 
 @memoised
-def _fold_line(fold: Fold, nodes: tuple[Node, ...], codes: str, steps: Span, in_lanes: bool) -> _Line | None:
+def _fold_line(fold: Fold, nodes: tuple[Node, ...], codes: str, steps: PlainAxis, in_lanes: bool) -> _Line | None:
     terms, results = nodes[: len(fold.start)], nodes[len(fold.start) :]
     drawing, lanes = _Drawing(codes, steps), FOLDED_LANES if in_lanes else 1
     if first_for_numpy(*nodes) or (in_lanes and not drawing.reads_vectors(terms)):

@@ -117,6 +117,11 @@ class Sweep(NamedTuple):
     def tiles(self) -> int:
         return -(-self.axis.size // self.extent)
 
+    @property
+    def last_start(self) -> int:
+        """The last tile is pulled back to end where the axis ends."""
+        return self.axis.size - self.extent
+
 
 def grown_to(extents: list[int], sizes: list[int], order: Sequence[int], run: int) -> list[int]:
     """`extents`, grown to hold the first `run` items of the operand whose axes have this order."""

@@ -10,7 +10,7 @@ from ... import dtypes, engine
 from ...base import T, TensorBase, assemble, broadcast, expect_tensor, layout_of
 from ...errors import refusal
 from ...kernels.expressions import nodes
-from ...layout import Layout, common_shape, contiguous_format, dense, dense_like, may_overlap_itself
+from ...layout import Layout, common_shape, contiguous_format, dense, may_overlap_itself
 from ...numpy_views import as_array, as_bits
 from ...storage import over_buffer
 from ...tracing import report
@@ -60,14 +60,12 @@ def _choice(operands: Operands, _formula: None) -> Outcome:
     _check_mask(dtypes.bool if condition.dtype is dtypes.uint8 else condition.dtype)
     dtype = operands.meeting_in(operands.promoted(values)).fitting(1, 2, may_overflow=True).dtype
     cast_to = dtypes.bool, dtype, dtype
-    tensors = [(each.layout, each.dtype is not wanted) for each, wanted in zip(operands.given, cast_to) if each.layout]
-
-    def arrange(forms: Sequence[engine.Form]) -> Layout:
-        layouts = [dense_like(layout(forms), None) if is_cast else layout(forms) for layout, is_cast in tensors]
-        return dense_following(common_shape(*(layout.shape for layout in layouts)), *layouts)
-
     value = nodes.where(*(operand.leaf.to(wanted._format) for operand, wanted in zip(operands.given, cast_to)))
-    return Outcome(value, dtype, arrange, casts=False)
+    return Outcome(value, dtype, operands.arranged_by(_in_their_order, cast_to), casts=False)
+
+
+def _in_their_order(layouts: Sequence[Layout]) -> Layout:
+    return dense_following(common_shape(*(layout.shape for layout in layouts)), *layouts)
 
 
 def where_method(self: T, condition: T, other: T | complex) -> T:

@@ -140,9 +140,12 @@ class Operands:
 
     def result_layout(self) -> Arrangement:
         """The broadcast shape, dense in the order of the operands' strides."""
-        # PyTorch orders the result by the casts that it makes of the operands.
-        tensors = [(each.layout, each.dtype is not self.dtype) for each in self.given if each.layout]
-        return lambda forms: layout_following(
+        return self.arranged_by(layout_following, [self.dtype] * len(self.given))
+
+    def arranged_by(self, follow: Callable[[list[Layout]], Layout], cast_to: Sequence[dtypes.dtype]) -> Arrangement:
+        """What `follow` makes of the tensors' layouts. PyTorch orders a result by the casts that it makes of them."""
+        tensors = [(each.layout, each.dtype is not dtype) for each, dtype in zip(self.given, cast_to) if each.layout]
+        return lambda forms: follow(
             [dense_like(layout(forms), None) if is_cast else layout(forms) for layout, is_cast in tensors]
         )
 
