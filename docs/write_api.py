@@ -19,6 +19,8 @@ MODULES = [
     "cuda",
     "jit",
     "compiler",
+    "return_types",
+    "pickling",
 ]
 INTRODUCTION = """# API reference
 

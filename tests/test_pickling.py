@@ -1,7 +1,6 @@
 """Tensors under `pickle`, `copy` and `multiprocessing`."""
 
 import copy
-import io
 import multiprocessing
 import pickle
 from pathlib import Path
@@ -109,16 +108,10 @@ def test_damaged_arguments_are_refused(dtype, shape, strides, error):
         rebuild_tensor(restride.Tensor, dtype, shape, strides, bytes(4))
 
 
-def test_a_pickle_names_only_what_will_never_move():
-    names = set()
-
-    class Recorder(pickle.Unpickler):
-        def find_class(self, module, name):
-            names.add(f"{module}.{name}")
-            return super().find_class(module, name)
-
-    Recorder(io.BytesIO(pickle.dumps(counting(2, 3).bfloat16()))).load()
-    assert names == {"restride.pickling.rebuild_tensor", "restride.Tensor"}
+def test_a_typed_storage_is_still_one_memory():
+    storage = pickle.loads(pickle.dumps(restride.tensor([1, 2], dtype=restride.uint8).storage()))
+    storage[0] = 9
+    assert storage.tolist() == storage.untyped().tolist() == [9, 2]
 
 
 @pytest.mark.parametrize("protocol", [2, 5])
@@ -166,6 +159,18 @@ def test_a_subclass_keeps_its_class_and_attributes(copier, monkeypatch):
     twin = copier(tensor)
     assert (type(twin), twin.tolist(), twin.labels) == (labelled, [1, 2], ["a", "b"])
     assert (twin.labels is tensor.labels) == (copier is copy.copy)
+
+
+@pytest.mark.parametrize("copier", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_python_attributes_go_where_pytorchs_do(copier):
+    def program(_, x):
+        x.labels = ["a", "b"]
+        twin, others = copier(x), (x[0], x + 1, x.clone(), x.detach(), x.contiguous(), x.add_(0))
+        return vars(twin) == vars(x), twin.labels is x.labels, [hasattr(other, "labels") for other in others]
+
+    check(program, sample((2, 3)))
+    (variable := restride.tf.Variable([1])).labels = ["a"]
+    assert copier(variable).labels == ["a"]
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")

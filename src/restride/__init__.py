@@ -10,6 +10,8 @@ from . import (
     jit as jit,
     linalg as linalg,
     nn as nn,
+    pickling as pickling,
+    return_types as return_types,
     safetensors as safetensors,
     testing as testing,
     tf as tf,
@@ -99,7 +101,7 @@ from .layout import (
     memory_format as memory_format,
     preserve_format as preserve_format,
 )
-from .naming import exported as _exported, name_functions as _name_functions
+from .naming import exported as _exported, name_exports as _name_exports
 from .ops.building.factories import (
     empty_like as empty_like,
     full_like as full_like,
@@ -394,6 +396,9 @@ short = int16
 int = int32
 long = int64
 
-__all__ = _exported(globals(), ["compiler", "cuda", "fft", "jit", "linalg", "nn", "safetensors", "testing", "tf"])
-_name_functions(globals(), __all__)
+__all__ = _exported(
+    globals(),
+    ["compiler", "cuda", "fft", "jit", "linalg", "nn", "pickling", "return_types", "safetensors", "testing", "tf"],
+)
+_name_exports(globals(), __all__)
 _open_other_paths()

@@ -1,8 +1,8 @@
 """The transforms of `torch.fft` along one axis."""
 
-from .naming import name_functions as _name_functions
+from .naming import name_exports as _name_exports
 from .ops.fourier import fft, ifft, irfft, rfft
 
 __all__ = ["fft", "ifft", "irfft", "rfft"]
 
-_name_functions(globals(), __all__)
+_name_exports(globals(), __all__)

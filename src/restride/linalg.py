@@ -27,12 +27,16 @@ class LinAlgError(RuntimeError):
 
 
 class Decomposition(NamedTuple):
+    """The factors of a singular value decomposition."""
+
     U: Any
     S: Any
     Vh: Any
 
 
 class LeastSquares(NamedTuple):
+    """A least-squares solution, and what its driver found on the way."""
+
     solution: Any
     residuals: Any
     rank: Any

@@ -1,4 +1,4 @@
-"""Public functions go by their public names: in errors, tracebacks, `help` and pickles.
+"""Public functions and classes go by their public names: in errors, tracebacks, `help` and pickles.
 
 `Tensor.half` is defined as `to_float16`, and `clip` is `clamp`. A wrapper would cost a call, so each such binding
 gets a copy of the function under its own name.
@@ -15,8 +15,8 @@ Class = TypeVar("Class", bound=type)
 
 
 def name_methods(cls: Class) -> Class:
-    """A class decorator for methods that are defined elsewhere."""
-    for name, member in list(vars(cls).items()):
+    """A class decorator for methods that are defined elsewhere, or in its base."""
+    for name, member in {**vars(cls.__mro__[1]), **vars(cls)}.items():
         if isinstance(member, FunctionType):
             method = _renamed(member, name)
             method.__module__, method.__qualname__ = PACKAGE, f"{cls.__name__}.{name}"
@@ -31,12 +31,14 @@ def exported(namespace: dict[str, Any], modules: Iterable[str]) -> list[str]:
     )
 
 
-def name_functions(namespace: dict[str, Any], names: Iterable[str]) -> None:
-    """Make a module the home of the functions that it exports."""
+def name_exports(namespace: dict[str, Any], names: Iterable[str]) -> None:
+    """Make a module the home of the functions and classes that it exports, so that their files are free to move."""
     for name in names:
         if isinstance(namespace[name], FunctionType):
             function = namespace[name] = _renamed(namespace[name], name)
             function.__module__, function.__qualname__ = namespace["__name__"], name
+        elif isinstance(namespace[name], type):
+            namespace[name].__module__ = namespace["__name__"]
 
 
 @cache  # so that `Tensor.clip` and `restride.clip` stay one function

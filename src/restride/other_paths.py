@@ -1,57 +1,33 @@
-"""Other paths to this package: those in released pickles, and those under an alias such as `torch`."""
+"""Other paths to this package: those in stored pickles, and those under an alias such as `torch`."""
 
 import importlib
 import importlib.util
+import operator
 import sys
-from functools import partial
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from .base import TensorBase
 from .errors import PACKAGE
-from .ops.reduce.reduction import ValuesAndIndices
-from .tensor_class import Tensor
-
-# Release 0.1 pickled a function under the module that defined it. These lists are history, and never change.
-_RELEASED_MODULES = """
-    creation exchange ndarrays ranges sampling serialization threads ops.channels ops.contraction ops.conversion
-    ops.copies ops.counting ops.extract ops.extrema ops.factories ops.flips ops.gathers ops.indexing ops.joins
-    ops.masks ops.moments ops.numpy_spellings ops.ordering ops.padding ops.products ops.promotion ops.reducing
-    ops.reductions ops.reinterpret ops.repeats ops.slices ops.splits ops.triangles ops.views ops.dlpack
-    ops.pointwise.elementary
-"""
-_RELEASED_METHODS = {
-    "to_bool": "bool", "to_uint8": "byte", "to_int8": "char", "to_int16": "short", "to_int32": "int",
-    "to_int64": "long", "to_float16": "half", "to_bfloat16": "bfloat16", "to_float32": "float", "to_float64": "double",
-    "cast_to_type": "type", "split_method": "split", "where_method": "where", "norm_method": "norm",
-    "max_method": "max", "min_method": "min", "getitem": "__getitem__", "setitem": "__setitem__", "rows": "__iter__",
-    "reversed_rows": "__reversed__", "matmul_operator": "__matmul__", "reflected_matmul": "__rmatmul__",
-    "array": "__array__", "as_bool": "__bool__", "as_int": "__int__", "as_float": "__float__",
-    "as_complex": "__complex__", "as_index": "__index__", "array_ufunc": "__array_ufunc__",
-    "array_wrap": "__array_wrap__", "export_dlpack": "__dlpack__", "dlpack_device": "__dlpack_device__",
-}  # fmt: skip
+from .pickling import FORMER_PATHS
 
 
 def open_other_paths() -> None:
     """Call this once the package has all its public names."""
-    for released in _RELEASED_MODULES.split():
-        path = f"{PACKAGE}.{released}"
-        vars(sys.modules.setdefault(path, ModuleType(path)))["__getattr__"] = partial(_released, path)
-    TensorBase.cuda = Tensor.cuda  # type: ignore[attr-defined]  # where release 0.1 defined it
+    for former, public in FORMER_PATHS.items():
+        module, _, name = f"{PACKAGE}.{former}".rpartition(".")
+        vars(_module_at(module)).setdefault(name, operator.attrgetter(public)(sys.modules[PACKAGE]))
     sys.meta_path.insert(0, _AliasFinder())
 
 
-def _released(path: str, name: str) -> Any:
-    if name == ValuesAndIndices.__name__:
-        return ValuesAndIndices
-    if name in _RELEASED_METHODS:
-        return getattr(Tensor, _RELEASED_METHODS[name])
-    package = sys.modules[PACKAGE]
-    for home in package, Tensor, package.nn.functional:
-        if not name.startswith("_") and callable(found := getattr(home, name, None)):
-            return found
-    raise AttributeError(f"module {path!r} has no attribute {name!r}")
+def _module_at(path: str) -> ModuleType:
+    """The module that is there, or else an empty one, with parents so that `pickle` can import it."""
+    if path not in sys.modules:
+        _module_at(path.rpartition(".")[0])
+    try:
+        return importlib.import_module(path)
+    except ModuleNotFoundError:
+        return sys.modules.setdefault(path, ModuleType(path))
 
 
 class _AliasFinder:

@@ -1,7 +1,7 @@
-"""Tensors under `pickle` and `copy`.
+"""Tensors and storages under `pickle` and `copy`.
 
-A pickle must open in every later release. So `rebuild_tensor` may only gain arguments that have defaults, and
-neither it nor any public class may move without an entry in `other_paths`. `tests/fixtures` holds one of each.
+A pickle must open in every later release. So it names only public paths, and the functions that rebuild may only gain
+arguments that have defaults.
 """
 
 import copy
@@ -16,7 +16,31 @@ from .engine import fetched, unexpanded
 from .errors import refusal
 from .layout import dense, expanded, is_dense, strided
 from .ops.movement.copies import clone
-from .storage import UntypedStorage, over_buffer
+from .storage import TypedStorage, UntypedStorage, over_buffer
+
+__all__ = ["rebuild_storage", "rebuild_tensor"]
+
+FORMER_PATHS = {
+    "ops.reducing.ValuesAndIndices": "return_types.ValuesAndIndices",
+    "ops.reduce.reduction.ValuesAndIndices": "return_types.ValuesAndIndices",
+    "ops.reduce.extrema.MinAndMax": "return_types.MinAndMax",
+    "linalg.Decomposition": "return_types.Decomposition",
+    "linalg.LeastSquares": "return_types.LeastSquares",
+    "diagnostics.copy_trace.Copy": "return_types.Copy",
+    "diagnostics.copy_trace.CopyTrace": "return_types.CopyTrace",
+    "diagnostics.pass_trace.Pass": "return_types.Pass",
+    "diagnostics.pass_trace.PassTrace": "return_types.PassTrace",
+    "diagnostics.placement.Placement": "return_types.Placement",
+    "diagnostics.report.Report": "return_types.Report",
+    "tracing.Origin": "return_types.Origin",
+    "tf.variable._Part": "return_types.VariablePart",
+    "tf.variable.Variable": "tf.Variable",
+    "storage.over_buffer": "pickling.rebuild_storage",
+}
+"""The private paths in stored data, each with its public one. They are history: a move changes neither side.
+
+Stored data also names what `base`, `dtypes`, `layout`, `scope`, `storage` and `tensor_types` define, so those stay.
+"""
 
 
 def rebuild_tensor(cls: type[T], dtype: str, shape: tuple[int, ...], strides: tuple[int, ...], data: Any) -> T:
@@ -30,6 +54,11 @@ def rebuild_tensor(cls: type[T], dtype: str, shape: tuple[int, ...], strides: tu
     storage = _duplicate(over_buffer(data)) if isinstance(data, bytes) else over_buffer(data)
     layout = strided(shape, strides)
     return checked_tensor(cls, storage, layout, 0, dtypes.as_dtype(dtype))
+
+
+def rebuild_storage(data: Any) -> UntypedStorage:
+    """The storage that shares the buffer `data`."""
+    return over_buffer(data)
 
 
 def reduce_tensor(self: TensorBase, protocol: SupportsIndex, /) -> tuple[Any, ...]:
@@ -62,7 +91,7 @@ def deep_copy(self: T, memo: dict[int, Any]) -> T:
 
 
 def own_state(self: TensorBase) -> Any:
-    """What an instance of a subclass holds besides the tensor, in the form of `object.__getstate__`."""
+    """A tensor's Python attributes and a subclass's slots, in the form of `object.__getstate__`."""
     attributes, slots = cast(tuple[Any, dict[str, Any]], object.__getstate__(self))
     own_slots = {name: value for name, value in slots.items() if name not in TensorBase.__slots__}
     return (attributes, own_slots) if own_slots else attributes
@@ -78,3 +107,15 @@ def _restore(tensor: TensorBase, state: Any) -> None:
 
 def _duplicate(storage: UntypedStorage) -> UntypedStorage:
     return clone(assemble(TensorBase, storage, dense((storage._nbytes,)), 0, dtypes.uint8))._storage
+
+
+def _reduce_storage(self: UntypedStorage) -> tuple[Any, ...]:
+    return rebuild_storage, (bytearray(self.cpu()._bytes().data),)
+
+
+def _reduce_typed_storage(self: TypedStorage) -> tuple[Any, ...]:
+    return operator.methodcaller("storage"), (self._items,)
+
+
+UntypedStorage.__reduce__ = _reduce_storage  # type: ignore[assignment, method-assign]
+TypedStorage.__reduce__ = _reduce_typed_storage  # type: ignore[assignment, method-assign]

@@ -10,7 +10,7 @@ from contextlib import ContextDecorator
 from dataclasses import dataclass
 from typing import Any, NoReturn, Self
 
-from .errors import refusal
+from .errors import PACKAGE, refusal
 
 _DEVICE_TYPES = (
     "cpu cuda ipu xpu mkldnn opengl opencl ideep hip ve fpga maia xla lazy vulkan mps meta hpu mtia privateuseone"
@@ -81,7 +81,12 @@ CPU = device()
 class StorageScheme(enum.Enum):
     """What PyTorch calls a tensor's `layout`. Sparse ones are out of scope."""
 
+    __module__ = PACKAGE
+
     strided = enum.auto()
+
+    def __reduce_ex__(self, protocol: object) -> Any:
+        return self.name
 
     def __repr__(self) -> str:
         return "restride.strided"

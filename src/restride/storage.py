@@ -81,10 +81,6 @@ class UntypedStorage:
         self._expose()
         return self._buffer[self._start : self._start + self._nbytes]  # type: ignore[no-any-return]
 
-    def __reduce__(self) -> Any:
-        # The default would copy the address, which means nothing to the copy.
-        return over_buffer, (bytearray(self.cpu()._bytes().data),)
-
     def __repr__(self) -> str:
         return f"<restride.UntypedStorage of {self._nbytes} bytes at {self._address:#x}>"
 

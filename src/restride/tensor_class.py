@@ -24,8 +24,7 @@ from .ops.views import in_place, reinterpret, shapes, slices, splits
 class Tensor(TensorBase):
     """An n-dimensional view of a storage: a shape, strides, an offset and a dtype."""
 
-    __slots__ = ()
-    __module__ = "restride"  # pickles name the class, so they must find it where it will always be
+    __slots__ = ("__dict__",)
 
     # A `def`, because mypy reads the class as Any if `__new__` is assigned.
     def __new__(cls, *arguments: Any, data: Any = None, size: Any = None, device: Any = None) -> Self:

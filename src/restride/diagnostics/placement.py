@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +17,7 @@ from ..numpy_views import Array
 
 @dataclass(frozen=True)
 class Placement:
-    """It counts bytes, because NumPy's strides and offsets need not be whole items."""
+    """Where a `Report`'s tensor lies. It counts bytes, because NumPy's strides and offsets need not be whole items."""
 
     library: str
     dtype: str
@@ -28,6 +28,9 @@ class Placement:
     storage_address: int
     storage_nbytes: int
     device: str = "cpu"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Placement, astuple(self)  # without what it has cached
 
     def in_items(self, nbytes: int) -> float:
         """An `int`, unless the bytes are no whole number of items."""

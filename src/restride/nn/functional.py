@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..base import T, layout_of
-from ..naming import name_functions as _name_functions
+from ..naming import name_exports as _name_exports
 from ..ops.movement.channels import channel_shuffle, one_hot, pixel_shuffle, pixel_unshuffle
 from ..ops.movement.padding import pad
 from ..ops.movement.patches import unfold
@@ -43,4 +43,4 @@ def _dim_or_implied(input: T, dim: int | None) -> int:
     return int(len(layout_of(input).shape) not in (0, 1, 3)) if dim is None else dim
 
 
-_name_functions(globals(), __all__)
+_name_exports(globals(), __all__)

@@ -1,5 +1,6 @@
 """TensorFlow's spellings, on read-only restride tensors with TensorFlow's default dtypes."""
 
+from ..naming import name_exports as _name_exports
 from . import dtypes, random
 from .dtypes import (
     bfloat16,
@@ -56,3 +57,5 @@ __all__ = [
     "uint32",
     "uint64",
 ]
+
+_name_exports(globals(), set(__all__) - set(dtypes.__all__))

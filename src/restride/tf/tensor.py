@@ -13,7 +13,6 @@ class TensorShape(Size):
     """A shape that also equals a list of its sizes, and joins with one."""
 
     __slots__ = ()
-    __module__ = "restride.tf"  # pickles name the class
 
     @property
     def rank(self) -> int:
@@ -57,7 +56,6 @@ class Tensor(tensor_class.Tensor):
     """
 
     __slots__ = ()
-    __module__ = "restride.tf"
     _wins_from_the_right = False
 
     @property

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from typing import Any
 
 from .. import dtypes
@@ -73,7 +74,7 @@ class Variable(Tensor):
         return as_array(self.clone())
 
     def __getitem__(self, index: Any) -> Any:
-        part = read_only(_Part, read_only(Tensor, self)[index].clone())
+        part = read_only(VariablePart, read_only(Tensor, self)[index].clone())
         part._variable, part._index = self, index
         return part
 
@@ -89,13 +90,17 @@ class Variable(Tensor):
         return repr(self) if self._is_variable and not format_spec else super().__format__(format_spec)
 
     def __reduce_ex__(self, protocol: Any, /) -> tuple[Any, ...]:
-        return type(self), (unchanging(self),), (None, {"_name": getattr(self, "_name", _DEFAULT_NAME)})
+        return type(self), (unchanging(self),), (vars(self), {"_name": getattr(self, "_name", _DEFAULT_NAME)})
 
     def __copy__(self) -> Variable:
-        return type(self)(self, name=getattr(self, "_name", None))
+        twin = type(self)(self, name=getattr(self, "_name", None))
+        vars(twin).update(vars(self))
+        return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Variable:
-        return self.__copy__()
+        twin = memo[id(self)] = self.__copy__()
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin
 
     @property
     def _is_variable(self) -> bool:
@@ -112,7 +117,7 @@ class Variable(Tensor):
         return self._writable
 
 
-class _Part(Tensor):
+class VariablePart(Tensor):
     """What `variable[index]` held when it was read. `assign` writes to that part of the variable."""
 
     __slots__ = ("_index", "_variable")

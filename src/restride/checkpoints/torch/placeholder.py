@@ -4,8 +4,6 @@ import reprlib
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...errors import PACKAGE
-
 
 @dataclass(eq=False, repr=False)
 class Placeholder:
@@ -15,8 +13,6 @@ class Placeholder:
     file only names it. `state` is most often the dict of the object's attributes. `items` and `entries` are its
     contents, if it is a list or a dict.
     """
-
-    __module__ = PACKAGE  # saved files name it, so it must not depend on where this file lies
 
     name: str
     args: tuple[Any, ...] | None = None

@@ -11,8 +11,10 @@ from ...base import checked_tensor
 from ...errors import PACKAGE
 from ...layout import Size, dense, memory_format, strided
 from ...numpy_views import adopt, as_bits
+from ...ops.reduce.extrema import MinAndMax
 from ...ops.reduce.reduction import ValuesAndIndices
 from ...ops.views.reinterpret import imag, real
+from ...pickling import FORMER_PATHS
 from ...storage import TypedStorage, UntypedStorage, over_buffer
 from ...tensor_class import Tensor
 from ..limits import EXTENTS, are_extents
@@ -28,6 +30,7 @@ _CONSTANTS = {
     **{f"torch.{format.name}": format for format in memory_format},
 }
 _GIVE_VALUES_AND_INDICES = "max min sort topk median nanmedian mode kthvalue cummax cummin"
+_PAIRS = {f"return_types.{pair.__name__}": pair for pair in (ValuesAndIndices, MinAndMax)}
 _PARAMETER, _VARIABLE = "torch.nn.parameter.Parameter", "torch.autograd.variable.Variable"
 _TENSOR_TYPES = [
     name.replace("torch", module).replace("Storage", "Tensor")
@@ -76,8 +79,12 @@ class Rebuilder:
             "torch.Size": partial(_size, budget),
             "torch.device": lambda type, index=None: scope.CPU,
             "torch.serialization._get_layout": _layout,
-            **{f"torch.return_types.{name}": _values_and_indices for name in _GIVE_VALUES_AND_INDICES.split()},
-            f"{PACKAGE}.ops.reducing.ValuesAndIndices": ValuesAndIndices,  # as release 0.1 saved it
+            **{
+                f"torch.return_types.{name}": partial(_pair, ValuesAndIndices)
+                for name in _GIVE_VALUES_AND_INDICES.split()
+            },
+            "torch.return_types.aminmax": partial(_pair, MinAndMax),
+            **{f"{PACKAGE}.{former}": _PAIRS[public] for former, public in FORMER_PATHS.items() if public in _PAIRS},
         }
         # The first versions made a tensor empty, and then set its state.
         finishers = dict.fromkeys([_PARAMETER, _VARIABLE, *_TENSOR_TYPES], self._tensor_from_state)
@@ -220,5 +227,5 @@ def _layout(name: Any) -> scope.StorageScheme:
     return scope.strided
 
 
-def _values_and_indices(fields: Any, hidden_fields: Any) -> ValuesAndIndices[Any]:
-    return ValuesAndIndices(*expect(tuple, fields))
+def _pair(kind: Callable[..., Any], fields: Any, hidden_fields: Any) -> Any:
+    return kind(*expect(tuple, fields))

@@ -10,12 +10,15 @@ from ... import dtypes, scope
 from ...base import TensorBase, assemble
 from ...errors import refusal
 from ...layout import Size, dense, memory_format
+from ...ops.reduce.extrema import MinAndMax
 from ...ops.reduce.reduction import ValuesAndIndices
 from ...ops.views.reinterpret import storage as typed_storage
 from ...storage import TypedStorage, UntypedStorage
 from ..limits import MAX_HEADER_BYTES, MAX_NESTING
 from .reader import rehearse
 from .storages import STORAGE_CLASSES, UNTYPED_STORAGE
+
+_RETURN_TYPES = {ValuesAndIndices: "torch.return_types.max", MinAndMax: "torch.return_types.aminmax"}
 
 
 @dataclass
@@ -72,8 +75,8 @@ class _Pickler(pickle._Pickler):  # the one written in C insists on importing ev
             return _Name("torch.device"), (obj.type,) if obj.index is None else (obj.type, obj.index)
         if obj is scope.strided:
             return _Name("torch.serialization._get_layout"), ("torch.strided",)
-        if type(obj) is ValuesAndIndices:
-            return _Name("torch.return_types.max"), (tuple(obj), {})
+        if type(obj) in _RETURN_TYPES:
+            return _Name(_RETURN_TYPES[type(obj)]), (tuple(obj), {})
         if type(obj).__module__.partition(".")[0] == "torch" and hasattr(obj, "data_ptr"):
             raise refusal(TypeError, "expected restride's tensors, got one of PyTorch's; convert it with as_tensor")
         return NotImplemented

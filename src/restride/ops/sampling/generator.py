@@ -22,7 +22,6 @@ class Generator(np.random.Generator):
     True
     """
 
-    __module__ = "restride"  # pickles name the class
     device = CPU
     _seed = _FIRST_SEED
     _children = 0  # the forks since it was seeded, which a `Stream` counts

@@ -1,0 +1,19 @@
+"""The classes of what functions return, under the names that pickles know them by."""
+
+from .diagnostics.copy_trace import Copy, CopyTrace
+from .diagnostics.pass_trace import Pass, PassTrace
+from .diagnostics.placement import Placement
+from .diagnostics.report import Report
+from .linalg import Decomposition, LeastSquares
+from .naming import name_exports
+from .ops.reduce.extrema import MinAndMax
+from .ops.reduce.reduction import ValuesAndIndices
+from .tf.variable import VariablePart
+from .tracing import Origin
+
+__all__ = [
+    "Copy", "CopyTrace", "Decomposition", "LeastSquares", "MinAndMax", "Origin", "Pass", "PassTrace", "Placement",
+    "Report", "ValuesAndIndices", "VariablePart",
+]  # fmt: skip
+
+name_exports(globals(), __all__)
