@@ -57,9 +57,9 @@ def uniform(shape, dtype, low, high, seed=0):
 
 
 def make_inputs(job):
-    """PyTorch's inputs, and restride's over the same memory."""
+    """PyTorch's inputs, and copies that restride owns."""
     theirs = [uniform(*description, seed) for seed, description in enumerate(job.inputs)]
-    return theirs, list(map(rs.from_dlpack, theirs))
+    return theirs, [rs.from_dlpack(tensor).clone() for tensor in theirs]
 
 
 def as_tuple(result):
@@ -84,14 +84,16 @@ def whole_jobs(title, chosen, rounds, peers):
     """`peers` maps a name to a function that makes a call of a job on PyTorch's inputs."""
     ratios = {"Eager over PyTorch": over("PyTorch", "restride"), "Compiled over PyTorch": over("PyTorch", "compiled")}
     ratios |= {f"Compiled over {name}": over(name, "compiled") for name in peers}
+    ratios["Compiled on shared memory, over PyTorch"] = over("PyTorch", "shared")
     ratios["Compiled, share of a copy"] = over("copy", "compiled", "{:.0%}")
-    table = Table(title, ["PyTorch", *peers, "restride", "compiled"], ratios)
+    table = Table(title, ["PyTorch", *peers, "restride", "compiled", "shared"], ratios)
     for job in chosen:
         theirs, ours = make_inputs(job)
         calls = {"PyTorch": partial(job, torch, *theirs), "restride": partial(job, rs, *ours)}
         calls["compiled"] = rs.compile(calls["restride"])
+        calls["shared"] = rs.compile(partial(job, rs, *map(rs.from_dlpack, theirs)))
         expected = calls["PyTorch"]()
-        for name in "restride", "compiled":
+        for name in "restride", "compiled", "shared":
             check_agreement(calls[name](), expected, job.tolerance)
         calls["copy"] = plain_copy([*theirs, *as_tuple(expected)])
         calls |= {name: prepare(job, theirs) for name, prepare in peers.items()}

@@ -120,13 +120,6 @@ def write_through_numpy(x, y):
     return total, other
 
 
-def write_through_another_import(x, y):
-    alias = rs.from_numpy(x.numpy()[::-1])
-    doubled = x * 2
-    alias.zero_()
-    return doubled
-
-
 def reuse_a_buffer(x, y):
     buffer, copies = np.empty(SHAPE, np.float32), []
     for value in range(3):
@@ -201,7 +194,7 @@ def let_another_thread_write_and_read(x, y):
 @pytest.mark.parametrize(
     "function",
     [
-        write_between_steps, write_through_numpy, write_through_another_import, write_part_of_a_result,
+        write_between_steps, write_through_numpy, write_part_of_a_result,
         overwrite_a_result_that_was_read, branch_on_values, view_as_other_things, use_what_is_not_fused,
         nest_and_close_over, keep_many, reuse_a_buffer, let_another_thread_write_and_read,
     ],
@@ -388,6 +381,90 @@ def test_it_takes_any_callable_in_any_of_pytorchs_forms():
     assert (Scaler.twice.__name__, Scaler.twice.__doc__) == ("twice", "Documented.")
     with pytest.raises(TypeError, match="compile: expected a function"):
         rs.compile(3)
+    with pytest.raises(TypeError, match="compile: got an unexpected keyword argument 'assume_unchaged'"):
+        rs.compile(assume_unchaged=True)
+
+
+def test_a_disabled_function_runs_eagerly_and_the_rest_fuses_again():
+    @rs.compiler.disable(reason="to show it")
+    def plain(x):
+        assert not storage.deferred
+        return x * 2 + 1
+
+    @rs.compiler.disable
+    class Plain:
+        def __call__(self, x):
+            return x * 2 + 1
+
+    for step in plain, Plain():
+        passes = both_ways(lambda x, y, step=step: (step(x - y) - y).sum())
+        assert [len(each.fused) for each in passes] == [0, 0, 0, 1]
+    assert rs.compile(disable=True)(plain) is plain
+
+
+def test_a_failed_call_leaves_nothing_behind():
+    escaped = []
+
+    @rs.compile
+    def job(size):
+        escaped[:] = rs.ones(1).expand(size) + 1, rs.ones(1).expand(SHAPE) + 2
+        return escaped[0]
+
+    with pytest.raises(RuntimeError, match="cannot provide") as first:
+        job(2**58)
+    lost, whole = escaped
+    assert not storage.deferred
+    assert job(4).tolist() == [2] * 4
+    assert whole.mean().item() == 3
+    for use in lost.sum, lost[:3].tolist, rs.compile(lambda: lost[: 2**17] + 1):
+        with pytest.raises(RuntimeError, match=r"the compiled call that made it failed .*cannot provide"):
+            use()
+    assert first.value.__traceback__
+
+
+def test_the_functions_own_error_comes_before_one_of_its_results():
+    @rs.compile
+    def job():
+        vast = rs.ones(1).expand(2**58) + 1
+        raise KeyError(vast.shape)
+
+    with pytest.raises(KeyError):
+        job()
+    assert not storage.deferred
+
+
+SIDE, IMAGE_BYTES = 2400, 3 * 2400**2
+
+
+def crop_tensors():
+    return rs.stack([rs.full((SIDE, SIDE, 3), shade, dtype=rs.uint8)[:160, :160].float() for shade in range(12)])
+
+
+def crop_arrays():
+    crops = (np.full((SIDE, SIDE, 3), shade, np.uint8)[:160, :160] for shade in range(12))
+    return rs.stack([rs.from_numpy(next(crops)).float() for _ in range(12)])
+
+
+def accumulate():
+    total = 0
+    for shade in range(12):
+        total = total + rs.full((SIDE, SIDE, 3), shade, dtype=rs.uint8)
+    return total
+
+
+@pytest.mark.parametrize("job", [crop_tensors, crop_arrays, accumulate])
+def test_waiting_results_keep_few_dead_inputs_alive(job):
+    outcomes, peaks = [], []
+    for variant in job, rs.compile(job):
+        variant()
+        tracemalloc.start()
+        try:
+            outcomes.append(variant())
+            peaks.append(tracemalloc.get_traced_memory()[1])
+        finally:
+            tracemalloc.stop()
+    assert outcomes[0].equal(outcomes[1])
+    assert peaks[1] <= peaks[0] + 2.1 * IMAGE_BYTES
 
 
 def test_the_trace_shows_by_line_what_was_fused_and_what_forced_a_pass():

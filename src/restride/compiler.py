@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from . import engine
+from .errors import refusal
+
 __all__ = ["disable", "is_compiling"]
 
 
@@ -11,5 +14,13 @@ def is_compiling() -> bool:
 
 
 def disable(fn: Any = None, recursive: bool = True, *, reason: str | None = None) -> Any:
-    """A decorator that changes nothing, since any Python works under `restride.compile`."""
-    return disable if fn is None else fn
+    """A decorator: under `compile`, `fn` and all that it calls run eagerly. For a class, its `__call__` does."""
+    if fn is None:
+        return disable
+    if not callable(fn):
+        raise refusal(TypeError, f"expected a function or another callable, got {type(fn).__name__}")
+    if isinstance(fn, type):
+        if any("__call__" in vars(base) for base in fn.__mro__):
+            fn.__call__ = disable(fn.__call__)  # type: ignore[method-assign]
+        return fn
+    return engine.eagerly()(fn)

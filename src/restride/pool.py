@@ -60,7 +60,7 @@ class _Pool:
 _pool = _Pool()
 
 
-class _Loan:
+class Loan:
     """The base of the arrays over a block."""
 
     __slots__ = ("__array_interface__", "_block", "_pool")
@@ -83,7 +83,7 @@ def borrow(nbytes: int, zeroed: bool) -> Block:
     if zeroed or (block := _pool.take(size)) is None:
         _pool.shrink_to(_KEPT_WHILE_GROWING)
         block = (np.zeros if zeroed else np.empty)(size, np.uint8)
-    return np.asarray(_Loan(block))
+    return np.asarray(Loan(block))
 
 
 def empty_cache() -> None:

@@ -27,13 +27,14 @@ _LARGEST_SMALL_BUFFER = 16 * 1024  # so many zeros are made, and their address f
 class UntypedStorage:
     """The bytes that a tensor and its views share. Equal `data_ptr()`s tell who shares."""
 
-    __slots__ = ("__weakref__", "_address", "_buffer", "_nbytes", "_pending", "_start", "_writable")
+    __slots__ = ("__weakref__", "_address", "_buffer", "_lent", "_nbytes", "_pending", "_start", "_writable")
 
     _buffer: Any  # holds the bytes, from `_start` on: an ndarray, or until it is exposed a small `array`
     _start: int
     _address: int
     _nbytes: int
     _writable: bool
+    _lent: Any  # the buffer again, which stands for whoever was told the address; see `engine.sharing`
     _pending: Any  # set only under `compile`; see `engine.deferral`
 
     device = CPU
@@ -44,7 +45,7 @@ class UntypedStorage:
 
     def data_ptr(self) -> int:
         """The address of the first byte."""
-        self._expose()
+        self._lend()
         return self._address
 
     def nbytes(self) -> int:
@@ -72,6 +73,11 @@ class UntypedStorage:
             make_way(
                 self._address, self._address + self._nbytes, "one of its inputs was handed to NumPy or another library"
             )
+
+    def _lend(self) -> None:
+        """Call this before the bare address goes out. Nothing tells when its holder is done with it."""
+        self._expose()
+        self._lent = self._buffer
 
     def _make_way_for(self, start: int, end: int, cause: str) -> bool:
         """Compute this storage if it is deferred and reads these addresses. Returns whether it did."""

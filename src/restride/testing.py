@@ -47,12 +47,13 @@ def assert_close(
         first, second = _as_tensors(ours, wanted, allow_subclasses)
         for name, is_checked, own, other in [
             ("shapes", True, first.shape, second.shape),
+            ("devices", check_device, first.device, second.device),
             ("dtypes", check_dtype, first.dtype, second.dtype),
             ("strides", check_stride, first.stride(), second.stride()),
         ]:
             if is_checked and own != other:
                 raise _failure(f"the {name}{place} differ: {own} and {other}", msg)
-        if complaint := _mismatch(first, second, tolerances, equal_nan):
+        if complaint := _mismatch(first.cpu(), second.cpu(), tolerances, equal_nan):
             raise _failure(f"the values{place} differ: {complaint}", msg)
 
 

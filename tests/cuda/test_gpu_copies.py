@@ -201,3 +201,11 @@ def test_two_gpus():
     assert x.t().to("cuda:0", rs.half).tolist() == x.t().tolist()
     with pytest.raises(RuntimeError, match=r"cat: .*cuda:1 and cuda:0"):
         rs.cat([x, x.cuda()])
+
+
+def test_assert_close_compares_devices_unless_told_not_to():
+    values = rs.arange(3.0)
+    rs.testing.assert_close(values.cuda(), values.cuda())
+    rs.testing.assert_close(values.cuda(), values, check_device=False)
+    with pytest.raises(AssertionError, match="the devices differ: cuda:0 and cpu"):
+        rs.testing.assert_close(values.cuda(), values)

@@ -1,6 +1,6 @@
 """Everything that passes over a tensor's memory. Operations use the names below, and nothing behind them."""
 
-from .deferral import Input, deferring, is_deferred, may_defer
+from .deferral import Input, deferring, eagerly, is_deferred, may_defer
 from .devices import blank_beside, blank_on, common_place, fetched, is_at, moved, transfer
 from .folding import Reducer, Summary
 from .gathering import Gather
@@ -13,7 +13,7 @@ from .resampling import Windows, resample
 
 __all__ = [
     "Fold", "Form", "Gather", "Input", "Map", "Reducer", "Summary", "Totals", "Windows", "apart_from", "blank_beside",
-    "blank_on", "check_writable", "common_place", "copy", "deferring", "duplicate", "fetched", "is_at",
+    "blank_on", "check_writable", "common_place", "copy", "deferring", "duplicate", "eagerly", "fetched", "is_at",
     "is_deferred", "join", "leaf_for", "map_for", "materialise", "may_defer", "moved", "overlaps", "resample",
     "transfer", "unexpanded",
 ]  # fmt: skip

@@ -2,18 +2,21 @@
 
 A deferred storage holds a map task and the words of its inputs, which are always real memory. It is computed when
 its address is asked for, when one of its inputs is about to change, and when the compiled function returns.
-Its lock is held while a pass relies on its inputs, so a thread that wants to write them waits.
+Its lock is held while a pass relies on its inputs, so a thread that wants to write them waits. Memory that could
+change unseen (`may_change`) is never an input.
 """
 
 import contextlib
 import os
 import threading
 import weakref
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..base import TensorBase, address
 from ..dtypes import dtype
+from ..errors import refusal
 from ..kernels.native import generated_count
 from ..storage import UntypedStorage, allocate, deferred, deferred_storages
 from ..tracing import Origin, listeners, origin
@@ -21,17 +24,30 @@ from .launching import Word, best_plan, launch
 from .planning.axes import volume
 from .planning.fusion import MOST_NODES, Refused, Unrun, fused
 from .planning.plan import Task
+from .sharing import bytes_kept_alive, holders, is_shared
 
 FEWEST_DEFERRED_ITEMS = 1 << 16  # fewer stay in the cache, and are computed in the time that deferring takes
 MOST_DEFERRED = 64  # every write looks at them all
+MOST_EXTRA_BYTES = 16 << 20  # by which the inputs that only waiting results keep alive may outweigh those results
 MOST_RECOMPUTATIONS = 3  # of each item, on average, as part of other passes; then it is cheaper to keep the result
 MOST_BROADCAST = 8  # a result that is repeated more often than this is small beside its reader, and is kept
 MOST_NEW_KERNELS = 48  # in one call; a loop whose chains never repeat then goes on eagerly
 
 Input = TensorBase | Word
+_MEMORY = "_address", "_buffer", "_start"
 
-scopes: dict[int, int] = {}
-"""The threads that are inside a compiled function, each with the `generated_count` at its entry."""
+
+class Scope:
+    """A call of a compiled function."""
+
+    __slots__ = ("assumes_unchanged", "kernels_at_entry", "outer")
+
+    def __init__(self, assumes_unchanged: bool, outer: "Scope | None") -> None:
+        self.assumes_unchanged, self.outer, self.kernels_at_entry = assumes_unchanged, outer, generated_count()
+
+
+scopes: dict[int, Scope] = {}
+"""The threads that are inside a compiled function."""
 
 
 class Source(NamedTuple):
@@ -72,12 +88,13 @@ class Work(NamedTuple):
 class Pending:
     """What a deferred storage will hold. Its `work` is `None` once it does."""
 
-    __slots__ = ("dtype", "is_copy", "lock", "tally", "thread", "work")
+    __slots__ = ("dtype", "failure", "is_copy", "lock", "scope", "tally", "work")
 
     def __init__(self, dtype: dtype) -> None:
         self.work: Work | None = None
+        self.failure = ""
         self.dtype, self.is_copy, self.tally = dtype, False, Tally()
-        self.lock, self.thread = threading.RLock(), threading.get_ident()
+        self.lock, self.scope = threading.RLock(), scopes[threading.get_ident()]
 
 
 class DeferredStorage(UntypedStorage):
@@ -87,7 +104,7 @@ class DeferredStorage(UntypedStorage):
     _pending: Pending
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("_address", "_buffer", "_start"):
+        if name not in _MEMORY:
             raise AttributeError(f"'UntypedStorage' object has no attribute {name!r}")
         _compute(self, "it was needed in memory")
         return object.__getattribute__(self, name)
@@ -100,40 +117,106 @@ class DeferredStorage(UntypedStorage):
         return reads
 
 
+class LostStorage(UntypedStorage):
+    """One that could not be computed when its function ended. It keeps the reason, and none of its inputs."""
+
+    __slots__ = ()
+    _pending: Pending
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _MEMORY:
+            raise AttributeError(f"'UntypedStorage' object has no attribute {name!r}")
+        reason = self._pending.failure
+        raise refusal(RuntimeError, f"this tensor has no values, as the compiled call that made it failed ({reason})")
+
+
 def is_deferred(tensor: TensorBase) -> bool:
     """Whether its storage has not been computed yet."""
     return type(tensor._storage) is DeferredStorage
 
 
-def may_defer(items: int, inputs: Sequence[Input]) -> bool:
-    """A bare `TensorBase` is an array that was passed as an operand, whose owner expects it to be read at once."""
-    entry_count = scopes.get(threading.get_ident())
-    if entry_count is None or items < FEWEST_DEFERRED_ITEMS or TensorBase in map(type, inputs):
+def may_defer(items: int) -> bool:
+    """Whether this thread puts off a map of so many items."""
+    scope = scopes.get(threading.get_ident())
+    if scope is None or items < FEWEST_DEFERRED_ITEMS:
         return False
-    return generated_count() - entry_count < MOST_NEW_KERNELS
+    return generated_count() - scope.kernels_at_entry < MOST_NEW_KERNELS
+
+
+def may_change(input: TensorBase) -> bool:
+    """Whether an input could be written unseen while a result waits."""
+    return not (scopes[threading.get_ident()].assumes_unchanged or is_deferred(input)) and is_shared(input._storage)
 
 
 @contextlib.contextmanager
-def deferring() -> Iterator[None]:
-    """Defer this thread's large maps. The outermost block computes those that are still alive at its end."""
+def deferring(assume_unchanged: bool) -> Iterator[None]:
+    """Defer this thread's large maps, and at the end compute those that are still alive.
+
+    A block within another is part of it, unless it makes a promise that ends with it.
+    """
     thread = threading.get_ident()
-    if thread in scopes:
+    if (outer := scopes.get(thread)) and outer.assumes_unchanged >= assume_unchanged:
         yield
         return
+    scope = Scope(assume_unchanged, outer)
     try:
-        scopes[thread] = generated_count()
+        scopes[thread] = scope
         yield
     finally:
+        _enter(thread, outer)
+        failure = _settle(scope, "the function ended")
+    if failure:  # the function's own exception comes first
+        raise failure
+
+
+@contextlib.contextmanager
+def eagerly() -> Iterator[None]:
+    """Compute what this thread has put off, and put nothing off during the block."""
+    thread = threading.get_ident()
+    scope = innermost = scopes.get(thread)
+    try:
+        _enter(thread, None)
+        while scope:
+            for storage in _waiting_in(scope):
+                _compute(storage, "a function with compiling disabled was called")
+            scope = scope.outer
+        yield
+    finally:
+        _enter(thread, innermost)
+
+
+def _enter(thread: int, scope: Scope | None) -> None:
+    if scope:
+        scopes[thread] = scope
+    else:
         scopes.pop(thread, None)
-        for storage in deferred_storages():
-            if storage._pending.thread == thread:
-                _compute(storage, "the function ended")
+
+
+def _waiting_in(scope: Scope) -> Iterator[UntypedStorage]:
+    return (storage for storage in deferred_storages() if storage._pending.scope is scope)
+
+
+def _settle(scope: Scope, cause: str) -> Exception | None:
+    """Leave nothing of the scope waiting. Returns the first failure."""
+    failure = None
+    for storage in _waiting_in(scope):
+        try:
+            _compute(storage, cause)
+        except Exception as error:
+            failure = failure or error
+            with storage._pending.lock:
+                deferred.pop(id(storage), None)
+                storage._pending.work, storage._pending.failure = None, str(error)
+                storage.__class__ = LostStorage
+    return failure
 
 
 def new_storage(task: Task, inputs: Sequence[Input], nbytes: int, dtype: dtype, is_copy: bool) -> UntypedStorage:
     """The storage that a map will fill."""
     if len(deferred) >= MOST_DEFERRED and (oldest := next(deferred_storages(), None)) is not None:
         _compute(oldest, "too many results were waiting")
+    while (hoarder := _hoarder()) is not None:
+        _compute(hoarder, "it alone kept large inputs alive")
     storage = DeferredStorage()
     storage._nbytes, storage._writable, storage._pending = nbytes, True, Pending(dtype)
     key = id(storage)
@@ -143,13 +226,30 @@ def new_storage(task: Task, inputs: Sequence[Input], nbytes: int, dtype: dtype, 
     return storage
 
 
+def _hoarder() -> UntypedStorage | None:
+    """The waiting result that keeps most dead inputs alive, if eager code would by now hold much less memory."""
+    waiting = [(storage, work) for storage in deferred_storages() if (work := storage._pending.work) is not None]
+    sources = {id(source): source for _, work in waiting for source in work.sources if source.storage is not None}
+    readers = Counter(id(source.storage) for source in sources.values())
+    inputs = list({id(source.storage): source.storage for source in sources.values()}.values())
+    dead = {
+        id(input): bytes_kept_alive(input)
+        for count, input in zip(holders(inputs), inputs)
+        if count == readers[id(input)]
+    }
+    if sum(dead.values()) <= MOST_EXTRA_BYTES + sum(storage._nbytes for storage, _ in waiting):
+        return None
+    return max(waiting, key=lambda each: sum(dead.get(id(source.storage), 0) for source in each[1].sources))[0]
+
+
+def may_redefine(target: TensorBase) -> bool:
+    """Whether a map that writes all of `target` can be put off in place of the one that was to make it."""
+    return is_deferred(target) and target._dtype is target._storage._pending.dtype
+
+
 def redefined(target: TensorBase, task: Task, inputs: Sequence[Input], is_copy: bool) -> bool:
-    """Put off a map that writes all of a deferred `target`, if it can be. Nothing else reads that storage yet."""
+    """Put off a map that writes all of `target`, unless that is computed meanwhile. Nothing else reads it yet."""
     storage = target._storage
-    if not (
-        is_deferred(target) and may_defer(target._layout.numel, inputs) and target._dtype is storage._pending.dtype
-    ):
-        return False
     with resolved(task, inputs, also_locking=storage) as work:
         if is_deferred(target):
             _define(storage._pending, work, is_copy)
@@ -158,7 +258,7 @@ def redefined(target: TensorBase, task: Task, inputs: Sequence[Input], is_copy: 
 
 def _define(pending: Pending, work: Work, is_copy: bool) -> None:
     pending.work = work._replace(steps=(*work.steps, origin())) if listeners.get() else work
-    pending.is_copy, pending.tally = is_copy, Tally()
+    pending.is_copy, pending.tally, pending.scope = is_copy, Tally(), scopes[threading.get_ident()]
 
 
 def _compute(storage: UntypedStorage, cause: str) -> None:

@@ -22,6 +22,7 @@ from .overlap import check_writable, overlaps, unexpanded
 from .passes import PreparedPass
 from .planning.axes import Axis
 from .planning.maps import MapTask
+from .planning.plan import Task
 from .planning.sketches import PlainAxis, Sketch, sketch_map
 
 _LARGEST_SKETCH = 1 << 19  # bytes of the target; a larger pass gains from prefetching, and soon from threads
@@ -66,8 +67,8 @@ class Map(PreparedPass):
             result = assemble(cls, GpuStorage(gpu, self._nbytes), self._layout, 0, self._dtype)
             self._write_on(gpu, result, inputs)
             return result
-        if scopes and may_defer and deferral.may_defer(self._layout.numel, inputs):
-            storage = deferral.new_storage(self._task, inputs, self._nbytes, self._dtype, self._is_copy)
+        if scopes and may_defer and (later := self._for_later(inputs)):
+            storage = deferral.new_storage(*later, self._nbytes, self._dtype, self._is_copy)
         else:
             storage = allocate(self._nbytes)
             if self._nbytes:
@@ -80,9 +81,7 @@ class Map(PreparedPass):
         if gpus and (gpu := cuda.gpu_for(target, inputs, self._is_copy)):
             self._write_on(gpu, target, inputs)
             return
-        if not self._nbytes or (
-            scopes and self._covers(target) and deferral.redefined(target, self._task, inputs, self._is_copy)
-        ):
+        if not self._nbytes or (scopes and self._redefines(target, inputs)):
             return
         words: list[Word] = [address(target)]
         in_place = False
@@ -106,8 +105,23 @@ class Map(PreparedPass):
             ]
             cuda.launch(map_for(self._nodes[0], self._layout, self._dtype, ready, True)._task, target, ready)
 
-    def _covers(self, target: TensorBase) -> bool:
-        return self._nbytes == target._storage._nbytes and is_dense(self._layout)
+    def _redefines(self, target: TensorBase, inputs: Sequence[Input]) -> bool:
+        covers = self._nbytes == target._storage._nbytes and is_dense(self._layout)
+        later = covers and deferral.may_redefine(target) and self._for_later(inputs)
+        return deferral.redefined(target, *later, self._is_copy) if later else False
+
+    def _for_later(self, inputs: Sequence[Input]) -> tuple[Task, Sequence[Input]] | None:
+        """What to put off, with snapshots of inputs that may change. `None` if computing now moves no more bytes."""
+        if not deferral.may_defer(self._layout.numel):
+            return None
+        shared = {id(each): each for each in inputs if isinstance(each, TensorBase) and deferral.may_change(each)}
+        if not shared:
+            return self._task, inputs
+        if sum(unexpanded(each).nbytes for each in shared.values()) >= self._nbytes:
+            return None
+        snapshots = {key: _snapshot(each) for key, each in shared.items()}
+        inputs = [snapshots.get(id(each), each) for each in inputs]
+        return map_for(self._nodes[0], self._layout, self._dtype, inputs, self._is_copy)._task, inputs
 
 
 @memoised
@@ -174,6 +188,8 @@ def duplicate(source: T) -> T:
 
 def apart_from(target: TensorBase, operand: T) -> T:
     """`operand`, or a copy of it if writing to `target` could change it."""
-    if not overlaps(target, operand):
-        return operand
-    return broadcast(duplicate(unexpanded(operand)), operand._layout.shape)
+    return _snapshot(operand) if overlaps(target, operand) else operand
+
+
+def _snapshot(tensor: T) -> T:
+    return broadcast(duplicate(unexpanded(tensor)), tensor._layout.shape)

@@ -36,6 +36,7 @@ _REFLECTED: dict[np.ufunc, str] = {
 def array_interface(self: TensorBase) -> dict[str, Any]:
     """NumPy's array interface. It always gives strides, or Pillow would ask for a buffer, which needs Python 3.12."""
     array = _in_numpy_dtype(self, AttributeError)
+    self._storage._lend()
     return array.__array_interface__ | {"strides": array.strides}
 
 

@@ -10,7 +10,7 @@ from typing import Any, SupportsFloat, SupportsIndex
 import numpy as np
 
 from ... import dtypes, engine
-from ...base import T, TensorBase, address, assemble, blank
+from ...base import T, TensorBase, assemble, blank
 from ...errors import refusal
 from ...interop.array_likes import is_array_like, read_array_like, speaks_dlpack
 from ...interop.dlpack import import_dlpack
@@ -50,15 +50,7 @@ def construct(cls: type[T], data: Any, dtype: dtypes.dtype | None = None, copy: 
         return construct(cls, array, dtype, copy or not array.flags.writeable)
     else:
         return _from_nested(cls, data, dtype)
-    result = cast(shared, dtype or shared._dtype, copy=copy)
-    return result if isinstance(data, TensorBase) else _computed(result)
-
-
-def _computed(copy: T) -> T:
-    """`compile` must not put off a copy of another library's data, whose owner may soon reuse its memory."""
-    if engine.is_deferred(copy):
-        address(copy)
-    return copy
+    return cast(shared, dtype or shared._dtype, copy=copy)
 
 
 def construct_on(
@@ -71,8 +63,7 @@ def construct_on(
         made = construct(cls, data, dtype, copy and place is CPU)
         return placed(made, place, made._dtype)
     shared = construct(cls, data)
-    result = placed(shared, place, dtype or shared._dtype, copy=copy)
-    return result if isinstance(data, TensorBase) else _computed(result)
+    return placed(shared, place, dtype or shared._dtype, copy=copy)
 
 
 def _from_swapped(cls: type[T], stored: TensorBase, dtype: dtypes.dtype | None) -> T:

@@ -14,7 +14,7 @@ _LARGEST_TABLE = 1 << 16  # entries
 def deferred_lookup(table: T, codes: TensorBase, layout: Layout) -> T | None:
     """`table[codes]` in this layout, if it can be put off. The codes are checked now, at the cost of a pass."""
     size = table._layout.numel
-    if table.ndim != 1 or not 0 < size <= _LARGEST_TABLE or not engine.may_defer(layout.numel, [table, codes]):
+    if table.ndim != 1 or not 0 < size <= _LARGEST_TABLE or not engine.may_defer(layout.numel):
         return None
     if not holds_everywhere(as_truth, _is_within, codes, size):
         return None
