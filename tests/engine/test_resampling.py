@@ -10,7 +10,7 @@ from guards import Guarded
 import restride as rs
 import restride.nn.functional as F
 from restride.engine import threads
-from restride.engine.resampling import launch, passes, plan
+from restride.engine.resampling import launch, passes, plan, windows
 from restride.kernels.jit import Kernel
 from restride.ops.resample.interpolation import _recipe
 
@@ -51,9 +51,9 @@ def cutting(request, monkeypatch):
             monkeypatch.setattr(plan, name, value)
         monkeypatch.setattr(threads, "BYTES_PER_THREAD", 1)
         rs.set_num_threads(3)
-    launch._plan.cache_clear()
+    launch._piece.cache_clear()
     yield request.param
-    launch._plan.cache_clear()
+    launch._piece.cache_clear()
     rs.set_num_threads(count)
 
 
@@ -66,7 +66,7 @@ def expected_of(array, size, mode, antialias):
     x = rs.from_numpy(array)
     _, working, rules = _recipe(x._layout, x.dtype, size, None, mode, False, antialias)
     for axis, rule in reversed(list(enumerate(rules, 2))):
-        first, taps, weights, bits = rule.windows()
+        first, taps, weights, bits = rule.windows(range(size[axis - 2]))
         assert (np.diff(first) >= 0).all()
         assert (np.diff(first + taps) >= 0).all()
         if weights is None:
@@ -144,6 +144,24 @@ def test_signals_with_any_number_of_rows(monkeypatch, dtype, mode):
             check_between_guards(monkeypatch, noise((1, rows, 200), dtype), (size,), mode)
 
 
+@pytest.mark.usefixtures("cutting")
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "float64"])
+@pytest.mark.parametrize("mode", ["nearest", "area", "linear"])
+def test_long_signals_follow_their_windows(monkeypatch, dtype, mode):
+    for old, new in (1, 17_000), (17_000, 1), (70, 16_385), (20_001, 50):
+        x = noise((2, 3, old), dtype) / 256 if dtype == "float64" else noise((2, 3, old), dtype)
+        for view in x, x[::-1, ::-2, ::-1], x.transpose(0, 2, 1).copy().transpose(0, 2, 1):
+            check_between_guards(monkeypatch, view, (new,), mode)
+
+
+@pytest.mark.parametrize(("dtype", "mode", "antialias"), WAYS)
+def test_an_image_in_many_parts(monkeypatch, dtype, mode, antialias):
+    monkeypatch.setattr(windows, "PART_TAPS", 60)
+    monkeypatch.setattr(launch, "_boxes", launch._boxes.__wrapped__)
+    for (old, new), view in zip(IMAGE_SIZES * 2, itertools.cycle(IMAGE_VIEWS.values())):
+        check_between_guards(monkeypatch, view(noise((2, *old, 4), dtype)), new, mode, antialias)
+
+
 @pytest.mark.parametrize(
     ("shape", "dtype", "size", "mode"),
     [
@@ -169,7 +187,7 @@ def test_a_new_size_or_layout_needs_no_new_kernel(monkeypatch, dtype, mode, anti
         used = set()
         with monkeypatch.context() as patch:
             patch.setattr(Kernel, "compiled", lambda kernel, real=Kernel.compiled: used.add(kernel) or real(kernel))
-            launch._plan.cache_clear()
+            launch._piece.cache_clear()
             F.interpolate(rs.from_numpy(array), size, mode=mode, antialias=antialias)
         return {kernel for kernel in used if ".resample." in kernel.function.__module__}
 

@@ -19,6 +19,7 @@ from ..machine import usable_cpus
 from ..storage import UntypedStorage, allocate
 
 BYTES_PER_THREAD = 2 << 20  # less is done before a sleeping thread has woken
+_MOST_KEPT_SCRATCH = 8 << 20
 _BATCHES_PER_THREAD = 16  # so that a slow core takes fewer
 
 
@@ -40,7 +41,8 @@ class _Scratch(threading.local):
         """
         memory = self.memory
         if memory is None or memory._nbytes < nbytes:
-            memory = self.memory = allocate(nbytes)
+            memory = allocate(nbytes)
+            self.memory = memory if nbytes <= _MOST_KEPT_SCRATCH else None
         return memory
 
 
@@ -72,10 +74,13 @@ class _Pool:
 
     def _serve(self) -> None:
         while True:
-            job, scratch_bytes = self._jobs.get()
-            with contextlib.suppress(RuntimeError):  # without memory for scratch, leave the job to the others
-                scratch = _scratch.reserve(scratch_bytes)
-                take_part.run(address_of.run(id(job)), scratch._address, False)
+            _help_with(*self._jobs.get())
+
+
+def _help_with(job: np.ndarray, scratch_bytes: int) -> None:
+    with contextlib.suppress(RuntimeError):  # without memory for scratch, leave the job to the others
+        scratch = _scratch.reserve(scratch_bytes)
+        take_part.run(address_of.run(id(job)), scratch._address, False)
 
 
 _pool, _scratch = _Pool(), _Scratch()

@@ -63,7 +63,7 @@ class Runs(NamedTuple):
 class _Way(NamedTuple):
     loads: int  # from a row
     step: int  # the items in each
-    runs: Callable[[Positions, Positions], Runs]  # for tiles with these left and right ends
+    runs: Callable[["Reading", Positions, Positions], Runs]  # for tiles with these left and right ends
 
 
 class Reading:
@@ -74,15 +74,21 @@ class Reading:
         count, taps = len(windows.first), windows.most_taps
         whole, window = row.extent(row.pixels), row.extent(taps)
         step = chunk // 2 if 1 < window <= chunk // 2 else chunk
-        ways = [_Way(min(count * taps, row.pixels) * row.channels, 1, self._items)]
+        ways = [_Way(min(count * taps, row.pixels) * row.channels, 1, Reading._items)]
         if whole >= chunk:
-            ways += _Way(-(-whole // chunk), chunk, self._spans), _Way(count * -(-window // step), step, self._each)
-        loads, self.step, self.runs = min(ways, key=lambda way: way.loads)
+            ways += (
+                _Way(-(-whole // chunk), chunk, Reading._spans),
+                _Way(count * -(-window // step), step, Reading._each),
+            )
+        loads, self.step, self._runs = min(ways, key=lambda way: way.loads)
         self.items = loads * self.step
+
+    def runs(self, lefts: Positions, rights: Positions) -> Runs:
+        return self._runs(self, lefts, rights)  # a bound method would be a cycle, and keep the windows alive
 
     def _spans(self, lefts: Positions, rights: Positions) -> Runs:
         row, windows = self.row, self.windows
-        low, high = row.bounds(windows.first[lefts], windows.end[rights - 1])
+        low, high = row.bounds(windows.first[lefts], windows.first[rights - 1] + windows.taps[rights - 1])
         lengths = np.maximum(high - low, self.step)
         offsets = np.minimum(low, row.end - lengths)
         starts = windows.first * row.pixel_stride - offsets.repeat(rights - lefts)

@@ -1,18 +1,31 @@
-"""Memoised plans, and their launch."""
+"""Memoised plans, and their launch. A long axis is resized a part at a time, each with a plan of its own."""
 
+import itertools
 from array import array
 from time import perf_counter
+from typing import NamedTuple
 
-from ...base import T, address, blank
+from ...base import T, TensorBase, address, blank
 from ...dtypes import dtype
+from ...kernels.number_formats import Format
 from ...kernels.resample.records import Frame
 from ...kernels.resample.sweep import sweep
 from ...layout import Layout, memoised
 from ...tracing import report
 from .. import threads
-from ..budget import TableBudget
+from ..budget import MOST_PLANNED_BYTES, TableBudget
+from .passes import Passes, passes_for
 from .plan import Plan
-from .windows import Rule, Windows
+from .signals import resample_signals
+from .windows import Rule, Windows, parts_of
+
+
+class _Piece(NamedTuple):
+    """A box of the result. Offsets count bytes."""
+
+    plan: Plan
+    target_offset: int
+    source_offset: int
 
 
 def resample(source: T, layout: Layout, working: dtype | None, rules: tuple[Rule, ...]) -> T:
@@ -21,27 +34,50 @@ def resample(source: T, layout: Layout, working: dtype | None, rules: tuple[Rule
     Sums have the dtype `working`: float32 or float64, as the weights have, or uint8 under int16 weights.
     Windows that all only pick need none, and then any dtype keeps its bits.
     """
-    target = blank(type(source), layout, source._dtype)
-    if layout.numel:
-        plan = _plan(layout, source._layout, source._dtype, working, rules)
-        frame = array("q", Frame(address(target), address(source)))
-        sweep.compiled()  # compiling is no part of the pass's time
-        start = perf_counter()
-        threads.run(sweep, plan.program, frame.buffer_info()[0], plan.tasks, plan.nbytes, plan.tables.scratch_bytes)
-        report(target.nbytes, start, is_copy=False)
+    target, format = blank(type(source), layout, source._dtype), None if working is None else working._format
+    if not layout.numel:
+        return target
+    if len(rules) == 1 and (ruler := rules[0].ruler):
+        resample_signals(target, source, format, ruler)
+    else:
+        _sweep(target, source, format, rules)
     return target
 
 
+def _sweep(target: TensorBase, source: TensorBase, working: Format | None, rules: tuple[Rule, ...]) -> None:
+    passes, layout = passes_for(source._dtype._format, working, len(rules) == 3), target._layout
+    start = perf_counter()  # compiling is no part of the pass's time
+    for box in _boxes(layout, rules):
+        plan, to, at = _piece(layout, source._layout, passes, rules, box)
+        frame = array("q", Frame(address(target) + to, address(source) + at))
+        threads.run(sweep, plan.program, frame.buffer_info()[0], plan.tasks, plan.nbytes, plan.tables.scratch_bytes)
+        if plan.tables.nbytes > MOST_PLANNED_BYTES:  # it was memoised after the budget had made room, and is over it
+            _budget.spend(plan.tables.nbytes)
+    report(target.nbytes, start, is_copy=False)
+
+
 @memoised
-def _plan(target: Layout, source: Layout, dtype: dtype, working: dtype | None, rules: tuple[Rule, ...]) -> Plan:
-    plan = Plan(target, source, dtype._format, None if working is None else working._format, [*map(_windows, rules)])
+def _boxes(target: Layout, rules: tuple[Rule, ...]) -> tuple[tuple[range, ...], ...]:
+    return tuple(itertools.product(*map(parts_of, rules, target.shape[2:])))
+
+
+@memoised
+def _piece(target: Layout, source: Layout, passes: Passes, rules: tuple[Rule, ...], box: tuple[range, ...]) -> _Piece:
+    starts, axes = zip(*map(_windows, rules, box))
+    plan = Plan(target, source, passes, list(axes))
     _budget.spend(plan.tables.nbytes)
-    return plan
+    to = sum(part.start * stride for part, stride in zip(box, target.strides[2:]))
+    at = sum(start * stride for start, stride in zip(starts, source.strides[2:]))
+    return _Piece(plan, to * passes.format.itemsize, at * passes.format.itemsize)
 
 
 @memoised
-def _windows(rule: Rule) -> Windows:
-    return rule.windows()
+def _windows(rule: Rule, part: range) -> tuple[int, Windows]:
+    """The first position of the source that the part reads, and its windows, counted from there."""
+    windows = rule.windows(part)
+    start = int(windows.first[0])
+    _budget.spend(windows.nbytes)
+    return start, windows._replace(first=windows.first - start)
 
 
-_budget = TableBudget(_plan, _windows)
+_budget = TableBudget(_piece, _windows)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...kernels.jit import Kernel
-from ...kernels.number_formats import Format
 from ...kernels.resample import halving
 from ...kernels.resample.blending import BLOCK
 from ...kernels.resample.records import Band, Program, Stack, Tile, Weighting
@@ -15,7 +14,7 @@ from ...kernels.resample.turning import band_rows, chunk_items
 from ...kernels.simd import LINE
 from ...layout import Layout
 from .columns import Reading, Row
-from .passes import passes_for
+from .passes import Passes
 from .tables import Tables, whole_lines
 from .windows import Positions, Windows
 
@@ -41,18 +40,16 @@ _SINGLE = _Axis(Windows.picking(np.zeros(1, np.int64)), 0, 0)
 class Plan:
     """A resize of the axes after the first two. `program` is valid for as long as this object lives.
 
-    The target is dense, with its channels either first or last.
+    The target is dense, with its channels either first or last. The windows may cover only a box of either tensor.
     """
 
-    def __init__(
-        self, target: Layout, source: Layout, format: Format, working: Format | None, axes: list[Windows]
-    ) -> None:
+    def __init__(self, target: Layout, source: Layout, passes: Passes, axes: list[Windows]) -> None:
         self.tables = tables = Tables()
-        self._format, self._working = format, working
-        self._in_ring = in_ring = working or format
-        self._passes = passes = passes_for(format, working, is_volume=len(axes) == 3)
-        size, (batch, channels, *_, old_width) = format.itemsize, source.shape
-        strides = [stride if length > 1 else 0 for length, stride in zip(source.shape, source.strides)]
+        self._passes, self._format, self._working = passes, (format := passes.format), passes.working
+        self._in_ring = in_ring = passes.working or format
+        shape = *source.shape[:2], *(windows.span for windows in axes)
+        size, (batch, channels, *_, old_width) = format.itemsize, shape
+        strides = [stride if length > 1 else 0 for length, stride in zip(shape, source.strides)]
         # Channels that share a chunk of the source are turned together, even if the target holds them apart.
         is_interleaved = len(axes) > 1 and 0 < abs(strides[1]) < abs(strides[-1]) <= chunk_items(size)
         apart = channels if target.strides[-1] == 1 else 1
@@ -114,7 +111,8 @@ class Plan:
         )
         self.program = tables.keep(program)
         self.tasks = -(-width // tile_pixels) * program.strips
-        self.nbytes = (source_rows * (read_items + 2 * width * row.channels) + target.numel) * size  # moved, in all
+        written_items = (2 * source_rows + target_rows) * width * row.channels
+        self.nbytes = (source_rows * read_items + written_items) * size  # moved, in all
 
     def _stack(self, axis: _Axis, kernel: Kernel | None) -> Stack:
         windows, tables = axis.windows, self.tables

@@ -30,7 +30,7 @@ class Tables:
         return int(address_of.run(id(memory)))
 
     def keep_records(self, *fields: Positions) -> int:
-        return self.keep(np.array(fields, np.int64).T)
+        return self.keep(np.stack(fields, 1))
 
     def reserve(self, nbytes: int) -> int:
         """The offset of a new buffer in scratch."""

@@ -1,11 +1,16 @@
 """How one axis of a result draws on that of the source."""
 
+from fractions import Fraction
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...kernels.resample.signals import Taking
+
 Positions = NDArray[np.int64]
+
+PART_TAPS = 1 << 17  # more than a side of a photograph has, and few enough for their tables to stay in the cache
 
 
 class Windows(NamedTuple):
@@ -16,8 +21,8 @@ class Windows(NamedTuple):
 
     first: Positions
     taps: Positions
-    weights: NDArray[Any] | None = None  # a row for each window, 0 past its taps; `None` copies a single tap
-    fraction_bits: int = 0  # of int16 weights, whose rows have an even length
+    weights: NDArray[Any] | None = None  # a row for each window; `None` copies a single tap
+    fraction_bits: int = 0  # of int16 weights, whose rows have an even length and are 0 past their taps
 
     @classmethod
     def picking(cls, positions: Positions) -> "Windows":
@@ -26,6 +31,15 @@ class Windows(NamedTuple):
     @property
     def end(self) -> Positions:
         return self.first + self.taps
+
+    @property
+    def span(self) -> int:
+        """The position past the last tap."""
+        return int(self.first[-1] + self.taps[-1])
+
+    @property
+    def nbytes(self) -> int:
+        return sum(table.nbytes for table in self[:3] if isinstance(table, np.ndarray))
 
     @property
     def most_taps(self) -> int:
@@ -57,9 +71,32 @@ class Windows(NamedTuple):
         return np.arange(used_so_far[-1]) + skipped.repeat(added), first - skipped
 
 
+class Ruler(NamedTuple):
+    """Evenly spaced places in the source, one for each position of the result, and what is taken at each."""
+
+    taking: Taking
+    start: Fraction
+    step: Fraction
+
+
 class Rule(Protocol):
     """A hashable recipe for an axis's windows, under which they are memoised."""
 
-    def windows(self) -> Windows: ...
+    @property
+    def reach(self) -> int:
+        """About how many taps a window has."""
+
+    @property
+    def ruler(self) -> Ruler | None:
+        """The same windows without a table, if the axis is long and has such a form."""
+
+    def windows(self, part: range) -> Windows:
+        """Those of these positions of the result."""
 
     def __hash__(self) -> int: ...
+
+
+def parts_of(rule: Rule, size: int) -> list[range]:
+    """An axis of the result, in parts whose tables are small however long it is."""
+    count = -(-size // max(PART_TAPS // rule.reach, 1))
+    return [range(size * index // count, size * (index + 1) // count) for index in range(count)]

@@ -37,20 +37,20 @@ class Blend(NamedTuple):
 
         def product(index: Integer) -> list[Lanes]:
             weight = (weights + index * self.working.itemsize).load(scalar, 1).pick([0] * lanes)
-            return [_load(tap(index), self.source, lanes).to(scalar) * weight]
+            return [loaded(tap(index), self.source, lanes).to(scalar) * weight]
 
         (total,) = summed(product, taps, 1)
-        return _rounded(total, self.target)
+        return rounded(total, self.target)
 
 
-def _load(address: Integer, format: Format, count: int) -> Lanes:
+def loaded(address: Integer, format: Format, count: int) -> Lanes:
     if format.bits >= 32:
         return address.load(f"f{format.bits}", count)
     codes = address.load(f"u{format.bits}", count)
     return widen(codes, format) if format.mantissa else codes.to("i32")
 
 
-def _rounded(values: Lanes, format: Format) -> Lanes:
+def rounded(values: Lanes, format: Format) -> Lanes:
     if format.bits >= 32:
         return values.to(f"f{format.bits}")
     if format.mantissa:

@@ -1,0 +1,36 @@
+"""The launch of a resize of long signals, which needs no tables."""
+
+import math
+from array import array
+from fractions import Fraction
+from time import perf_counter
+
+from ...base import TensorBase, address
+from ...kernels.number_formats import Format
+from ...kernels.resample.records import Frame
+from ...kernels.resample.signals import STRETCH, Signals, stepper
+from ...tracing import report
+from .. import threads
+from .windows import Ruler
+
+_SAMPLE_COST = 16  # a sample takes about as long as copying so many bytes
+
+
+def resample_signals(target: TensorBase, source: TensorBase, working: Format | None, ruler: Ruler) -> None:
+    """Both have three axes."""
+    (batch, channels, old), new, format = source._layout.shape, target._layout.shape[2], source._dtype._format
+    unit = math.lcm(ruler.start.denominator, ruler.step.denominator)
+    lengths = ruler.start, ruler.step, min(ruler.step * STRETCH, Fraction(old))
+    places = [part for length in lengths for part in divmod(int(length * unit), unit)]
+    strides = [
+        stride * format.itemsize if size > 1 else 0
+        for layout in (source._layout, target._layout)
+        for size, stride in zip(layout.shape, layout.strides)
+    ]
+    program = array("q", Signals._make((old, new, unit, *places, channels, *strides)))
+    frame = array("q", Frame(address(target), address(source)))
+    (kernel := stepper(ruler.taking, format, working)).compiled()
+    start, tasks = perf_counter(), batch * channels * -(-new // STRETCH)
+    cost = target._layout.numel * _SAMPLE_COST + source.nbytes * (ruler.taking == "mean")
+    threads.run(kernel, program.buffer_info()[0], frame.buffer_info()[0], tasks, cost, 0)
+    report(target.nbytes, start, is_copy=False)
