@@ -82,6 +82,22 @@ def _check_accesses(function, room):
             instruction.replace_usage(pointer, builder.inttoptr(checked, kind.as_pointer()))
 
 
+def _canonicalise_nans(function):
+    """A NaN that a GPU computes or converts has every bit set but the sign, unless it is a float64."""
+    builder, instructions = ir.IRBuilder(), [each for block in function.blocks for each in block.instructions]
+    for place, instruction in enumerate(instructions):
+        bits = {"half": 16, "float": 32}.get(str(getattr(instruction.type, "element", "")))
+        if bits and instruction.opname in ("fadd", "fsub", "fmul", "fdiv", "fpext", "fptrunc"):
+            builder.position_after(instruction)
+            ones = ir.VectorType(ir.IntType(bits), instruction.type.count)(
+                [2 ** (bits - 1) - 1] * instruction.type.count
+            )
+            is_nan = builder.fcmp_unordered("uno", instruction, instruction)
+            canonical = builder.select(is_nan, builder.bitcast(ones, instruction.type), instruction)
+            for user in instructions[place + 1 :]:
+                user.replace_usage(instruction, canonical)
+
+
 def _define_intrinsics(module):
     def state(builder, field):
         return builder.inttoptr(I64(_STATE + 8 * field), I64.as_pointer())
@@ -112,6 +128,7 @@ class HostKernel:
         function, room = module.get_global(NAME), module.get_global("room")
         self.argument_count, self.shared_bytes = len(function.args), room.value_type.count
         function.calling_convention = ""
+        _canonicalise_nans(function)
         _check_accesses(function, room)
         _define_intrinsics(module)
         triple, cpu, features = codegen().magic_tuple()

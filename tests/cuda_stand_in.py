@@ -6,6 +6,7 @@ Launches and frees are only queued, and run when something waits for them. A fau
 import ctypes
 import mmap
 import os
+import struct
 import threading
 import traceback
 from collections import deque
@@ -63,11 +64,22 @@ def answer(pointer, value, kind=c_uint64):
     kind.from_address(pointer).value = value
 
 
+class _Thread(threading.local):
+    def __init__(self):
+        self.contexts = []
+
+    @property
+    def gpu(self):
+        return self.contexts[-1]
+
+
 class StandIn:
     def __init__(self, gpus=GPUS):
-        self.gpus, self.fault, self.refusals, self.trims = gpus, None, [], 0
+        self.gpus, self.fault, self.refusals = gpus, None, []
+        self.pooled_bytes = 0  # freed, and not yet given back to the system
+        self.attributes = [{16: MULTIPROCESSORS, 75: 7, 76: 5, 115: 1} for _ in range(gpus)]
         self.memory, self.queue, self.events, self.waits = {}, deque(), {}, {}
-        self._queued, self._handles, self._process, self._thread = 0, {}, None, threading.local()
+        self._queued, self._handles, self._process, self._thread = 0, {}, None, _Thread()
         self._lock, self._is_running = threading.RLock(), False
         self.library = type("Library", (), {})()
         self._callbacks = [self._export(name) for name in dir(self) if name.startswith("cu")]
@@ -79,7 +91,7 @@ class StandIn:
             try:
                 with self._lock:
                     require(name in ("cuInit", "cuGetErrorName") or self._process == os.getpid(), "NOT_INITIALIZED")
-                    require(not needs_context or hasattr(self._thread, "gpu"), "INVALID_CONTEXT")
+                    require(not needs_context or self.contexts, "INVALID_CONTEXT")
                     if self.fault and needs_context:
                         raise Refused(self.fault)
                     method(*arguments)
@@ -96,6 +108,11 @@ class StandIn:
         return callback
 
     # What another library on the GPU would do.
+
+    @property
+    def contexts(self):
+        """The GPUs of this thread's stack of contexts."""
+        return self._thread.contexts
 
     def allocate(self, nbytes, gpu=0):
         require(nbytes + sum(map(len, self.memory.values())) <= CAPACITY, "OUT_OF_MEMORY")
@@ -118,6 +135,10 @@ class StandIn:
     def reach(self, stream):
         """Run only the work that comes before what is put on `stream` now."""
         self._run(self._queued if stream == LEGACY_STREAM else self.waits.get(stream, 0))
+
+    def _free(self, address):
+        self.pooled_bytes += len(self.memory[address])
+        self.release(address)
 
     def _enqueue(self, work):
         self._queued += 1
@@ -166,8 +187,8 @@ class StandIn:
 
     @exported(c_void_p, c_int, c_int, needs_context=False)
     def cuDeviceGetAttribute(self, value, attribute, gpu):
-        require(attribute == 16 and 0 <= gpu < self.gpus)
-        answer(value, MULTIPROCESSORS, c_int)
+        require(0 <= gpu < self.gpus and attribute in self.attributes[gpu])
+        answer(value, self.attributes[gpu][attribute], c_int)
 
     @exported(c_void_p, c_int, needs_context=False)
     def cuDevicePrimaryCtxRetain(self, context, gpu):
@@ -175,15 +196,26 @@ class StandIn:
         self._handle(context, ("context", gpu))
 
     @exported(c_void_p, needs_context=False)
-    def cuCtxSetCurrent(self, context):
-        (self._thread.gpu,) = self._behind(context, "context")
+    def cuCtxPushCurrent_v2(self, context):
+        self.contexts.extend(self._behind(context, "context"))
+
+    @exported(c_void_p, needs_context=False)
+    def cuCtxPopCurrent_v2(self, _context):
+        require(self.contexts, "INVALID_CONTEXT")
+        self.contexts.pop()
+
+    @exported(c_void_p, needs_context=False)
+    def cuThreadExchangeStreamCaptureMode(self, mode):
+        require(c_int.from_address(mode).value in range(3))
 
     @exported()
     def cuCtxSynchronize(self):
         self._wait()
 
-    @exported(c_void_p, c_int, needs_context=False)
-    def cuDeviceGetDefaultMemPool(self, pool, gpu):
+    @exported(c_void_p, c_void_p)
+    def cuMemPoolCreate(self, pool, properties):
+        *kinds, gpu, reserved = struct.unpack("4i72s", ctypes.string_at(properties, 88))
+        require(kinds == [1, 0, 1] and not any(reserved) and self.attributes[gpu][115])
         self._handle(pool, ("pool", gpu))
 
     @exported(c_void_p, c_int, c_void_p)
@@ -193,17 +225,17 @@ class StandIn:
     @exported(c_void_p, c_size_t)
     def cuMemPoolTrimTo(self, pool, _nbytes):
         self._behind(pool, "pool")
-        self.trims += 1
+        self.pooled_bytes = 0
 
-    @exported(c_void_p, c_size_t, c_void_p)
-    def cuMemAllocAsync(self, address, nbytes, stream):
-        require(stream == LEGACY_STREAM)
+    @exported(c_void_p, c_size_t, c_void_p, c_void_p)
+    def cuMemAllocFromPoolAsync(self, address, nbytes, pool, stream):
+        require(stream == LEGACY_STREAM and self._behind(pool, "pool") == (self._thread.gpu,))
         answer(address, self.allocate(nbytes, self._thread.gpu) if nbytes else 0)
 
     @exported(c_uint64, c_void_p)
     def cuMemFreeAsync(self, address, stream):
         require(stream == LEGACY_STREAM and address in self.memory)
-        self._enqueue(lambda: self.release(address))
+        self._enqueue(lambda: self._free(address))
 
     @exported(c_uint64, c_void_p, c_size_t)
     def cuMemcpyHtoD_v2(self, target, source, nbytes):
@@ -255,6 +287,11 @@ class StandIn:
         self.waits[stream] = self.events[event]
 
     @exported(c_void_p)
+    def cuEventSynchronize(self, event):
+        require(event in self.events)
+        self._run(self.events[event])
+
+    @exported(c_void_p)
     def cuEventDestroy_v2(self, event):
         require(self.events.pop(event, None) is not None)
 
@@ -272,7 +309,6 @@ def forget_driver():
     launch._loaded.cache_clear()
     driver._driver.cache_clear()
     driver.gpus.clear()
-    vars(driver._thread).clear()
 
 
 def install(patch, gpus=GPUS):
@@ -280,5 +316,6 @@ def install(patch, gpus=GPUS):
     stand_in.library.stand_in = stand_in  # tensors that outlive a test still call it
     forget_driver()
     patch.setattr(driver, "open_library", lambda: stand_in.library)
+    patch.setattr(driver._janitor, "_chore", lambda since: None)  # queued work must not run behind a test's back
     patch.setattr(kernels, "ptx", _ptx_with_its_ir)
     return stand_in

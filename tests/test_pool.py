@@ -1,6 +1,8 @@
 """Large dead buffers are reused, within a bound, and never while anything still holds them."""
 
 import gc
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -13,7 +15,8 @@ MIB = 1 << 20
 
 
 @pytest.fixture(autouse=True)
-def _empty_pool():
+def _empty_pool(monkeypatch):
+    monkeypatch.setattr(pool._pool._janitor, "_chore", lambda since: None)  # however slow the machine is
     limit = restride.get_cache_limit()
     gc.collect()
     restride.empty_cache()
@@ -26,7 +29,7 @@ def sevens(mebibytes=4):
 
 
 def idle_bytes():
-    return sum(map(len, pool._pool._idle.values()))
+    return sum(len(block) for block, _ in pool._pool._idle.copy().values())
 
 
 def test_a_dead_buffer_is_reused_but_zeros_stay_zero():
@@ -81,3 +84,53 @@ def test_ever_new_sizes_do_not_pile_up():
 def test_a_bad_limit_is_refused():
     with pytest.raises(ValueError, match=r"set_cache_limit: .*-1"):
         restride.set_cache_limit(-1)
+
+
+IDLING = """
+import os, time, restride
+from restride import janitor
+
+def resident():
+    with open("/proc/self/statm") as file:
+        return int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE") >> 20
+
+def drop_and_idle():
+    before, pins = resident(), []
+    tensors = [(restride.ones(1 << 20), pins.append(bytearray(50_000))) for _ in range(48)]
+    assert resident() > before + 150
+    del tensors
+    deadline = time.monotonic() + 60
+    while resident() > before + 40 or janitor_of_the_pool._on_duty.locked():
+        assert time.monotonic() < deadline, resident() - before
+        time.sleep(0.01)
+
+janitor.IDLE_SECONDS, janitor_of_the_pool = 0.05, restride.pool._pool._janitor
+restride.ones(1 << 20), restride.empty(7 << 20), restride.empty_cache()  # from now on glibc serves these from its heap
+drop_and_idle()
+restride.ones(1 << 20)
+if not os.fork():
+    drop_and_idle()
+    os._exit(0)
+assert os.wait()[1] == 0
+alive_at_exit = restride.ones(1 << 20)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_idle_memory_goes_back_to_the_system_also_in_a_forked_child():
+    run = subprocess.run([sys.executable, "-W", "ignore", "-c", IDLING], capture_output=True, text=True, timeout=300)
+    assert (run.returncode, run.stderr) == (0, "")
+
+
+def test_only_what_has_lain_idle_goes_back():
+    old, new = sevens(4), sevens(8)
+    del old
+    since = pool._pool._janitor.now()
+    del new
+    pool._pool.release(since)
+    assert 8 * MIB <= idle_bytes() < 12 * MIB
+
+
+def test_the_limit_follows_the_usable_memory(monkeypatch):
+    monkeypatch.setattr(pool, "usable_memory", lambda: 512 * MIB)
+    assert pool._Pool().limit == 64 * MIB

@@ -15,7 +15,7 @@ def is_available() -> bool:
 
 
 def device_count() -> int:
-    """How many GPUs NVIDIA's driver finds, or 0 without a driver."""
+    """How many NVIDIA GPUs can be used, counting from `cuda:0`. It is 0 without a driver."""
     return gpu_count()
 
 

@@ -5,7 +5,7 @@ block comes back only when the last of them has gone. That can happen on any thr
 there is no lock: taking a block out of the dict is one atomic step.
 """
 
-import contextlib
+import math
 import os
 import tracemalloc
 from typing import Any
@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 
 from .arguments import as_int
 from .errors import refusal
+from .janitor import Janitor
+from .machine import trim_heap, usable_memory
 
 SMALLEST_BLOCK = 1 << 20  # the C library reuses smaller ones by itself
 _KEPT_WHILE_GROWING = 128 << 20  # the most that idle blocks add to the process's peak
@@ -25,39 +27,49 @@ _SHARE_OF_MEMORY = 8
 Block = NDArray[np.uint8]
 
 
-def _default_limit() -> int:
-    with contextlib.suppress(AttributeError, ValueError, OSError):
-        return min(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // _SHARE_OF_MEMORY, _LARGEST_DEFAULT_LIMIT)
-    return _LARGEST_DEFAULT_LIMIT
-
-
 class _Pool:
     def __init__(self) -> None:
-        self.limit = _default_limit()
-        self._idle: dict[int, Block] = {}  # longest idle first
+        self.limit = min(usable_memory() // _SHARE_OF_MEMORY, _LARGEST_DEFAULT_LIMIT)
+        self._idle: dict[int, tuple[Block, float]] = {}  # and since when; longest idle first
+        self._janitor, self._has_freed = Janitor(self.release), False
 
     def take(self, size: int) -> Block | None:
-        for key, block in reversed(self._idle.copy().items()):
+        for key, (block, _) in reversed(self._idle.copy().items()):
             if len(block) == size and self._idle.pop(key, None) is not None:
                 return block
         return None
 
     def give_back(self, block: Block) -> None:
         if len(block) <= self.limit:
-            self._idle[id(block)] = block
+            self._idle[id(block)] = block, self._janitor.now()
             self.shrink_to(self.limit)
+            self._janitor.remind()
 
     def shrink_to(self, nbytes: int) -> None:
         idle = self._idle.copy()
-        excess = sum(map(len, idle.values())) - nbytes
-        for key, block in idle.items():
+        excess = sum([len(block) for block, _ in idle.values()]) - nbytes
+        for key, (block, _) in idle.items():
             if excess <= 0:
                 break
-            self._idle.pop(key, None)
+            self._free(key)
             excess -= len(block)
+
+    def release(self, since: float) -> None:
+        """Give the system what has been idle since then."""
+        for key in [key for key, (_, idle_since) in self._idle.copy().items() if idle_since <= since]:
+            self._free(key)
+        if self._has_freed:
+            self._has_freed = False
+            trim_heap()
+
+    def _free(self, key: int) -> None:
+        self._idle.pop(key, None)
+        self._has_freed = True
 
 
 _pool = _Pool()
+if hasattr(os, "register_at_fork"):  # a child would have to copy each page, and has no janitor to free them
+    os.register_at_fork(after_in_child=lambda: _pool.shrink_to(0))
 
 
 class Loan:
@@ -87,12 +99,12 @@ def borrow(nbytes: int, zeroed: bool) -> Block:
 
 
 def empty_cache() -> None:
-    """Give the memory that is kept for reuse back to the system."""
-    _pool.shrink_to(0)
+    """Give the memory that is kept for reuse back to the system now, and not after some idle seconds."""
+    _pool.release(math.inf)
 
 
 def get_cache_limit() -> int:
-    """The most bytes of dead tensors that are kept for reuse. It starts as 1 GiB, at most 1/8 of the memory."""
+    """The most bytes of dead tensors that are kept for reuse. It starts as 1 GiB, at most 1/8 of usable memory."""
     return _pool.limit
 
 

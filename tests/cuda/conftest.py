@@ -28,6 +28,7 @@ def _driver(monkeypatch):
     stand_in.reach(1)
     forget_driver()
     assert not stand_in.fault
+    assert not stand_in.contexts
     assert not set(stand_in.refusals) - {"CUDA_ERROR_OUT_OF_MEMORY"}
 
 

@@ -209,3 +209,12 @@ def test_assert_close_compares_devices_unless_told_not_to():
     rs.testing.assert_close(values.cuda(), values, check_device=False)
     with pytest.raises(AssertionError, match="the devices differ: cuda:0 and cpu"):
         rs.testing.assert_close(values.cuda(), values)
+
+
+@pytest.mark.parametrize(
+    "dtype", ["bfloat16", "float16", "float8_e4m3fn", "float8_e5m2fnuz", "float8_e8m0fnu", "uint8"]
+)
+def test_a_nan_that_the_gpu_computes_stays_one(dtype):
+    x, zero = rs.tensor([float("nan"), float("inf"), 1], dtype=rs.bfloat16), rs.tensor(0, dtype=rs.bfloat16)
+    on_gpu, on_cpu = (rs.convert(each, dtype, scale=zero).cpu().float().numpy() for each in (x.cuda(), x))
+    np.testing.assert_array_equal(on_gpu, on_cpu)

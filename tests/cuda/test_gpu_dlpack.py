@@ -68,7 +68,7 @@ def test_lending_orders_the_consumers_stream(stand_in, stream):
     del capsule
     rs.cuda.synchronize()
     assert address not in stand_in.memory
-    assert not stand_in.events
+    assert len(stand_in.events) == 1  # which marks the last free
 
 
 def test_a_consumer_may_decline_the_ordering(stand_in):

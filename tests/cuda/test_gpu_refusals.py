@@ -15,6 +15,7 @@ import pytest
 from snippets import cases
 
 import restride as rs
+from restride import janitor
 from restride.engine.cuda import driver, launch
 
 MODULES = runpy.run_path(str(Path(__file__).parents[2] / "docs" / "write_api.py"))["MODULES"]
@@ -186,7 +187,39 @@ def test_memory_is_given_back(stand_in):
     launch._plan.cache_clear()
     gc.collect()
     rs.cuda.empty_cache()
-    assert (stand_in.memory, stand_in.trims) == ({}, 1)
+    assert (stand_in.memory, stand_in.pooled_bytes) == ({}, 0)
+
+
+def test_idle_memory_is_given_back_unasked(stand_in, monkeypatch):
+    done = threading.Event()
+    monkeypatch.setattr(janitor, "IDLE_SECONDS", 0.01)
+    monkeypatch.setattr(driver, "_janitor", janitor.Janitor(lambda since: (driver._trim_all(since), done.set())))
+    x = rs.empty(1000, device="cuda:1")
+    assert stand_in.memory
+    del x
+    assert done.wait(60)
+    assert (stand_in.memory, stand_in.pooled_bytes) == ({}, 0)
+
+
+def test_no_call_changes_the_callers_context(stand_in):
+    stand_in.contexts.append(0)
+    x = rs.ones(3, 3, device="cuda:1").t().half()
+    x.tolist(), x.__dlpack__(stream=7), rs.cuda.synchronize(), rs.cuda.empty_cache()
+    with pytest.raises(RuntimeError, match="out of memory"):
+        rs.empty(2**45, device="cuda:1")
+    del x
+    assert stand_in.contexts.pop() == 0
+    assert not stand_in.contexts
+
+
+@pytest.mark.parametrize(("attributes", "reason"), [({76: 0}, "capability is 7.0"), ({115: 0}, "no memory pools")])
+@pytest.mark.parametrize("unfit", [0, 1])
+def test_a_gpu_that_cannot_be_used_is_not_counted(stand_in, unfit, attributes, reason):
+    stand_in.attributes[unfit] |= attributes
+    assert rs.cuda.device_count() == unfit
+    with pytest.raises(RuntimeError, match=f"^ones: cuda:{unfit} cannot be used, .*{reason}"):
+        rs.ones(2, device=f"cuda:{unfit}")
+    assert rs.ones(2, device=f"cuda:{1 - unfit}").tolist() == [1, 1]
 
 
 def test_the_driver_is_not_loaded_until_a_gpu_is_asked_for(stand_in):

@@ -92,6 +92,8 @@ def _narrow_to_exponent(magnitude: Lanes, format: Format) -> Lanes:
 
 def narrow_tidy(values: Lanes) -> Lanes:
     """`narrow` to bfloat16 in half the steps, where any NaN has only zeros in the bits that are dropped."""
+    if values.builder.module.triple.startswith("nvptx"):  # whose arithmetic gives a NaN of all ones
+        return narrow(values, BFLOAT16)
     dropped = FLOAT32.mantissa - BFLOAT16.mantissa
     return (_add_half(values.view("i32"), dropped) >> dropped).to("u16")
 

@@ -6,33 +6,42 @@ All work goes to the legacy default stream of the primary context, which PyTorch
 import contextlib
 import ctypes
 import os
+import struct
 import sys
-import threading
-from collections.abc import Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from ctypes import byref, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from functools import cache
 from typing import Any
 
 from ...errors import refusal
+from ...janitor import Janitor
 from ...scope import device
 
 STREAM = 1  # the legacy default stream, to the driver and in DLPack alike
 
 _LIBRARY = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
 _OUT_OF_MEMORY, _NOT_INITIALIZED, _NO_DEVICE = 2, 3, 100
-_MULTIPROCESSOR_COUNT, _RELEASE_THRESHOLD, _WITHOUT_TIMING = 16, 4, 2
+_MULTIPROCESSOR_COUNT, _CAPABILITY_MAJOR, _CAPABILITY_MINOR, _HAS_MEMORY_POOLS = 16, 75, 76, 115
+_PINNED, _ON_A_DEVICE, _RELEASE_THRESHOLD = 1, 1, 4
+_SLEEPING, _WITHOUT_TIMING, _RELAXED_CAPTURE = 1, 2, 2
+_POOL_PROPERTIES = struct.Struct("4i72x")  # the kind of memory, of handles and of location, and the location
+_TURING = 7, 5
+_KEPT_PAST_A_WAIT = 1 << 30  # a larger pool gives back what is free whenever the host waits for the GPU
 _SIGNATURES: dict[str, list[Any]] = {
     "cuInit": [c_uint],
     "cuGetErrorName": [c_int, c_void_p],
     "cuDeviceGetCount": [c_void_p],
     "cuDeviceGetAttribute": [c_void_p, c_int, c_int],
     "cuDevicePrimaryCtxRetain": [c_void_p, c_int],
-    "cuCtxSetCurrent": [c_void_p],
+    "cuCtxPushCurrent_v2": [c_void_p],
+    "cuCtxPopCurrent_v2": [c_void_p],
+    "cuThreadExchangeStreamCaptureMode": [c_void_p],
     "cuCtxSynchronize": [],
-    "cuDeviceGetDefaultMemPool": [c_void_p, c_int],
+    "cuMemPoolCreate": [c_void_p, c_char_p],
     "cuMemPoolSetAttribute": [c_void_p, c_int, c_void_p],
     "cuMemPoolTrimTo": [c_void_p, c_size_t],
-    "cuMemAllocAsync": [c_void_p, c_size_t, c_void_p],
+    "cuMemAllocFromPoolAsync": [c_void_p, c_size_t, c_void_p, c_void_p],
     "cuMemFreeAsync": [c_uint64, c_void_p],
     "cuMemcpyHtoD_v2": [c_uint64, c_void_p, c_size_t],
     "cuMemcpyDtoH_v2": [c_void_p, c_uint64, c_size_t],
@@ -42,6 +51,7 @@ _SIGNATURES: dict[str, list[Any]] = {
     "cuLaunchKernel": [c_void_p, *[c_uint] * 7, c_void_p, c_void_p, c_void_p],
     "cuEventCreate": [c_void_p, c_uint],
     "cuEventRecord": [c_void_p, c_void_p],
+    "cuEventSynchronize": [c_void_p],
     "cuEventDestroy_v2": [c_void_p],
     "cuStreamWaitEvent": [c_void_p, c_void_p, c_uint],
 }
@@ -59,7 +69,17 @@ def open_library() -> Any:
     return ctypes.CDLL(_LIBRARY)
 
 
-class _Driver:
+class _Caller(ABC):
+    @abstractmethod
+    def call(self, name: str, *arguments: Any) -> None: ...
+
+    def ask(self, kind: Any, name: str, *arguments: Any) -> Any:
+        """The answer of a call that writes it through its first argument."""
+        self.call(name, byref(answer := kind()), *arguments)
+        return answer.value
+
+
+class _Driver(_Caller):
     def __init__(self) -> None:
         try:
             self._library, self.process = open_library(), os.getpid()
@@ -74,6 +94,7 @@ class _Driver:
             if error.status != _NO_DEVICE:
                 raise
             self.count = 0
+        self.obstacles = [*map(self._obstacle, range(self.count))]
 
     def call(self, name: str, *arguments: Any) -> None:
         if status := getattr(self._library, name)(*arguments):
@@ -83,43 +104,53 @@ class _Driver:
             error.status = status
             raise error
 
-    def ask(self, kind: Any, name: str, *arguments: Any) -> Any:
-        self.call(name, byref(answer := kind()), *arguments)
-        return answer.value
+    def attribute(self, attribute: int, index: int) -> int:
+        return int(self.ask(c_int, "cuDeviceGetAttribute", attribute, index))
+
+    def _obstacle(self, index: int) -> str | None:
+        """Why this GPU cannot be used."""
+        major, minor = (self.attribute(part, index) for part in (_CAPABILITY_MAJOR, _CAPABILITY_MINOR))
+        if (major, minor) < _TURING:
+            return f"its compute capability is {major}.{minor}, and restride needs 7.5 (Turing) or later"
+        if not self.attribute(_HAS_MEMORY_POOLS, index):
+            return "its driver offers no memory pools, as is so for some virtual GPUs and in TCC mode"
+        return None
 
 
-_driver, _thread = cache(_Driver), threading.local()
+_driver = cache(_Driver)
 
 
-class Gpu:
-    """Get one from `gpu_at`."""
+class Gpu(_Caller):
+    """Get one from `gpu_at`. Its pool is its own, since other libraries rely on the settings of the default one."""
 
     def __init__(self, index: int) -> None:
         self.device, self._driver = device("cuda", index), _driver()
         self._context = self._driver.ask(c_void_p, "cuDevicePrimaryCtxRetain", index)
-        driver = self._current()
-        self._multiprocessors: int = driver.ask(c_int, "cuDeviceGetAttribute", _MULTIPROCESSOR_COUNT, index)
-        self._pool = driver.ask(c_void_p, "cuDeviceGetDefaultMemPool", index)
-        driver.call("cuMemPoolSetAttribute", self._pool, _RELEASE_THRESHOLD, byref(c_uint64(2**63)))  # keep it all
+        self._multiprocessors = self._driver.attribute(_MULTIPROCESSOR_COUNT, index)
+        self._pool = self.ask(c_void_p, "cuMemPoolCreate", _POOL_PROPERTIES.pack(_PINNED, 0, _ON_A_DEVICE, index))
+        self.call("cuMemPoolSetAttribute", self._pool, _RELEASE_THRESHOLD, byref(c_uint64(_KEPT_PAST_A_WAIT)))
+        self._last_free = self.ask(c_void_p, "cuEventCreate", _WITHOUT_TIMING | _SLEEPING)
 
     @property
     def is_inherited(self) -> bool:
         """Whether this process is a forked child, in which the GPU and its memory are still the parent's."""
         return os.getpid() != self._driver.process
 
-    def _current(self) -> _Driver:
-        """Each thread has its own current context, and another library may have changed it."""
+    def call(self, name: str, *arguments: Any) -> None:
+        """In this GPU's context. The thread then has its own again, so a finaliser may call at any moment."""
         if self.is_inherited:
             raise refusal(DriverError, _FORKED)
-        _thread.gpu = self
-        self._driver.call("cuCtxSetCurrent", self._context)
-        return self._driver
+        self._driver.call("cuCtxPushCurrent_v2", self._context)
+        try:
+            self._driver.call(name, *arguments)
+        finally:
+            self._driver.ask(c_void_p, "cuCtxPopCurrent_v2")
 
     def allocate(self, nbytes: int) -> int:
         """The address of new memory, aligned for any access."""
         for _ in range(2 if nbytes < 2**63 else 0):
             try:
-                return int(self._current().ask(c_uint64, "cuMemAllocAsync", max(nbytes, 1), STREAM))
+                return int(self.ask(c_uint64, "cuMemAllocFromPoolAsync", max(nbytes, 1), self._pool, STREAM))
             except DriverError as error:
                 if error.status != _OUT_OF_MEMORY:
                     raise
@@ -128,40 +159,40 @@ class Gpu:
 
     def free(self, address: int) -> None:
         """Once the work so far is done."""
-        self._current().call("cuMemFreeAsync", address, STREAM)
+        self.call("cuMemFreeAsync", address, STREAM)
+        self.call("cuEventRecord", self._last_free, STREAM)
+        _janitor.remind()
 
     def trim(self) -> None:
-        """Give freed memory back to the system."""
-        self.synchronize()
-        self._driver.call("cuMemPoolTrimTo", self._pool, 0)
+        """Give freed memory back to the system. A free counts only once the host has seen it happen."""
+        self.call("cuEventSynchronize", self._last_free)
+        self.call("cuMemPoolTrimTo", self._pool, 0)
 
     def upload(self, target: int, source: int, nbytes: int) -> None:
-        self._current().call("cuMemcpyHtoD_v2", target, source, nbytes)
+        self.call("cuMemcpyHtoD_v2", target, source, nbytes)
 
     def download(self, target: int, source: int, nbytes: int) -> None:
         """It waits for the work so far."""
-        self._current().call("cuMemcpyDtoH_v2", target, source, nbytes)
+        self.call("cuMemcpyDtoH_v2", target, source, nbytes)
 
     def synchronize(self) -> None:
         """Wait for the work of every stream."""
-        self._current().call("cuCtxSynchronize")
+        self.call("cuCtxSynchronize")
 
     def hold_back(self, stream: int) -> None:
         """Make another stream wait for the work so far."""
-        driver = self._current()
-        event = driver.ask(c_void_p, "cuEventCreate", _WITHOUT_TIMING)
+        event = self.ask(c_void_p, "cuEventCreate", _WITHOUT_TIMING)
         try:
-            driver.call("cuEventRecord", event, STREAM)
-            driver.call("cuStreamWaitEvent", stream, event, 0)
+            self.call("cuEventRecord", event, STREAM)
+            self.call("cuStreamWaitEvent", stream, event, 0)
         finally:
-            driver.call("cuEventDestroy_v2", event)
+            self.call("cuEventDestroy_v2", event)
 
     def load(self, ptx: str, name: str, threads: int) -> tuple[int, int]:
         """A kernel, and how many of its blocks the GPU holds at once."""
-        driver = self._current()
-        module = driver.ask(c_void_p, "cuModuleLoadData", ptx.encode())
-        kernel = driver.ask(c_void_p, "cuModuleGetFunction", module, name.encode())
-        each = driver.ask(c_int, "cuOccupancyMaxActiveBlocksPerMultiprocessor", kernel, threads, 0)
+        module = self.ask(c_void_p, "cuModuleLoadData", ptx.encode())
+        kernel = self.ask(c_void_p, "cuModuleGetFunction", module, name.encode())
+        each = self.ask(c_int, "cuOccupancyMaxActiveBlocksPerMultiprocessor", kernel, threads, 0)
         return kernel, max(each, 1) * self._multiprocessors
 
     def launch(self, kernel: int, blocks: int, threads: int, words: bytes) -> None:
@@ -169,31 +200,35 @@ class Gpu:
         first = ctypes.addressof(values := ctypes.create_string_buffer(words))
         pointers: Sequence[int] = range(first, first + len(values) - 1, 8)
         arguments = (c_void_p * len(pointers))(*pointers)
-        self._current().call("cuLaunchKernel", kernel, blocks, 1, 1, threads, 1, 1, 0, STREAM, arguments, None)
+        self.call("cuLaunchKernel", kernel, blocks, 1, 1, threads, 1, 1, 0, STREAM, arguments, None)
 
 
-@contextlib.contextmanager
-def interrupting() -> Iterator[None]:
-    """For a finaliser, which may run between another call's choice of a context and its use."""
-    interrupted = getattr(_thread, "gpu", None)
-    try:
-        yield
-    finally:
-        if interrupted is not None:
-            interrupted._current()
+def _trim_all(_since: float) -> None:
+    """A pool does not tell what has been idle for how long, so a busy one maps its memory anew once in a period."""
+    for gpu in list(gpus.values()):
+        with contextlib.suppress(DriverError):  # a GPU that has failed says so at its next use
+            # Or this thread's wait would spoil a graph that another library is capturing.
+            gpu.call("cuThreadExchangeStreamCaptureMode", byref(c_int(_RELAXED_CAPTURE)))
+            gpu.trim()
+
+
+_janitor = Janitor(_trim_all)
 
 
 def gpu_count() -> int:
-    """0 if there is no driver that works."""
+    """How many GPUs can be used, counting from the first until one cannot. 0 if there is no driver that works."""
     try:
-        return _driver().count
+        obstacles = _driver().obstacles
     except DriverError:
         return 0
+    return next((index for index, obstacle in enumerate(obstacles) if obstacle), len(obstacles))
 
 
 def gpu_at(index: int) -> Gpu:
     if index not in gpus:
         if not 0 <= index < (count := _driver().count):
             raise refusal(RuntimeError, f"there is no cuda:{index}, as NVIDIA's driver finds {count} GPUs")
+        if obstacle := _driver().obstacles[index]:
+            raise refusal(RuntimeError, f"cuda:{index} cannot be used, as {obstacle}")
         gpus.setdefault(index, Gpu(index))
     return gpus[index]

@@ -8,7 +8,7 @@ from typing import Any
 from ...base import TensorBase
 from ...errors import refusal
 from ...storage import UntypedStorage, allocate, over_address
-from .driver import STREAM, DriverError, Gpu, interrupting
+from .driver import STREAM, DriverError, Gpu
 
 
 class _Tenure:
@@ -21,7 +21,7 @@ class _Tenure:
         if self._gpu.is_inherited:
             _never_released.append(self._lender)
             return
-        with contextlib.suppress(DriverError), interrupting():  # a GPU that has failed says so at its next use
+        with contextlib.suppress(DriverError):  # a GPU that has failed says so at its next use
             if self.is_shared:  # work on it may be under way, on a stream that its next user does not wait for
                 self._gpu.synchronize()
             if self._lender is None:
