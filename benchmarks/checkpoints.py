@@ -1,4 +1,4 @@
-"""Measure opening, saving, converting and averaging checkpoints, and print a Markdown table.
+"""Measure loading, mapping, saving, converting and averaging checkpoints, and print a Markdown table.
 
 Files are read from a warm page cache. The memory figures come from /proc, so this needs Linux.
 """
@@ -19,6 +19,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import safetensors.numpy
 from measuring import race
 
 import restride
@@ -27,7 +28,8 @@ from restride.safetensors import load_file, save_file, save_sharded
 MIB = 1 << 20
 MATRICES = 16
 EXAMPLE = Path(__file__).parents[1] / "examples" / "convert_checkpoint.py"
-MAP = {"safetensors": load_file, "pt": partial(restride.load, mmap=True)}
+LOAD = {"restride": load_file, "safetensors": safetensors.numpy.load_file}
+MAP = {"safetensors": partial(load_file, backend="mmap"), "pt": partial(restride.load, mmap=True)}
 SAVE = {"safetensors": save_file, "pt": restride.save}
 SAMPLE_SECONDS = 0.001
 WIDTH = 4096
@@ -63,7 +65,7 @@ def write_checkpoints(folder, nbytes):
 def opening(format, path):
     best = race({"open": lambda: MAP[format](path), "read": lambda: np.fromfile(path, np.uint8)}, rounds=3)
     figures = f"{best['open'] * 1e3:.2f} ms to open, {best['read'] * 1e3:.0f} ms to read"
-    return f"Open, {format}", figures, f"{best['open'] / best['read']:.2%}"
+    return f"Map, {format}", figures, f"{best['open'] / best['read']:.2%}"
 
 
 def anonymous_bytes(process="self"):
@@ -130,6 +132,26 @@ def peak_anonymous_bytes(*arguments):
     return peak
 
 
+def measure_load(folder, arguments):
+    """Each call is the first of a new process but for a small file, so that neither library has memory to reuse."""
+    path, small = folder / "model.safetensors", folder / "small.safetensors"
+    save_file({"x": restride.ones(8 * MIB, dtype=restride.uint8)}, small)
+    for count, nbytes in (MATRICES, arguments.size * MIB // MATRICES), (1000, MIB), (10_000, 64 << 10), (10_000, 1024):
+        save_file({f"layer.{index}.weight": restride.ones(1).expand(nbytes // 4) for index in range(count)}, path)
+        with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+            rounds = [[pool.apply(time_loading, (library, small, path)) for library in LOAD] for _ in range(3)]
+        ours, theirs = map(min, zip(*rounds))
+        figures = f"{ours * 1e3:.0f} ms, against {theirs * 1e3:.0f} ms for `safetensors.numpy`"
+        yield f"`load_file`, {count} tensors of {nbytes >> 10} KiB", figures, f"{theirs / ours:.1f} times as fast"
+
+
+def time_loading(library, small, path):
+    kept = [LOAD[library](small)]
+    start = time.perf_counter()
+    kept.append(LOAD[library](path))
+    return time.perf_counter() - start
+
+
 def measure_files(folder, arguments):
     paths = write_checkpoints(folder, arguments.size * MIB)
     for measure in opening, saving:
@@ -167,7 +189,13 @@ def measure_average(folder, arguments):
     yield "Average two bfloat16 checkpoints, whole process", *race_processes(commands, folder)
 
 
-CASES = {"files": measure_files, "convert": measure_convert, "sharded": measure_sharded, "average": measure_average}
+CASES = {
+    "load": measure_load,
+    "files": measure_files,
+    "convert": measure_convert,
+    "sharded": measure_sharded,
+    "average": measure_average,
+}
 
 
 def print_row(*cells):

@@ -10,11 +10,14 @@ A name that ends in .safetensors gets one file. There GPT-2's Conv1D weights are
 """
 
 import argparse
+import contextlib
+import os
 import re
 import shutil
 import sys
-import tempfile
+import zipfile
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from pickle import UnpicklingError
 
@@ -22,12 +25,16 @@ from tqdm import tqdm
 
 import restride
 from restride import Tensor
-from restride.safetensors import save_sharded
+from restride.safetensors import SafetensorError, load_shards, safe_open, save_sharded
 
 CONV1D_WEIGHTS = r"\.(c_attn|c_proj|c_fc)\.weight$"
 SCALES = r"weight_scale(_inv)?$"
 HUB_WEIGHTS = {"model.safetensors": "model-*.safetensors", "pytorch_model.bin": "pytorch_model-*.bin"}
-COMPANIONS = "*config.json", "*token*.json", "vocab.*", "merges.txt", "*.model", "*.jinja"
+HUB_EXPORTS = (  # the same weights for other programs, which are not worth downloading
+    *("model*.safetensors*", "pytorch_model*", "consolidated*", "tf_model*", "flax_model*", "rust_model*"),
+    *("*.gguf", "*.onnx*", "*.tflite", "coreml*", "onnx/*", "openvino/*", "original/*"),
+)
+OUTPUT_NAMES = r"model(-\d+-of-\d+)?\.safetensors(\.index\.json)?"
 QUANTISED = {"int8": (restride.int8, 127), "float8": (restride.float8_e4m3fn, 448)}  # each with its largest value
 SLAB_ITEMS = 1 << 22  # quantised at once, so that the float32 temporaries stay small
 
@@ -41,18 +48,51 @@ def locate(source: str) -> Path:
 
     for whole, shards in HUB_WEIGHTS.items():
         index = f"{whole}.index.json"
-        folder = Path(snapshot_download(source, allow_patterns=[whole, index, shards, *COMPANIONS]))
+        folder = Path(snapshot_download(source, allow_patterns=[whole, index, shards]))
         if (folder / whole).exists() or (folder / index).exists():
-            return folder
+            return Path(snapshot_download(source, ignore_patterns=list(HUB_EXPORTS)))
     raise FileNotFoundError(f"{source} has no {' or '.join(HUB_WEIGHTS)}, whole or in shards")
 
 
-def open_model(path: Path) -> dict[str, Tensor]:
-    """The tensors, mapped and not yet read."""
-    tensors = restride.load(path, mmap=True)
-    if isinstance(tensors, dict) and all(isinstance(key, str) and restride.is_tensor(tensors[key]) for key in tensors):
-        return tensors
-    raise ValueError(f"{path} is not a state dict, which maps names to tensors")
+@dataclass
+class Survey:
+    """What is known of a model before any of it is converted."""
+
+    files: set[Path] = field(default_factory=set)
+    metadata: dict[str, str] = field(default_factory=dict)
+    shapes: dict[str, restride.Size] = field(default_factory=dict)
+    nbytes: int = 0
+
+    def add(self, path: Path, tensors: dict[str, Tensor]) -> None:
+        if not (
+            isinstance(tensors, dict) and all(isinstance(k, str) and restride.is_tensor(tensors[k]) for k in tensors)
+        ):
+            raise ValueError(f"{path} is not a state dict, which maps names to tensors")
+        verify(path)
+        self.files.add(path)
+        with contextlib.suppress(SafetensorError), safe_open(path) as file:  # the other formats have no metadata
+            for key, text in (file.metadata() or {}).items():
+                self.metadata[key if self.metadata.get(key, text) == text else f"{path.name}:{key}"] = text
+        for name, tensor in drain(tensors):
+            self.metadata |= {f"{name}.{key}": repr(value) for key, value in vars(tensor).items()}
+            self.shapes[name] = tensor.shape
+            self.nbytes += tensor.nbytes
+
+
+def verify(path: Path) -> None:
+    """Mapping a PyTorch checkpoint skips its checksums. They are all zero if it was saved without them."""
+    with path.open("rb") as file:
+        if file.read(4) != b"PK\x03\x04":
+            return
+        archive = zipfile.ZipFile(file)
+        if any(record.CRC for record in archive.infolist()) and (damaged := archive.testzip()):
+            raise ValueError(f"{path} is damaged: {damaged} fails its checksum")
+
+
+def drain(tensors: dict[str, Tensor]) -> Iterator[tuple[str, Tensor]]:
+    """Empties the dict, so that a shard's map ends before the next begins: Windows charges for each in full."""
+    for name in list(tensors):
+        yield name, tensors.pop(name)
 
 
 def quantise(name: str, matrix: Tensor, dtype: restride.dtype, largest: int) -> Iterator[tuple[str, Tensor]]:
@@ -81,25 +121,38 @@ def convert(name: str, view: Tensor, quantised: str | None) -> Iterator[tuple[st
         yield name, view.to(restride.bfloat16, memory_format=restride.contiguous_format)
 
 
-def stream(tensors: dict[str, Tensor], transposed: set[str], quantised: str | None) -> Iterator[tuple[str, Tensor]]:
+def stream(source: Path, nbytes: int, transposed: set[str], quantised: str | None) -> Iterator[tuple[str, Tensor]]:
     """Transposing makes only a view, so that the cast moves each value once."""
-    with tqdm(total=sum(tensor.nbytes for tensor in tensors.values()), unit="B", unit_scale=True) as progress:
-        for name, tensor in tensors.items():
-            yield from convert(name, tensor.T if name in transposed else tensor, quantised)
-            progress.update(tensor.nbytes)
+    with tqdm(total=nbytes, unit="B", unit_scale=True) as progress:
+        for _, tensors in load_shards(source, mmap=True):
+            for name, tensor in drain(tensors):
+                yield from convert(name, tensor.T if name in transposed else tensor, quantised)
+                progress.update(tensor.nbytes)
+                del tensor
 
 
-def write_file(pairs: Iterator[tuple[str, Tensor]], output: Path) -> None:
-    """One file is a model of one shard."""
-    with tempfile.TemporaryDirectory(dir=output.parent) as folder:
-        save_sharded(pairs, folder, max_shard_size=sys.maxsize)
-        Path(folder, "model.safetensors").replace(output)
+def write_file(pairs: Iterator[tuple[str, Tensor]], output: Path, metadata: dict[str, str]) -> None:
+    """One file is a model of one shard. On Windows, a folder from `tempfile` would give it owner-only rights."""
+    (folder := output.with_name(f".{output.name}.{os.urandom(6).hex()}")).mkdir()
+    try:
+        save_sharded(pairs, folder, sys.maxsize, metadata)
+        (folder / "model.safetensors").replace(output)
+    finally:
+        shutil.rmtree(folder)
 
 
-def copy_companions(source: Path, output: Path) -> None:
-    if source.is_dir() and not source.samefile(output):
-        for path in {path for pattern in COMPANIONS for path in source.glob(pattern) if path.is_file()}:
-            shutil.copyfile(path, output / path.name)
+def copy_companions(source: Path, output: Path, converted: set[Path]) -> None:
+    """Everything else in the folder, at any depth, but for the records of Git and of the Hub's client."""
+    if not source.is_dir() or source.samefile(output):
+        return
+    for parent, folders, names in os.walk(source, followlinks=True):
+        folders[:] = [
+            name for name in folders if name not in (".git", ".cache") and not output.samefile(Path(parent, name))
+        ]
+        for path in {Path(parent, name) for name in names} - converted:
+            if not re.fullmatch(OUTPUT_NAMES, str(relative := path.relative_to(source))):
+                (output / relative).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(path, output / relative)
 
 
 def main() -> None:
@@ -117,18 +170,20 @@ def main() -> None:
     is_one_file = arguments.output.suffix == ".safetensors"
     pattern = CONV1D_WEIGHTS if arguments.transpose is None and is_one_file else arguments.transpose
     try:
-        tensors = open_model(source := locate(arguments.source))
-        matrices = [name for name, tensor in tensors.items() if tensor.ndim == 2]
+        source, model = locate(arguments.source), Survey()
+        for path, tensors in load_shards(source, mmap=True):
+            model.add(path, tensors)
+        matrices = [name for name, shape in model.shapes.items() if len(shape) == 2]
         transposed = {name for name in matrices if pattern is not None and re.search(pattern, name)}
-        pairs = stream(tensors, transposed, arguments.quantize)
+        pairs = stream(source, model.nbytes, transposed, arguments.quantize)
         if is_one_file:
-            write_file(pairs, arguments.output)
+            write_file(pairs, arguments.output, model.metadata)
         else:
-            save_sharded(pairs, arguments.output, arguments.max_shard_size)
-            copy_companions(source, arguments.output)
-    except (OSError, RuntimeError, UnpicklingError, ValueError, re.error) as error:
+            save_sharded(pairs, arguments.output, arguments.max_shard_size, model.metadata)
+            copy_companions(source, arguments.output, model.files)
+    except (OSError, RuntimeError, UnpicklingError, ValueError, re.error, zipfile.BadZipFile) as error:
         sys.exit(f"{parser.prog}: {error}")
-    print(f"Converted {len(tensors)} tensors into {arguments.output}, {len(transposed)} of them transposed")
+    print(f"Converted {len(model.shapes)} tensors into {arguments.output}, {len(transposed)} of them transposed")
 
 
 if __name__ == "__main__":

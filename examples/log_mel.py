@@ -2,15 +2,15 @@
 
     python examples/log_mel.py speech.wav features.npy
 
-The file must hold 16-bit samples at 16 kHz. Its channels are averaged, and it is cut or padded to 30 seconds.
+The file must be sampled at 16 kHz. Its channels are averaged, and it is cut or padded to 30 seconds.
 """
 
 import argparse
 import math
-import wave
 from pathlib import Path
 
 import numpy as np
+import soundfile
 
 import restride as rs
 import restride.nn.functional as F
@@ -24,15 +24,15 @@ DECADES = 8  # of power that are kept below the loudest
 KNEE_HERTZ, KNEE_MELS, GROWTH_PER_MEL = 1000, 15, math.log(6.4) / 27
 
 
-def read_wav(path: Path) -> rs.Tensor:
-    """The first 30 seconds, as one channel in [-1, 1)."""
-    with wave.open(str(path)) as file:
-        channels, width, rate, *_ = file.getparams()
-        if (width, rate) != (2, RATE):
-            raise wave.Error(f"expected 16 bits at {RATE} Hz, got {8 * width} bits at {rate} Hz")
-        if not (data := file.readframes(SAMPLES)):
-            raise wave.Error("it holds no samples")
-    return rs.frombuffer(data, dtype=rs.int16).view(-1, channels).mean(1, dtype=rs.float32) / 2**15
+def read_sound(path: Path) -> rs.Tensor:
+    """The first 30 seconds, as one channel whose full scale is 1."""
+    with path.open("rb") as file, soundfile.SoundFile(file) as sound:
+        if sound.samplerate != RATE:
+            raise ValueError(f"expected samples at {RATE} Hz, got them at {sound.samplerate} Hz")
+        frames = sound.read(SAMPLES, "float32", always_2d=True)
+    if not len(frames):
+        raise ValueError("it holds no samples")
+    return rs.from_numpy(frames).mean(1)
 
 
 def mel_filters(bands: int) -> rs.Tensor:
@@ -55,16 +55,16 @@ def log_mel(samples: rs.Tensor, bands: int) -> rs.Tensor:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("source", type=Path, help="a WAV file")
+    parser.add_argument("source", type=Path, help="a sound file, such as WAV or FLAC")
     parser.add_argument("target", type=Path, help="the .npy file to create, which must not exist")
     parser.add_argument("--bands", type=int, choices=(80, 128), default=80, help="128 from large-v3 on; default: 80")
     options = parser.parse_args()
     try:
-        features = log_mel(read_wav(options.source), options.bands)
+        features = log_mel(read_sound(options.source), options.bands)
         with options.target.open("xb") as file:
             np.save(file, features.numpy())
-    except (wave.Error, EOFError) as error:
-        parser.error(f"cannot use {options.source}: {str(error) or 'it ends too early'}")
+    except (soundfile.LibsndfileError, ValueError) as error:
+        parser.error(f"cannot use {options.source}: {getattr(error, 'error_string', error)}")
     except OSError as error:
         parser.error(str(error))
     print(f"Wrote {options.target}: shape {tuple(features.shape)}, float32")

@@ -22,11 +22,19 @@ CROP_SHARE = 224 / 256  # of the shorter side
 BORDER_GREY = 114
 
 
-def read_photo(path: Path) -> rs.Tensor:
-    """The upright RGB pixels, as a view of shape (1, 3, H, W)."""
-    with Image.open(path) as image:
-        pixels = np.asarray(ImageOps.exif_transpose(image).convert("RGB"))
-    return rs.from_numpy(pixels)[None].permute(0, 3, 1, 2)
+def read_pixels(path: Path) -> np.ndarray:
+    """What a viewer shows, as upright RGB bytes of shape (H, W, 3), with white behind whatever is transparent."""
+    with Image.open(path) as stored:
+        image = ImageOps.exif_transpose(stored)
+    if image.mode.startswith(("I", "F")):  # grey of more than 8 bits, which Pillow's `convert` would clip
+        levels, white = np.asarray(image), 1 if image.mode == "F" else 65535
+        if not 0 <= levels.min() <= levels.max() <= white:
+            raise ValueError(f"{path} must hold greys from 0 to {white}, got {levels.min()} to {levels.max()}")
+        greys = np.where(levels == image.info.get("transparency"), 255, np.rint(levels * (255 / white)))
+        image = Image.fromarray(greys.astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return np.asarray(image.convert("RGB"))
 
 
 def centre_crop(photo: rs.Tensor, out: rs.Tensor) -> None:
@@ -55,7 +63,7 @@ STYLES = {"crop": (centre_crop, 224), "letterbox": (letterbox, 640)}
 def batch_of(paths: list[Path], prepare: Callable[[rs.Tensor, rs.Tensor], None], size: int) -> rs.Tensor:
     batch = rs.empty(len(paths), 3, size, size)
     for path, place in zip(paths, batch):
-        prepare(read_photo(path), place)
+        prepare(rs.from_numpy(read_pixels(path))[None].permute(0, 3, 1, 2), place)
     return batch
 
 
@@ -74,7 +82,7 @@ def main() -> None:
         batch = batch_of(options.photos, prepare, size)
         with options.target.open("xb") as file:
             np.save(file, batch.numpy())
-    except OSError as error:
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
         parser.error(str(error))
     print(f"Wrote {options.target}: shape {tuple(batch.shape)}, float32")
 

@@ -4,7 +4,7 @@ import argparse
 import timeit
 
 import numpy as np
-from PIL import Image
+from prepare_images import read_pixels
 
 import restride as rs
 
@@ -16,8 +16,7 @@ def read_photo(path):
         from skimage import data
 
         return data.astronaut()  # Eileen Collins, by NASA; in the public domain
-    with Image.open(path) as image:
-        return np.array(image.convert("RGB"))
+    return read_pixels(path)
 
 
 def show_views(pixels):
@@ -75,7 +74,7 @@ def main():
     parser.add_argument("photo", nargs="?", help="an image file (default: scikit-image's astronaut)")
     try:
         pixels = read_photo(parser.parse_args().photo)
-    except OSError as error:
+    except (OSError, ValueError) as error:
         parser.error(f"cannot read the photo: {error}")
     show_views(pixels)
     time_job(pixels)

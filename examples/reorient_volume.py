@@ -3,14 +3,19 @@
 For example, from (z, y, x) uint16 to (x, y, z) float32 between 0 and 1:
 
     python examples/reorient_volume.py scan.zarr reoriented.zarr --dims 2 1 0 --dtype float32 --scale 1.5259e-5
+
+The names of the axes follow them. Other attributes are copied as they are.
 """
 
 import argparse
+import os
 import shutil
-import tempfile
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import dask.array as da
+import numpy as np
 import zarr
 from distributed import Client, LocalCluster, as_completed, futures_of
 from tqdm import tqdm
@@ -38,17 +43,27 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def reoriented(options: argparse.Namespace) -> da.Array:
-    volume = da.from_zarr(zarr.open_array(options.source, mode="r"))
-    dims = options.dims or range(volume.ndim)[::-1]
+def describe(source: zarr.Array, dims: Sequence[int], options: argparse.Namespace) -> dict[str, Any]:
+    """What the target keeps besides the values. The fill value often marks missing data, so it is converted too."""
+    attributes = source.attrs.asdict()
+    names = attributes.pop("_ARRAY_DIMENSIONS", None)  # where xarray puts them in Zarr's format 2
+    names = getattr(source.metadata, "dimension_names", None) or names
+    description = {"attributes": attributes, "dimension_names": names and [names[dim] for dim in dims]}
+    if source.fill_value is not None:
+        fill = da.from_array(np.full(1, source.fill_value, source.dtype))
+        description["fill_value"] = converted(fill, [0], options).compute()[0]
+    return description
+
+
+def converted(volume: da.Array, dims: Sequence[int], options: argparse.Namespace) -> da.Array:
     return restride.dask.convert(
         volume, options.dtype, dims=dims, scale=options.scale, shift=options.shift, saturate=options.saturate
     )
 
 
-def write(volume: da.Array, path: Path, client: Client) -> None:
+def write(volume: da.Array, description: dict[str, Any], path: Path, client: Client) -> None:
     # One Zarr chunk for each block, so that no two workers write the same file.
-    target = zarr.create_array(path, shape=volume.shape, chunks=volume.chunksize, dtype=volume.dtype)
+    target = zarr.create_array(path, shape=volume.shape, chunks=volume.chunksize, dtype=volume.dtype, **description)
     writes = client.persist(da.store(volume, target, lock=False, compute=False))
     blocks = futures_of(writes)
     for block in tqdm(as_completed(blocks), total=len(blocks), unit="block"):
@@ -63,9 +78,13 @@ def main() -> None:
     if options.workers < 1:
         parser.error(f"--workers must be at least 1, got {options.workers}")
     try:
-        volume = reoriented(options)
+        source = zarr.open_array(options.source, mode="r")
+        dims = options.dims or range(source.ndim)[::-1]
+        volume = converted(da.from_zarr(source), dims, options)
+        description = describe(source, dims, options)
         # Zarr reads a missing chunk as zeros, so a half-written volume must never appear under the target's name.
-        scratch = Path(tempfile.mkdtemp(prefix=f"{options.target.name}.partial-", dir=options.target.parent))
+        # Not through `tempfile`, whose folders on Windows give their files owner-only rights.
+        (scratch := options.target.with_name(f"{options.target.name}.partial-{os.urandom(6).hex()}")).mkdir()
     except (OSError, ValueError, TypeError, IndexError, RuntimeError) as error:
         parser.error(str(error))
     try:
@@ -82,7 +101,7 @@ def main() -> None:
             ) as cluster,
             Client(cluster) as client,
         ):
-            write(volume, scratch / "volume", client)
+            write(volume, description, scratch / "volume", client)
         (scratch / "volume").rename(options.target)
     finally:
         shutil.rmtree(scratch)

@@ -166,7 +166,8 @@ def run_example(folder, *arguments):
 
 @pytest.fixture
 def folder(tmp_path):
-    zarr.create_array(tmp_path / "in.zarr", data=VOLUME, chunks=(2, 4, 3))
+    description = {"attributes": {"units": "nm"}, "dimension_names": ["z", "y", "x"], "fill_value": 6}
+    zarr.create_array(tmp_path / "in.zarr", data=VOLUME, chunks=(2, 4, 3), **description)
     return tmp_path
 
 
@@ -176,6 +177,7 @@ def test_example_reorients_a_volume(folder):
     assert "18/18" in run.stderr
     result = zarr.open_array(folder / "out.zarr", mode="r")
     assert result.chunks == (3, 2, 4)
+    assert (dict(result.attrs), result.metadata.dimension_names, result.fill_value) == ({"units": "nm"}, (*"xzy",), 3)
     np.testing.assert_array_equal(result[...], VOLUME.transpose(2, 0, 1) * np.float32(0.5), strict=True)
     assert sorted(os.listdir(folder)) == ["in.zarr", "out.zarr"]
 

@@ -4,11 +4,12 @@ import copy
 import io
 import os
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from .checkpoints.files import FilePath, replacing
+from .checkpoints.load_and_save import load_each_file
 from .checkpoints.safetensors.header import Entry
 from .checkpoints.safetensors.reader import SafetensorError, read_header, read_tensor, read_tensors
 from .checkpoints.safetensors.shards import as_nbytes, write_shards
@@ -19,7 +20,7 @@ from .numpy_views import Array
 from .scope import check_placement
 from .tensor_class import Tensor
 
-__all__ = ["SafetensorError", "load", "load_file", "safe_open", "save", "save_file", "save_sharded"]
+__all__ = ["SafetensorError", "load", "load_file", "load_shards", "safe_open", "save", "save_file", "save_sharded"]
 
 _TENSOR_FRAMEWORKS = "pt", "torch", "pytorch"
 _ARRAY_FRAMEWORKS = "np", "numpy"
@@ -28,12 +29,12 @@ _ARRAY_FRAMEWORKS = "np", "numpy"
 class safe_open:
     """A safetensors file, which gives tensors, or arrays with `framework="np"`. They and its slices outlive `with`.
 
-    No data is read until it is used. The backend `"mmap"` maps the file copy-on-write, and truncating the file while
-    one of its tensors lives kills the process. The backend `"pread"` reads each tensor into memory of its own.
+    A tensor is read when it is asked for, into memory of its own. With `backend="mmap"` it lies in a copy-on-write map
+    instead, and truncating the file while it lives kills the process.
     """
 
     def __init__(
-        self, filename: FilePath, framework: str = "pt", device: Any = "cpu", *, backend: str = "mmap"
+        self, filename: FilePath, framework: str = "pt", device: Any = "cpu", *, backend: str = "pread"
     ) -> None:
         if framework not in (*_TENSOR_FRAMEWORKS, *_ARRAY_FRAMEWORKS):
             raise refusal(SafetensorError, f"the framework must be 'pt' or 'np', got {framework!r}")
@@ -43,7 +44,11 @@ class safe_open:
         self._gives_arrays, self._is_mapped = framework in _ARRAY_FRAMEWORKS, backend == "mmap"
         source = Source.open(filename, mapped=self._is_mapped)
         close_file = weakref.finalize(source, source.file.close)  # when this object and its slices have let go
-        self._name, (self._entries, self._metadata) = source.name, read_header(source)
+        try:
+            self._name, (self._entries, self._metadata) = source.name, read_header(source)
+        except BaseException:
+            close_file()  # which the traceback would put off
+            raise
         self._source: Source | None = source
         if self._is_mapped:
             close_file()
@@ -105,8 +110,11 @@ class _Slice:
         return self._entry.code
 
     def __getitem__(self, index: Any) -> Any:
-        entry, index = (self._entry, index) if self._file._is_mapped else _needed_rows(self._entry, index)
-        return self._file._in_framework(self._file._read(self._name, entry)[index])
+        if self._file._is_mapped:
+            return self._file._in_framework(self._file._read(self._name, self._entry)[index])
+        rows, index = _needed_rows(self._entry, index)
+        part = self._file._read(self._name, rows)[index]
+        return self._file._in_framework(part.clone() if part.nbytes < part._storage._nbytes else part)  # frees the rest
 
 
 def _needed_rows(entry: Entry, index: Any) -> tuple[Entry, Any]:
@@ -122,8 +130,8 @@ def _needed_rows(entry: Entry, index: Any) -> tuple[Entry, Any]:
     return entry, index
 
 
-def load_file(filename: FilePath, device: Any = "cpu", *, backend: str = "mmap") -> dict[str, Tensor]:
-    """Every tensor of a file, mapped copy-on-write or read, as by `safe_open`."""
+def load_file(filename: FilePath, device: Any = "cpu", *, backend: str = "pread") -> dict[str, Tensor]:
+    """Every tensor of a file, read into memory of its own, or with `backend="mmap"` mapped copy-on-write."""
     with safe_open(filename, device=device, backend=backend) as file:
         return file.get_tensors()
 
@@ -133,6 +141,11 @@ def load(data: bytes) -> dict[str, Tensor]:
     if not isinstance(data, bytes | bytearray | memoryview):
         raise refusal(TypeError, f"expected bytes, got {type(data).__name__}; load_file takes a path")
     return read_tensors(Source(io.BytesIO(data)))
+
+
+def load_shards(path: FilePath, *, mmap: bool = False) -> Iterator[tuple[Path, dict[str, Tensor]]]:
+    """What `restride.load(path)` gives, a file at a time: its path and its tensors. An index comes first, with none."""
+    yield from load_each_file(path, mapped=mmap)
 
 
 def save_file(
@@ -158,8 +171,8 @@ def save_sharded(
 ) -> None:
     """Write a mapping, or a stream of `(name, tensor)` pairs, as Hugging Face's shards and index, one tensor at a time.
 
-    A tensor is let go before the next is asked for. The files get their names last, so a failure until then leaves an
-    older model in the folder whole. Each shard's metadata has `"format": "pt"` unless `metadata` says otherwise.
+    A tensor is let go before the next is asked for. Wherever this stops, the folder holds its older model or the new
+    one, whole. Each shard's metadata has `"format": "pt"` unless `metadata` says otherwise.
     """
     if isinstance(tensors, Tensor) or not isinstance(tensors, Iterable):
         raise refusal(ValueError, f"expected a dict of tensors or an iterator of pairs, got {type(tensors).__name__}")

@@ -3,6 +3,7 @@
 import errno
 import gc
 import os
+import shutil
 import signal
 import stat
 import subprocess
@@ -10,6 +11,7 @@ import sys
 import tempfile
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,8 +33,13 @@ class Format(NamedTuple):
 
 
 FORMATS = [
-    Format("pt", restride.save, lambda path: restride.load(path, mmap=True), torch.load),
-    Format("safetensors", restride.safetensors.save_file, restride.safetensors.load_file, safetensors.torch.load_file),
+    Format("pt", restride.save, partial(restride.load, mmap=True), torch.load),
+    Format(
+        "safetensors",
+        restride.safetensors.save_file,
+        partial(restride.safetensors.load_file, backend="mmap"),
+        safetensors.torch.load_file,
+    ),
 ]
 
 
@@ -67,7 +74,7 @@ def test_writes_to_a_mapped_tensor_never_reach_the_file(format, path):
 
 def test_mapping_reads_no_data_but_plain_load_does(format, path):
     mapped = format.map(path)["x"]
-    read = restride.load(path)["x"] if format.suffix == "pt" else mapped.clone()
+    read = (restride.load if format.suffix == "pt" else restride.safetensors.load_file)(path)["x"]
     with path.open("r+b") as file:
         file.seek(path.read_bytes().index(np.array([1, 2, 3]).tobytes()))
         file.write(b"\x07")
@@ -141,7 +148,35 @@ def test_a_full_disk_or_a_kill_in_mid_save_leaves_the_old_file(path, reaction, s
     before = path.read_bytes()
     child = subprocess.run([sys.executable, "-c", SAVE_PAST_A_SIZE_LIMIT, path, reaction], timeout=300)
     assert (child.returncode, path.read_bytes()) == (status, before)
-    assert len(list(path.parent.glob(".*.tmp"))) == (reaction == "SIG_DFL")  # only the killed cannot tidy up
+    assert not list(path.parent.glob(".*"))
+
+
+@pytest.mark.parametrize("lacking", ["nameless files", "links"])
+def test_saving_on_a_system_without(format, path, monkeypatch, lacking):
+    def refuse(*_arguments, **_keywords):
+        raise PermissionError
+
+    if lacking == "links":
+        monkeypatch.setattr(os, "link", refuse)
+    else:
+        monkeypatch.delattr(os, "O_TMPFILE")
+    path.chmod(0o640)
+    format.save({"x": restride.tensor([4])}, path)
+    with monkeypatch.context() as patch, pytest.raises(PermissionError):  # noqa: PT012
+        patch.setattr(os, "replace", refuse)  # as Windows does while the file is open
+        format.save({"x": restride.tensor([5])}, path)
+    assert (stat.S_IMODE(path.stat().st_mode), format.map(path)["x"].tolist()) == (0o640, [4])
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_new_file_is_written_once_and_obeys_the_umask(format, path, monkeypatch):
+    monkeypatch.delattr(shutil, "copyfileobj")
+    before = os.umask(0o027)
+    try:
+        format.save({}, new := path.with_stem("new"))
+    finally:
+        os.umask(before)
+    assert stat.S_IMODE(new.stat().st_mode) == 0o640
 
 
 def test_links_and_permissions_survive(format, path):

@@ -4,6 +4,7 @@ import argparse
 import functools
 import gzip
 import io
+import pickle
 import zipfile
 from collections import Counter, OrderedDict
 from types import SimpleNamespace
@@ -11,10 +12,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from checkpoint_files import STORED_DTYPES, bits, bits_by_name, loaded, noise, records_of, saved, zipped
+from checkpoint_files import STORED_DTYPES, Call, bits, bits_by_name, loaded, noise, records_of, saved, zipped
 from parity import assert_same, twins
 
 import restride
+from restride.engine.sharing import is_shared
 
 PLAIN_DATA = {
     "numbers": [None, True, -1, 300, 70_000, 2**80, -0.5, 1 + 2j],
@@ -78,11 +80,45 @@ def test_a_training_checkpoint_returns_to_pytorch():
     assert bits_by_name(back["optimizer"]["state"][0]) == bits_by_name(optimizer.state_dict()["state"][0])
 
 
-def test_parameters_and_tensors_with_attributes_become_tensors():
+def test_parameters_become_tensors_and_attributes_cross_both_ways():
     tensors = [torch.nn.Parameter(torch.ones(2)), torch.nn.Parameter(torch.ones(3)), torch.ones(4)]
-    tensors[1].note = tensors[2].note = "dropped"
+    tensors[1].partition_dim, tensors[2].scale = 1, torch.tensor(0.5)
     tensors.append(torch.ones(5, requires_grad=True))
-    assert_same(loaded(saved(torch, tensors)), [tensor.detach() for tensor in tensors])
+    assert_same(ours := loaded(saved(torch, tensors)), [tensor.detach() for tensor in tensors])
+    checkpoint = saved(restride, ours)
+    for back in ours, loaded(checkpoint), torch.load(io.BytesIO(checkpoint), weights_only=True):
+        assert [list(vars(tensor)) for tensor in back] == [[], ["partition_dim"], ["scale"], []]
+        assert (back[1].partition_dim, back[2].scale.item()) == (1, 0.5)
+
+
+def test_attributes_cannot_change_what_a_tensor_shows():
+    (tensor := torch.ones(2))._offset = 10**9
+    assert loaded(saved(torch, tensor)).tolist() == [1, 1]
+    tensor.__array_interface__ = {"data": (8, False)}
+    with pytest.raises(pickle.UnpicklingError, match="special name"):
+        loaded(saved(torch, tensor))
+
+
+def test_devices_cross_both_ways():
+    theirs = [torch.device("cuda", 3), torch.device("cuda", 0), torch.device("cuda"), torch.device("mps")]
+    assert (ours := loaded(saved(torch, theirs))) == [restride.device(str(device)) for device in theirs]
+    assert torch.load(io.BytesIO(saved(restride, ours))) == theirs
+    from_a_plug_in = loaded(saved(torch, Call(torch.device, "npu", 1)))
+    assert str(loaded(saved(restride, from_a_plug_in))) == "npu:1"
+
+
+def test_saving_does_not_mark_memory_as_shared():
+    saved(restride, tensor := restride.ones(1 << 16))
+    assert not is_shared(tensor._storage)
+
+
+@pytest.mark.parametrize("library", [restride, torch])
+def test_a_flipped_bit_in_a_tensor_is_found(path, library):
+    (damaged := bytearray(saved(library, library.zeros(5000))))[10_000] ^= 1
+    path.write_bytes(damaged)
+    for source in path, io.BytesIO(damaged):
+        with pytest.raises(RuntimeError, match="data/0' fails its checksum"):
+            restride.load(source)
 
 
 def test_sizes_dtypes_devices_and_storages_change_library():

@@ -17,7 +17,7 @@ from parity import twins
 
 import restride
 from restride.checkpoints import model_folders
-from restride.safetensors import save_sharded
+from restride.safetensors import load_shards, save_sharded
 
 INDEX = "model.safetensors.index.json"
 MODEL = {f"{name}.weight": noise((5, 8), name) for name in ("uint8", "float32", "bfloat16", "int64", "float16")}
@@ -149,6 +149,7 @@ def test_an_oversized_index_is_neither_read_nor_written(tmp_path, monkeypatch):
         ["pytorch_model.bin", "other.safetensors"],
         ["adapter_model.safetensors", "training_args.bin", "._adapter_model.safetensors"],
         ["weights.pth", "config.json"],
+        ["last.ckpt"],
     ],
 )
 def test_a_folder_gives_its_model(tmp_path, names):
@@ -162,6 +163,9 @@ def test_a_folder_gives_its_model(tmp_path, names):
     [
         (["config.json"], FileNotFoundError, "holds no"),
         (["a.safetensors", "b.safetensors"], RuntimeError, "name one: a.safetensors, b.safetensors"),
+        (["model.pth", "optimizer.pt"], RuntimeError, "name one: model.pth, optimizer.pt"),
+        (["ema.safetensors", "last.ckpt"], RuntimeError, "name one: ema.safetensors, last.ckpt"),
+        (["model-00001-of-00002.safetensors", "optimizer.pt"], RuntimeError, "name one"),
         (["model-00001-of-00002.safetensors", "training_args.bin"], FileNotFoundError, "but not its"),
     ],
 )
@@ -170,6 +174,31 @@ def test_a_folder_without_one_clear_model(tmp_path, names, error, complaint):
         torch.save({}, tmp_path / name)
     with pytest.raises(error, match=complaint):
         restride.load(tmp_path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("name", [INDEX, "model.safetensors.index.fp16.json", "model.fp16.safetensors.index.json"])
+def test_an_index_of_a_variant_or_from_an_editor(tmp_path, name, encoding):
+    torch.save({"é": torch.ones(1)}, tmp_path / (shard := "model.fp16-00001-of-00001.bin"))
+    (tmp_path / name).write_text(f'\r\n{{"weight_map": {{"é": "{shard}"}}}}\r\n', encoding)
+    assert restride.load(tmp_path)["é"].item() == 1
+
+
+def test_shards_are_loaded_one_at_a_time(tmp_path):
+    save_sharded(ours(), tmp_path, 400)
+    (index, nothing), *shards = load_shards(tmp_path)
+    assert (index, nothing, [path for path, _ in shards]) == (tmp_path / INDEX, {}, sorted(tmp_path.glob("model-*")))
+    assert bits_by_name({name: t for _, tensors in shards for name, t in tensors.items()}) == bits_by_name(MODEL)
+    assert [path for path, _ in load_shards(shards[0][0])] == [shards[0][0]]
+
+
+def test_a_reader_never_mixes_two_models(tmp_path):
+    save_sharded(ours(), tmp_path, 400)
+    next(shards := load_shards(tmp_path))
+    next(shards)
+    save_sharded(ours(), tmp_path, 400)
+    with pytest.raises(RuntimeError, match="another model was saved over it"):
+        next(shards)
 
 
 @pytest.mark.parametrize("max_shard_size", [320, 400, "0.6KB", "5GB"])
@@ -191,9 +220,13 @@ def test_views_metadata_and_a_tensor_larger_than_a_shard(tmp_path):
         assert np.array_equal(file.get_tensor("large"), large.numpy())
 
 
-def test_no_tensors(tmp_path):
-    save_sharded({}, tmp_path)
-    assert (list(contents(tmp_path)), restride.load(tmp_path)) == (["model.safetensors"], {})
+def test_saving_nothing_is_refused(tmp_path):
+    save_sharded(pairs := iter(ours().items()), tmp_path, 400)
+    before = contents(tmp_path)
+    for nothing, folder in (pairs, tmp_path), ({}, tmp_path / "new"):
+        with pytest.raises(ValueError, match=r"^save_sharded: expected at least one tensor"):
+            save_sharded(nothing, folder)
+    assert contents(tmp_path) == before
 
 
 def test_each_tensor_is_let_go_before_the_next_is_made(tmp_path):

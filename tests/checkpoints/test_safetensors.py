@@ -3,6 +3,7 @@
 import gc
 import os
 import pickle
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -14,6 +15,7 @@ from checkpoint_files import STORED_DTYPES, bits, bits_by_name, noise, safetenso
 from parity import twins
 
 import restride
+from restride.checkpoints import source
 from restride.safetensors import SafetensorError, load, load_file, safe_open, save, save_file
 
 STORABLE = [dtype for dtype in STORED_DTYPES if dtype != "complex128"]
@@ -91,17 +93,54 @@ def test_a_slice_outlives_its_block(path, backend, dtype):
     assert len(os.listdir("/proc/self/fd")) <= descriptors
 
 
-def test_pread_reads_only_what_is_asked_and_survives_truncation(path):
+def test_a_slice_reads_only_what_is_asked_and_survives_truncation(path):
     array = np.arange(1 << 20, dtype=np.int32).reshape(256, -1)
     save_file({"a": restride.from_numpy(array)}, path)
-    with safe_open(path, backend="pread") as file, ThreadPoolExecutor(4) as pool:
+    with safe_open(path) as file, ThreadPoolExecutor(4) as pool:
         part = file.get_slice("a")
         rows = list(pool.map(part.__getitem__, range(256)))
-        assert {row.untyped_storage().nbytes() for row in [*rows, part[3:4, :9]]} == {array[0].nbytes}
+        assert {row.untyped_storage().nbytes() for row in rows} == {array[0].nbytes}
+        assert [piece.untyped_storage().nbytes() for piece in (part[3:4, :9], part[:, 1])] == [4 * 9, 4 * 256]
         path.write_bytes(b"")
         assert np.array_equal([row.numpy() for row in rows], array)
         with pytest.raises(SafetensorError, match="truncated while open"):
             file.get_tensor("a")
+
+
+@pytest.mark.parametrize("most_in_one_call", [1 << 30, (4 << 20) + 1])
+def test_large_tensors_are_read_whole_and_outlast_their_file(path, monkeypatch, most_in_one_call):
+    monkeypatch.setattr(source, "_MOST_IN_ONE_CALL", most_in_one_call)
+    safetensors.torch.save_file(model := {"a": noise((3,), "int16"), "b": noise((9 << 20 | 7,), "uint8")}, path)
+    tensors = load_file(path)
+    with safe_open(path) as file:
+        os.truncate(path, 5 << 20)
+        with pytest.raises(SafetensorError, match=r"truncated while open: the last \d+ bytes are missing"):
+            file.get_tensor("b")
+    assert bits_by_name(tensors) == bits_by_name(model)
+
+
+def test_an_open_file_never_gives_the_tensors_of_another(path):
+    save_file({"a": restride.zeros(2)}, path)
+    with safe_open(path) as file:
+        save_file({"a": restride.ones(2)}, path)
+        assert file.get_tensor("a").tolist() == [0, 0]
+    os.utime(path, (0, 0))  # the clock of files may tick too slowly for this test
+    with safe_open(path) as file:
+        path.write_bytes(save({"a": restride.zeros(2)}))
+        with pytest.raises(SafetensorError, match="something has written to it"):
+            file.get_tensor("a")
+
+
+def test_threads_share_a_file_on_a_system_without_preadv(path, monkeypatch):
+    monkeypatch.delattr(os, "preadv")
+    save_file({str(number): np.full(5000, number) for number in range(20)}, path)
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with safe_open(path, "np") as file, ThreadPoolExecutor(4) as pool:
+            assert all(pool.map(lambda name: (file.get_tensor(name) == int(name)).all(), file.keys() * 50))
+    finally:
+        sys.setswitchinterval(interval)
 
 
 def test_no_tensors(path):
@@ -139,7 +178,7 @@ def test_safe_open_answers_as_the_library_does(path, model):
 def test_misaligned_tensors_are_mapped_too(path):
     header = {"byte": entry(), "wide": entry("F64", [2, 2], [1, 33])}
     path.write_bytes(safetensors_bytes(header, b"\x07" + np.arange(4.0).tobytes()))
-    wide = load_file(path)["wide"]
+    wide = load_file(path, backend="mmap")["wide"]
     assert wide.data_ptr() % 8
     assert wide.T.contiguous().tolist() == [[0, 2], [1, 3]]
 

@@ -2,11 +2,11 @@
 
 import runpy
 import sys
-import wave
 from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 import torch
 
 EXAMPLE = str(Path(__file__).parents[2] / "examples/log_mel.py")
@@ -14,10 +14,8 @@ EXAMPLE = str(Path(__file__).parents[2] / "examples/log_mel.py")
 
 @pytest.fixture
 def run_on(tmp_path, monkeypatch):
-    def call(samples, *arguments, rate=16000):
-        with wave.open(str(tmp_path / "in.wav"), "wb") as file:
-            file.setparams((samples.shape[1], samples.itemsize, rate, 0, "NONE", ""))
-            file.writeframes(samples.tobytes())
+    def call(samples, *arguments, rate=16000, **format):
+        soundfile.write(tmp_path / "in.wav", samples / 32768 if format else samples, rate, **format)
         monkeypatch.setattr(sys, "argv", [EXAMPLE, str(tmp_path / "in.wav"), str(tmp_path / "out.npy"), *arguments])
         runpy.run_path(EXAMPLE, run_name="__main__")
         return np.load(tmp_path / "out.npy")
@@ -47,12 +45,17 @@ def test_a_noisy_chirp(run_on, seconds, channels, bands):
     np.testing.assert_allclose(features, expected_features(samples, bands), atol=1e-3)
 
 
-@pytest.mark.parametrize(
-    ("count", "dtype", "rate", "reason"),
-    [(9, "i2", 44100, "at 44100 Hz"), (9, "u1", 16000, "got 8 bits"), (0, "i2", 16000, "no samples")],
-)
-def test_an_unfit_file_is_refused(run_on, tmp_path, capsys, count, dtype, rate, reason):
+@pytest.mark.parametrize(("format", "subtype"), [("WAV", "FLOAT"), ("WAVEX", "PCM_24"), ("FLAC", "PCM_24")])
+def test_other_encodings_give_the_same(run_on, format, subtype):
+    samples = np.random.default_rng(0).integers(-9000, 9000, (8000, 2), np.int16)
+    np.testing.assert_allclose(
+        run_on(samples, format=format, subtype=subtype), expected_features(samples, 80), atol=1e-3
+    )
+
+
+@pytest.mark.parametrize(("count", "rate", "reason"), [(9, 44100, "at 44100 Hz"), (0, 16000, "no samples")])
+def test_an_unfit_file_is_refused(run_on, tmp_path, capsys, count, rate, reason):
     with pytest.raises(SystemExit):
-        run_on(np.zeros((count, 1), dtype), rate=rate)
+        run_on(np.zeros((count, 1), np.int16), rate=rate)
     assert reason in capsys.readouterr().err
     assert not (tmp_path / "out.npy").exists()

@@ -6,10 +6,15 @@ import os
 import re
 import shutil
 import stat
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import IO
+
+if sys.platform != "win32":
+    import fcntl
 
 FilePath = str | os.PathLike[str]
 
@@ -51,6 +56,57 @@ def make_durable(file: IO[bytes]) -> None:
     os.fsync(file.fileno())
 
 
+def make_names_durable(folder: FilePath) -> None:
+    """So that a power cut keeps the renames so far, if it keeps later ones. Not every system can be asked."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def duplicate(source: FilePath, target: FilePath) -> None:
+    """Give a file a second name, or where there are no links, as on FAT, a copy."""
+    try:
+        # Python follows a link in /proc only if it is given a descriptor, which an absolute path leaves unused.
+        os.link(os.path.abspath(source), target, src_dir_fd=0 if sys.platform == "linux" else None)
+    except OSError:
+        with open(source, "rb") as original, open(target, "xb") as copy:
+            inherit_access(target, os.stat(source))
+            shutil.copyfileobj(original, copy)
+            make_durable(copy)
+
+
+@contextlib.contextmanager
+def staging_folder(parent: Path) -> Iterator[Path]:
+    """A folder that only this user can enter, for files that will be moved to `parent`. Savers take turns."""
+    with _turn_at(parent) as is_alone:
+        if is_alone:  # so any other was left by a process that was killed
+            for abandoned in parent.glob(".model.*.staging"):
+                shutil.rmtree(abandoned, ignore_errors=True)
+        # Not `tempfile`'s mode, 0o700: for that one Windows gives the files owner-only rights, which a move keeps.
+        (folder := parent / f".model.{os.urandom(6).hex()}.staging").mkdir(0o740)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def _turn_at(folder: Path) -> Iterator[bool]:
+    """Wait for a folder's lock, and tell whether the system has one."""
+    with contextlib.ExitStack() as cleanup:
+        is_locked = False
+        if sys.platform != "win32":
+            with contextlib.suppress(OSError):
+                cleanup.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+                cleanup.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # a child forked meanwhile would keep it
+                is_locked = True
+        yield is_locked
+
+
 def _names_a_descriptor(path: str) -> bool:
     """Such as `/dev/fd/3`, or a link that leads there, as `/dev/stdout` does."""
     folder = os.path.realpath(os.path.dirname(path))
@@ -66,9 +122,9 @@ def _renaming(path: FilePath, old: os.stat_result | None) -> Iterator[IO[bytes]]
     folder, name = os.path.split(target)
     temporary = os.path.join(folder, f".{name[:48]}.{os.urandom(6).hex()}.tmp")
     try:
-        with open(temporary, "xb") as file:
+        with _creating(temporary) as (file, present_path):
             if old:
-                inherit_access(temporary, old)
+                inherit_access(present_path, old)
             yield file
             if old:
                 make_durable(file)
@@ -79,6 +135,23 @@ def _renaming(path: FilePath, old: os.stat_result | None) -> Iterator[IO[bytes]]
         if isinstance(error, OSError) and error.filename == temporary:
             error.filename = os.fspath(path)
         raise
+
+
+@contextlib.contextmanager
+def _creating(path: str) -> Iterator[tuple[IO[bytes], str]]:
+    """A new file, and a path to it. On Linux it has no name until it is complete, so that a kill leaves nothing."""
+    descriptor = None
+    if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
+        with contextlib.suppress(OSError):  # not every file system can
+            descriptor = os.open(os.path.dirname(path), os.O_TMPFILE | os.O_WRONLY, 0o666)
+    if descriptor is None:
+        with open(path, "xb") as file:
+            yield file, path
+        return
+    with open(descriptor, "wb") as file:
+        yield file, (nameless := f"/proc/self/fd/{descriptor}")
+        file.flush()
+        duplicate(nameless, path)
 
 
 @contextlib.contextmanager

@@ -5,10 +5,10 @@ import reprlib
 from typing import Any
 
 
-def parse_object(text: bytes, subject: str) -> dict[str, Any]:
-    """A `ValueError` says what is wrong with `subject`."""
+def parse_object(text: bytes, subject: str, encoding: str | None = None) -> dict[str, Any]:
+    """A `ValueError` says what is wrong with `subject`. Without an `encoding`, any of Unicode's is read."""
     try:
-        fields = json.loads(text.decode(), object_pairs_hook=_without_repeats)
+        fields = json.loads(text.decode(encoding) if encoding else text, object_pairs_hook=_without_repeats)
     except RecursionError:
         raise ValueError(f"{subject} nests too deeply") from None
     except ValueError as error:

@@ -2,16 +2,17 @@
 
 import os
 import pickle
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any
 
 from ..errors import refusal
 from ..scope import check_placement
 from ..storage import UntypedStorage
 from .files import FilePath, replacing
-from .model_folders import find_weights, load_sharded
+from .model_folders import Index, find_weights
 from .safetensors.reader import read_tensors
 from .signatures import FileKind, identify, kind_of
 from .source import Source
@@ -49,6 +50,18 @@ def load(
     return loader.load_source(Source(f))
 
 
+def load_each_file(path: FilePath, *, mapped: bool) -> Iterator[tuple[Path, Any]]:
+    """Each file that `load` would read, with what it gives. An index gives no tensors."""
+    path, loader = find_weights(path) if os.path.isdir(path) else path, _Loader(None, False, mapped, "utf-8")
+    with (source := Source.open(path, mapped=False)).file:
+        if kind_of(source.signature) is FileKind.INDEX:
+            index = Index(source, path)
+            yield Path(path), {}
+            yield from index.load_each(loader.load_path)
+            return
+    yield Path(path), loader.load_path(path)
+
+
 @dataclass(frozen=True)
 class _Loader:
     map_location: Any
@@ -60,7 +73,7 @@ class _Loader:
         source = Source.open(path, mapped=self.mapped)
         with source.file:
             if may_be_index and kind_of(source.signature) is FileKind.INDEX:
-                return load_sharded(source, os.path.dirname(path), self.load_path)
+                return Index(source, path).load(self.load_path)
             return self.load_source(source)
 
     def load_source(self, source: Source) -> Any:

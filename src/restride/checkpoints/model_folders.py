@@ -1,11 +1,10 @@
 """Hugging Face's model folders: the names of their files, and the index that says which shard holds a tensor."""
 
-import fnmatch
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
-from pathlib import PurePosixPath, PureWindowsPath
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from ..errors import refusal
@@ -17,50 +16,80 @@ from .source import Source
 SINGLE_FILE = "model.safetensors"
 INDEX_FILE = f"{SINGLE_FILE}.index.json"
 
-_PREFERENCE = (
-    *(SINGLE_FILE, INDEX_FILE, "pytorch_model.bin", "pytorch_model.bin.index.json"),  # in transformers' order
-    *("*.safetensors.index.json", "*.safetensors", "*.index.json", "*.bin", "*.pt", "*.pth"),
-)
+_STANDARD_NAMES = SINGLE_FILE, INDEX_FILE, "pytorch_model.bin", "pytorch_model.bin.index.json"  # transformers' order
+_SUFFIXES = ".safetensors", ".bin", ".pt", ".pth", ".pth.tar", ".ckpt"
+_TRAINER_SETTINGS = "training_args.bin"  # which transformers puts beside a model, and which holds no tensors
+_INDEX_NAME = r"\.index(\.[^.]+)?\.json$"  # a variant, such as fp16, comes before the suffix
 _SHARD_NUMBER = r"-\d{5,}-of-\d{5,}"
 _FORMAT = "the index of a sharded model"
 
 
-def shard_name(number: int, count: int) -> str:
-    return SINGLE_FILE if count == 1 else f"model-{number:05}-of-{count:05}.safetensors"
+def shard_names(count: int, tag: str = "") -> list[str]:
+    """With a `tag`, the interim names under which shards wait for an older model's files to be free."""
+    suffix = f".interim-{tag}.safetensors" if tag else ".safetensors"
+    return [SINGLE_FILE] if count == 1 else [f"model-{number + 1:05}-of-{count:05}{suffix}" for number in range(count)]
 
 
 def is_model_file(name: str) -> bool:
     """Whether `save_sharded` could have written a file of this name."""
-    return name in (SINGLE_FILE, INDEX_FILE) or bool(re.fullmatch(rf"model{_SHARD_NUMBER}\.safetensors", name))
+    shard = rf"model{_SHARD_NUMBER}(\.interim-\w+)?\.safetensors"
+    return name in (SINGLE_FILE, INDEX_FILE) or bool(re.fullmatch(shard, name))
 
 
 def find_weights(folder: FilePath) -> str:
-    """The path of the file, or of the index, that holds a folder's model."""
+    """The path of the file, or of the index, that holds a folder's model: one of a standard name, or the only one."""
     folder = os.fspath(folder)
-    names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
-    for pattern in _PREFERENCE:
-        found = fnmatch.filter(names, pattern)
-        whole = [name for name in found if not re.search(_SHARD_NUMBER, name)]
-        if len(whole) == 1:
-            return os.path.join(folder, whole[0])
-        if whole:
-            raise refusal(RuntimeError, f"{folder!r} holds several checkpoints, so name one: {', '.join(whole):.400}")
-        if found:
-            raise refusal(FileNotFoundError, f"{folder!r} holds the shard {found[0]!r}, but not its *.index.json")
-    raise refusal(FileNotFoundError, f"{folder!r} holds no *.safetensors, *.index.json, *.bin, *.pt or *.pth")
+    names = sorted(entry.name for entry in os.scandir(folder) if entry.name[0] != "." and not entry.is_dir())
+    found = [name for name in _STANDARD_NAMES if name in names][:1] or _checkpoints_among(names, folder)
+    if not found:
+        raise refusal(FileNotFoundError, f"{folder!r} holds no *.index.json or *{', *'.join(_SUFFIXES)}")
+    if all(re.search(_SHARD_NUMBER, name) for name in found):
+        raise refusal(FileNotFoundError, f"{folder!r} holds the shard {found[0]!r}, but not its *.index.json")
+    if len(found) > 1:
+        raise refusal(RuntimeError, f"{folder!r} holds several checkpoints, so name one: {', '.join(found):.400}")
+    return os.path.join(folder, found[0])
 
 
-def load_sharded(index: Source, folder: str, load_shard: Callable[[str], Any]) -> dict[str, Any]:
-    """The tensors that an index lists, in its order."""
-    shard_of = _read_weight_map(index)
-    paths = {shard: _shard_path(index, folder, shard) for shard in dict.fromkeys(shard_of.values())}
-    contents = {path: load_shard(path) for path in dict.fromkeys(paths.values())}
-    tensors = {}
-    for name, shard in shard_of.items():
-        if not isinstance(held := contents[paths[shard]], dict) or name not in held:
-            raise index.refusal(_FORMAT, f"the shard {shard!r:.200} lacks the tensor {name!r:.200}")
-        tensors[name] = held[name]
-    return tensors
+def _checkpoints_among(names: list[str], folder: str) -> list[str]:
+    """An index stands for the shards that it lists."""
+    indexes = [name for name in names if re.search(_INDEX_NAME, name)]
+    passed_over = {_TRAINER_SETTINGS}
+    for name in indexes:
+        with (index := Source.open(os.path.join(folder, name), mapped=False)).file:
+            passed_over.update(map(os.path.normpath, _read_weight_map(index).values()))
+    return sorted([*indexes, *(name for name in names if name.lower().endswith(_SUFFIXES) and name not in passed_over)])
+
+
+class Index:
+    """A sharded model, whose index is open as `source`."""
+
+    def __init__(self, source: Source, path: FilePath) -> None:
+        self._source, self._path, self._shard_of = source, path, _read_weight_map(source)
+        folder = os.path.dirname(path)
+        paths = {shard: _shard_path(source, folder, shard) for shard in dict.fromkeys(self._shard_of.values())}
+        self._names_in: dict[str, list[str]] = {}
+        for name, shard in self._shard_of.items():
+            self._names_in.setdefault(paths[shard], []).append(name)
+
+    def load(self, load_file: Callable[[FilePath], Any]) -> dict[str, Any]:
+        """The tensors that the index lists, in its order."""
+        tensors = dict.fromkeys(self._shard_of)
+        for _, listed in self.load_each(load_file):
+            tensors |= listed
+        return tensors
+
+    def load_each(self, load_file: Callable[[FilePath], Any]) -> Iterator[tuple[Path, dict[str, Any]]]:
+        """Each shard's path and tensors, of which it keeps none."""
+        return ((Path(path), self._listed(load_file(path), names)) for path, names in self._names_in.items())
+
+    def _listed(self, held: Any, names: list[str]) -> dict[str, Any]:
+        if not os.path.samestat(os.fstat(self._source.file.fileno()), os.stat(self._path)):
+            raise self._source.refusal(_FORMAT, "another model was saved over it meanwhile; load it again")
+        for name in names:
+            if not isinstance(held, dict) or name not in held:
+                shard = self._shard_of[name]
+                raise self._source.refusal(_FORMAT, f"the shard {shard!r:.200} lacks the tensor {name!r:.200}")
+        return {name: held[name] for name in names}
 
 
 def _read_weight_map(index: Source) -> dict[str, str]:

@@ -14,7 +14,7 @@ class FileKind(enum.Enum):
     SAFETENSORS = rb".{4}\0{4}[\s{]"  # first, since the length of its header may look like anything
     ARCHIVE = re.escape(ZIP_MAGIC)
     LEGACY = rb"\x80.{,12}" + re.escape(LEGACY_MAGIC.to_bytes(10, "little"))
-    INDEX = rb"\s*\{"
+    INDEX = rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*\{"  # in any of JSON's encodings
 
 
 _VERDICTS = (

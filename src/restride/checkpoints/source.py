@@ -1,23 +1,31 @@
 """The bytes of a checkpoint, by position: read or mapped, from a path or from the caller's file."""
 
 import os
+import threading
 from typing import IO, Any, Self
 
+import numpy as np
+
+from ..engine import threads
 from ..errors import refusal
+from ..kernels.reading import Request, read_part
 from ..storage import UntypedStorage, allocate, over_buffer
 from .files import FilePath
 from .mapping import map_privately
 from .signatures import SIGNATURE_BYTES
 
 _READ_BYTES = 16 << 20  # some file objects read into a buffer of their own first
+_MOST_IN_ONE_CALL = 1 << 30  # Linux cuts a read of 2 GiB short, and macOS refuses it
 
 
 class Source:
-    """A checkpoint that starts at a file's present position. To reach past the file's end raises `EOFError`."""
+    """A checkpoint that starts at a file's present position. `EOFError` says that its bytes are not there."""
 
     def __init__(self, file: IO[bytes], *, mapped: bool = False, is_own: bool = False) -> None:
         self.file, self.start = file, file.tell()
         self._reads_by_position = is_own and hasattr(os, "preadv")  # so that threads and forks can share the file
+        self._seeking = threading.Lock()
+        self._version = _version(file) if is_own else None
         file.seek(0, os.SEEK_END)
         self.end = file.tell()
         self.signature = self.read(self.start, SIGNATURE_BYTES)
@@ -39,6 +47,10 @@ class Source:
         name = getattr(self.file, "name", None)
         return repr(name) if isinstance(name, str) else "this file"
 
+    @property
+    def is_mapped(self) -> bool:
+        return self._memory is not None
+
     def refusal(self, format: str, reason: str, kind: type[RuntimeError] = RuntimeError) -> RuntimeError:
         return refusal(kind, f"cannot read {self.name} as {format}: {reason}")
 
@@ -56,21 +68,39 @@ class Source:
         if self._memory is not None:
             return over_buffer(self._memory._bytes()[position : position + nbytes])
         if self._reads_by_position:
-            return read_exactly(_Cursor(self.file, position), nbytes)
-        self.file.seek(position)
-        return read_exactly(self.file, nbytes)
+            storage = _read_at(self.file.fileno(), position, nbytes)
+        else:
+            with self._seeking:
+                self.file.seek(position)
+                storage = read_exactly(self.file, nbytes)
+        if self._version and self._version != _version(self.file):  # or tensors could come from two checkpoints
+            raise EOFError("something has written to it")
+        return storage
 
 
-class _Cursor:
-    """A position of one's own in a shared file."""
+def _version(file: IO[bytes]) -> tuple[int, int]:
+    status = os.fstat(file.fileno())
+    return status.st_size, status.st_mtime_ns
 
-    def __init__(self, file: IO[bytes], position: int) -> None:
-        self._file, self._position = file, position
 
-    def readinto(self, buffer: memoryview) -> int:
-        count = os.preadv(self._file.fileno(), [buffer], self._position)
-        self._position += count
-        return count
+def _read_at(descriptor: int, position: int, nbytes: int) -> UntypedStorage:
+    storage, done = allocate(nbytes), 0
+    while done < nbytes:
+        count = min(nbytes - done, _MOST_IN_ONE_CALL)
+        is_large = count >= 2 * threads.BYTES_PER_THREAD
+        if not (is_large and _read_on_threads(Request(descriptor, position + done, storage._address + done), count)):
+            count = os.preadv(descriptor, [storage._bytes()[done : done + count].data], position + done)  # or raises
+        if not count:
+            raise EOFError(f"the last {nbytes - done} bytes are missing")
+        done += count
+    return storage
+
+
+def _read_on_threads(request: Request, nbytes: int) -> bool:
+    """Whether all the bytes came."""
+    words, shortfall = np.array(request, np.int64), np.zeros(1, np.int64)
+    threads.run(read_part, words.ctypes.data, shortfall.ctypes.data, nbytes, nbytes, 0)
+    return not shortfall[0]
 
 
 def read_exactly(file: Any, nbytes: int) -> UntypedStorage:

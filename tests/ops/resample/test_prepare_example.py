@@ -65,6 +65,29 @@ def test_letterbox(prepare, photos):
         assert np.abs(ours.transpose(1, 2, 0) * 255 - expected).max() < 1.02  # half a level in each pass
 
 
+@pytest.mark.parametrize(
+    ("name", "pixel", "grey"),
+    [
+        ("a.png", np.uint16(32768), 128),
+        ("a.pgm", np.uint16(32768), 128),
+        ("a.tiff", np.array(32768, ">u2"), 128),
+        ("a.tiff", np.float32(0.2), 51),
+        ("a.png", np.uint8([0, 0, 0, 51]), 204),
+        ("a.png", np.uint8([0, 0]), 255),
+    ],
+)
+def test_deep_and_transparent_pixels_look_as_in_a_viewer(prepare, tmp_path, name, pixel, grey):
+    Image.fromarray(np.full((4, 4, *pixel.shape), pixel, pixel.dtype)).save(tmp_path / name)
+    np.testing.assert_allclose(prepare(str(tmp_path / name), "--style", "letterbox", "--size", "4") * 255, grey, 1e-6)
+
+
+def test_greys_without_a_known_white_are_refused(prepare, tmp_path, capsys):
+    Image.fromarray(np.full((4, 4), 300, np.float32)).save(tmp_path / "a.tiff")
+    with pytest.raises(SystemExit, match="2"):
+        prepare(str(tmp_path / "a.tiff"))
+    assert "from 0 to 1, got 300" in capsys.readouterr().err
+
+
 def test_mistakes_write_nothing(prepare, photos, tmp_path):
     for arguments in ["missing.jpg"], [__file__], [*photos, "--size", "0"]:
         with pytest.raises(SystemExit, match="2"):

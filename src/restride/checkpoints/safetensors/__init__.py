@@ -1,1 +1,1 @@
-"""Safetensors: a `header` that places each tensor, a `reader`, a `writer`, and a model written as `shards`."""
+"""Safetensors: a `header` that places each tensor, a `reader`, a `writer`, `shards`, and their `publishing`."""

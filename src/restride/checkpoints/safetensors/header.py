@@ -89,7 +89,7 @@ def parse_header(source: Source) -> Header:
     data_start = source.start + _LENGTH_BYTES + length
     if data_start > source.end:
         raise ValueError(f"it is truncated: its header needs {data_start} bytes")
-    fields = parse_object(source.read(data_start - length, length), "its header")
+    fields = parse_object(source.read(data_start - length, length), "its header", "utf-8")
     metadata = fields.pop(METADATA, None)
     if metadata is not None and not is_text_mapping(metadata):
         raise ValueError(f"its metadata must map strings to strings, got {reprlib.repr(metadata)}")

@@ -34,7 +34,8 @@ def read_tensor(source: Source, name: str, entry: Entry, place: Placement = Unty
     try:
         storage = source.storage(entry.start, entry.nbytes)
     except EOFError as error:
-        raise source.refusal("safetensors", f"it was truncated while open: {error}", SafetensorError) from None
+        reason = f"it was overwritten or truncated while open: {error}"
+        raise source.refusal("safetensors", reason, SafetensorError) from None
     return checked_tensor(Tensor, place(storage), dense(shape), 0, dtype)
 
 

@@ -4,21 +4,22 @@ A shard's header precedes its data, and its name holds the number of shards. A s
 each tensor goes to a spool, a full spool is copied behind its header, and all files get their names at the end.
 """
 
+import itertools
 import operator
-import os
 import re
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import IO, Any
 
 from ...base import TensorBase
 from ...errors import refusal
-from ..files import check_replaceable, inherit_access, make_durable
-from ..model_folders import INDEX_FILE, encode_index, is_model_file, shard_name
+from ..files import make_durable, staging_folder
+from ..model_folders import encode_index
 from ..streaming import TensorWriter
 from .header import Entry, encode_header, entry_for, in_file_order
+from .publishing import old_files, publish
 from .writer import savable
 
 _UNITS = {"B": 1} | {
@@ -44,16 +45,20 @@ def as_nbytes(size: Any) -> int:
 
 
 def write_shards(pairs: Iterable[Any], folder: Path, most_bytes: int, metadata: Mapping[str, str]) -> None:
+    pairs = iter(pairs)
+    if not (first := list(itertools.islice(pairs, 1))):
+        raise refusal(ValueError, "expected at least one tensor, got none; an iterator is empty once it has been used")
     folder.mkdir(parents=True, exist_ok=True)
-    old_files = _old_files(folder)
-    with tempfile.TemporaryDirectory(".tmp", ".model.", folder) as staging:
+    with staging_folder(folder) as staging:
+        is_durable = bool(old_files(folder))
         with tempfile.TemporaryFile(dir=staging) as spool:
-            shards = _Shards(Path(staging), spool, most_bytes, metadata, is_durable=bool(old_files))
+            shards = _Shards(staging, spool, most_bytes, metadata, is_durable=is_durable)
+            shards.add(*_checked_pair(first.pop()))
             for pair in pairs:
                 shards.add(*_checked_pair(pair))
                 del pair  # before the stream makes the next tensor
-            staged = shards.finish()
-        _publish(staged, folder)
+            shards.close_shard()
+        publish(shards.files, shards.stage_index, folder)
 
 
 def _checked_pair(pair: Any) -> tuple[str, TensorBase]:
@@ -73,36 +78,30 @@ class _Shards:
         self._most_bytes, self._metadata, self._is_durable = most_bytes, metadata, is_durable
         self._spooled: dict[str, Entry] = {}
         self._shard_of: dict[str, int] = {}
-        self._files: list[Path] = []
+        self.files: list[Path] = []
         self._total_bytes = 0
 
     def add(self, name: str, tensor: TensorBase) -> None:
         if name in self._shard_of:
             raise refusal(ValueError, f"the name {name!r} appears twice")
         if self._spooled and self._spool.tell() + tensor.nbytes > self._most_bytes:
-            self._close_shard()
-        self._shard_of[name], self._spooled[name] = len(self._files), entry_for(tensor, self._spool.tell())
+            self.close_shard()
+        self._shard_of[name], self._spooled[name] = len(self.files), entry_for(tensor, self._spool.tell())
         self._total_bytes += tensor.nbytes
         self._writer.write(self._spool, tensor)
 
-    def finish(self) -> dict[str, Path]:
-        """Each file by its final name, with the index last."""
-        self._close_shard()
-        names = [shard_name(number + 1, len(self._files)) for number in range(len(self._files))]
-        if len(names) > 1:
-            shard_of = {tensor: names[number] for tensor, number in self._shard_of.items()}
-            self._write_file(encode_index(shard_of, self._total_bytes), ())
-            names.append(INDEX_FILE)
-        return dict(zip(names, self._files))
+    def stage_index(self, names: Sequence[str]) -> Path:
+        shard_of = {tensor: names[number] for tensor, number in self._shard_of.items()}
+        return self._write_file(f"{names[0]}.json", encode_index(shard_of, self._total_bytes), ())
 
-    def _close_shard(self) -> None:
+    def close_shard(self) -> None:
         entries, self._spooled = in_file_order(self._spooled), {}
-        self._write_file(encode_header(entries, self._metadata), entries.values())
+        header = encode_header(entries, self._metadata)
+        self.files.append(self._write_file(str(len(self.files)), header, entries.values()))
         self._spool.seek(0)
 
-    def _write_file(self, head: bytes, spooled: Iterable[Entry]) -> None:
-        self._files.append(path := self._staging / str(len(self._files)))
-        with path.open("xb") as file:
+    def _write_file(self, name: str, head: bytes, spooled: Iterable[Entry]) -> Path:
+        with (path := self._staging / name).open("xb") as file:
             file.write(head)
             for entry in spooled:
                 self._spool.seek(entry.start)
@@ -110,25 +109,4 @@ class _Shards:
                     file.write(self._spool.read(min(_COPY_BYTES, entry.end - start)))
             if self._is_durable:
                 make_durable(file)
-
-
-def _old_files(folder: Path) -> list[Path]:
-    """The files of an older model, all of which may be replaced. A link is replaced itself, and never followed."""
-    paths = [path for path in folder.iterdir() if is_model_file(path.name)]
-    for path in paths:
-        if not path.is_symlink():
-            check_replaceable(path)
-    return paths
-
-
-def _publish(staged: Mapping[str, Path], folder: Path) -> None:
-    old_files = _old_files(folder)
-    if accesses := {path.name: path.stat() for path in sorted(old_files) if not path.is_symlink()}:
-        usual = next(iter(accesses.values()))  # a private model stays private under new names
-        for name, path in staged.items():
-            inherit_access(path, accesses.get(name, usual))
-    for name, path in staged.items():
-        os.replace(path, folder / name)
-    for path in old_files:
-        if path.name not in staged:
-            path.unlink(missing_ok=True)
+        return path

@@ -38,20 +38,24 @@ class ArchiveReader:
         self.pickled = self._read("data.pkl")
 
     def _read(self, name: str) -> bytes:
-        """A record that describes the checkpoint, checked against its CRC if it has one."""
+        """A record that describes the checkpoint."""
         record = self._record(name)
         if record.file_size > MAX_HEADER_BYTES:
             raise self._refusal(f"{name} takes {record.file_size} bytes, and the limit is {MAX_HEADER_BYTES}")
-        data = self._contents(record)._bytes().tobytes()
-        if record.CRC and zlib.crc32(data) != record.CRC:
-            raise self._refusal(f"it is damaged: {name} fails its checksum")
-        return data
+        return self._checked(record)._bytes().tobytes()
 
     def storage(self, key: str, nbytes: int) -> UntypedStorage:
         record = self._record(f"data/{key}")
         if record.file_size != nbytes:
             raise self._refusal(f"storage {key!r:.80} needs {nbytes} bytes, and its record has {record.file_size}")
-        return self._contents(record)
+        return self._contents(record) if self._source.is_mapped else self._checked(record)
+
+    def _checked(self, record: zipfile.ZipInfo) -> UntypedStorage:
+        """PyTorch can be told to compute no CRC, and then stores 0."""
+        contents = self._contents(record)
+        if record.CRC and zlib.crc32(contents._bytes().data) != record.CRC:
+            raise self._refusal(f"it is damaged: {record.filename!r:.80} fails its checksum")
+        return contents
 
     def _read_directory(self) -> dict[str, zipfile.ZipInfo]:
         listed = self._zip.infolist()
@@ -87,9 +91,9 @@ class ArchiveReader:
 
     def _locate(self, record: zipfile.ZipInfo) -> int:
         """Where a record's data starts. Only its local header tells, since the padding is there."""
-        if record.header_offset + _LOCAL_HEADER.size > self._end:
+        header = self._source.read(min(record.header_offset, self._end), _LOCAL_HEADER.size)
+        if len(header) < _LOCAL_HEADER.size:
             raise EOFError("the record starts past the end of the file")
-        header = self._source.read(record.header_offset, _LOCAL_HEADER.size)
         magic, name_length, extra_length = _LOCAL_HEADER.unpack(header)
         if magic != ZIP_MAGIC:
             raise zipfile.BadZipFile("the record is not where the directory says")

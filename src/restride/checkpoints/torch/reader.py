@@ -1,5 +1,6 @@
 """The names of PyTorch's that a pickle may use, and what restride builds in their place."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -40,7 +41,7 @@ _TENSOR_TYPES = [
 
 
 class Rebuilder:
-    """Builds the object of a pickle. Autograd's state, and a tensor's class and Python attributes, are dropped.
+    """Builds the object of a pickle. Autograd's state and a tensor's class are dropped.
 
     `fetch` gives a storage by its key, its number of bytes, and the device that it was saved from.
     """
@@ -70,14 +71,14 @@ class Rebuilder:
             "torch._utils._rebuild_xla_tensor": partial(_from_array, budget),
         }
         others: dict[str, Callable[..., Any]] = {
-            "torch._utils._rebuild_parameter": _parameter,
-            "torch._utils._rebuild_parameter_with_state": _parameter,
-            "torch._tensor._rebuild_from_type": partial(_of_subclass, tensors),
-            "torch._tensor._rebuild_from_type_v2": partial(_of_subclass, tensors),
-            "torch.tensor._rebuild_from_type": partial(_of_subclass, tensors),
+            "torch._utils._rebuild_parameter": partial(_parameter, budget),
+            "torch._utils._rebuild_parameter_with_state": partial(_parameter, budget),
+            "torch._tensor._rebuild_from_type": partial(_of_subclass, budget, tensors),
+            "torch._tensor._rebuild_from_type_v2": partial(_of_subclass, budget, tensors),
+            "torch.tensor._rebuild_from_type": partial(_of_subclass, budget, tensors),
             _PARAMETER: _early_parameter,
             "torch.Size": partial(_size, budget),
-            "torch.device": lambda type, index=None: scope.CPU,
+            "torch.device": _device,
             "torch.serialization._get_layout": _layout,
             **{
                 f"torch.return_types.{name}": partial(_pair, ValuesAndIndices)
@@ -164,7 +165,7 @@ class _Rehearsal(Rebuilder):
         return None
 
     def _tensor_v2(self, *arguments: Any, **keywords: Any) -> Any:
-        return None
+        return Tensor()
 
     _tensor_v3 = _tensor_v2
 
@@ -186,8 +187,22 @@ def _negate(tensor: Tensor) -> None:
         np.negative(bits, out=bits)
 
 
-def _parameter(data: Any, requires_grad: Any, hooks: Any, attributes: Any = None) -> Tensor:
-    return expect(Tensor, data)
+def _with_state(budget: Budget, tensor: Tensor, state: Any) -> Tensor:
+    """The state is attributes, those and slots, or whatever a subclass's `__getstate__` made."""
+    parts = state if isinstance(state, tuple) and len(state) == 2 else (state,)
+    if not all(isinstance(part, dict | None) for part in parts):
+        parts = ({"state": state},)
+    for attributes in filter(None, parts):
+        budget.pay_for_keys(attributes)
+        named = {as_text(name): value for name, value in attributes.items()}
+        if any(name.startswith("__") and name.endswith("__") for name in named):  # NumPy would trust an address there
+            raise TypeError("a tensor's attribute cannot have a special name")
+        vars(tensor).update(named)
+    return tensor
+
+
+def _parameter(budget: Budget, data: Any, requires_grad: Any, hooks: Any, state: Any = None) -> Tensor:
+    return _with_state(budget, expect(Tensor, data), state)
 
 
 def _early_parameter(data: Any = None, requires_grad: Any = True) -> Tensor | Placeholder:
@@ -196,11 +211,11 @@ def _early_parameter(data: Any = None, requires_grad: Any = True) -> Tensor | Pl
 
 
 def _of_subclass(
-    rebuilders: dict[str, Callable[..., Tensor]], function: Any, cls: Any, arguments: Any, attributes: Any
+    budget: Budget, rebuilders: dict[str, Callable[..., Tensor]], function: Any, cls: Any, arguments: Any, state: Any
 ) -> Tensor:
     if (rebuild := rebuilders.get(name_of(function) or "")) is None:
         raise TypeError("expected a function that rebuilds a dense tensor")
-    return rebuild(*expect(tuple, arguments))
+    return _with_state(budget, rebuild(*expect(tuple, arguments)), state)
 
 
 def _from_cpu_tensor(data: Any, dtype: Any, device: Any, requires_grad: Any) -> Tensor:
@@ -219,6 +234,15 @@ def _from_array(budget: Budget, data: Any, dtype: Any, device: Any, requires_gra
 def _size(budget: Budget, sizes: Any) -> Size:
     budget.pay_for_keys(expect(tuple, sizes))
     return Size(expect(int, size) for size in sizes)
+
+
+def _device(name: Any, index: Any = None) -> scope.device:
+    """Of any type, since a plug-in of PyTorch's can add one, such as "npu"."""
+    spelling = as_text(name) if index is None else f"{as_text(name)}:{expect(int, index)}"
+    if not (match := re.fullmatch(r"([A-Za-z_]{1,40})(?::([0-9]{1,9}))?", spelling)):
+        raise TypeError(f"expected the name of a device, got {spelling!r:.60}")
+    vars(device := scope.device()).update(type=match[1], index=match[2] and int(match[2]))
+    return device
 
 
 def _layout(name: Any) -> scope.StorageScheme:

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pickle import UnpicklingError
 from typing import Any
 
+from ...base import TensorBase
 from ...errors import refusal
 from .placeholder import Placeholder
 from .vocabulary import WORD, Budget, Vocabulary, as_text, check_nesting, expect, name_of
@@ -25,7 +26,7 @@ _CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": (
 _EMPTY = {"EMPTY_LIST": list, "EMPTY_DICT": dict, "EMPTY_SET": set}
 _OPERAND_COUNTS = {"APPEND": 1, "SETITEM": 2, "TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3}  # the others reach back to a mark
 _RENAMED_MODULES = {"__builtin__": "builtins", "copy_reg": "copyreg"}
-_CONTAINERS = tuple, list, set, frozenset, dict, Namespace, Placeholder
+_CONTAINERS = tuple, list, set, frozenset, dict, Namespace, Placeholder, TensorBase
 
 
 class Unpickler:
@@ -215,4 +216,4 @@ def _parts(container: Any) -> list[object]:
     parts = list(getattr(container, "__dict__", {}).values())
     if isinstance(container, dict):
         parts += container.values()
-    return parts if isinstance(container, Namespace | Placeholder) else [*parts, *container]
+    return parts if isinstance(container, Namespace | Placeholder | TensorBase) else [*parts, *container]

@@ -13,6 +13,7 @@ from ...layout import Size, dense, memory_format
 from ...ops.reduce.extrema import MinAndMax
 from ...ops.reduce.reduction import ValuesAndIndices
 from ...ops.views.reinterpret import storage as typed_storage
+from ...pickling import own_state
 from ...storage import TypedStorage, UntypedStorage
 from ..limits import MAX_HEADER_BYTES, MAX_NESTING
 from .reader import rehearse
@@ -68,7 +69,10 @@ class _Pickler(pickle._Pickler):  # the one written in C insists on importing ev
 
     def reducer_override(self, obj: Any) -> Any:
         if isinstance(obj, TensorBase):
-            return self._reduce_tensor(obj)
+            rebuild, arguments = self._reduce_tensor(obj)
+            if not (attributes := own_state(obj)):
+                return rebuild, arguments
+            return _Name("torch._tensor._rebuild_from_type_v2"), (rebuild, _Name("torch.Tensor"), arguments, attributes)
         if isinstance(obj, Size):
             return _Name("torch.Size"), (tuple(obj),)
         if isinstance(obj, scope.device):
@@ -93,8 +97,10 @@ class _Pickler(pickle._Pickler):  # the one written in C insists on importing ev
         return _Name("torch._utils._rebuild_tensor_v3"), (*arguments, tensor.dtype)
 
     def _shared_record(self, storage: TypedStorage) -> _Record:
+        memory = storage.untyped()
+        address = memory._address if memory.device is scope.CPU else memory.data_ptr()
         # PyTorch reads a record as one dtype only.
-        return self._record((storage.data_ptr(), storage.nbytes(), storage.dtype), storage._items)
+        return self._record((memory.device, address, storage.nbytes(), storage.dtype), storage._items)
 
     def _record(self, identity: object, items: TensorBase) -> _Record:
         return self.records.setdefault(identity, _Record(str(len(self.records)), items))
