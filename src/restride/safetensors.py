@@ -11,7 +11,7 @@ from typing import Any, Self
 from .checkpoints.files import FilePath, replacing
 from .checkpoints.load_and_save import load_each_file
 from .checkpoints.safetensors.header import Entry
-from .checkpoints.safetensors.reader import SafetensorError, read_header, read_tensor, read_tensors
+from .checkpoints.safetensors.reader import SafetensorError, read_header, read_tensors
 from .checkpoints.safetensors.shards import as_nbytes, write_shards
 from .checkpoints.safetensors.writer import Contents, checked_metadata
 from .checkpoints.source import Source
@@ -77,7 +77,7 @@ class safe_open:
 
     def get_tensors(self) -> dict[str, Any]:
         """Every tensor, in the order of their data."""
-        return {name: self.get_tensor(name) for name in self._entries}
+        return {name: self._in_framework(tensor) for name, tensor in self._read_all(self._entries).items()}
 
     def get_slice(self, name: str) -> "_Slice":
         """An object with `get_shape()` and `get_dtype()`, which gives a part of the tensor when indexed."""
@@ -89,9 +89,12 @@ class safe_open:
         return self._entries[name]
 
     def _read(self, name: str, entry: Entry) -> Tensor:
+        return self._read_all({name: entry})[name]
+
+    def _read_all(self, entries: Mapping[str, Entry]) -> dict[str, Tensor]:
         if self._source is None:
             raise refusal(SafetensorError, f"{self._name} is closed")
-        return read_tensor(self._source, name, entry)
+        return read_tensors(self._source, entries)
 
     def _in_framework(self, tensor: Tensor) -> Any:
         return tensor.numpy() if self._gives_arrays else tensor

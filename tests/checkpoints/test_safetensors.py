@@ -15,7 +15,7 @@ from checkpoint_files import STORED_DTYPES, bits, bits_by_name, noise, safetenso
 from parity import twins
 
 import restride
-from restride.checkpoints import source
+from restride.checkpoints import reading
 from restride.safetensors import SafetensorError, load, load_file, safe_open, save, save_file
 
 STORABLE = [dtype for dtype in STORED_DTYPES if dtype != "complex128"]
@@ -107,11 +107,13 @@ def test_a_slice_reads_only_what_is_asked_and_survives_truncation(path):
             file.get_tensor("a")
 
 
-@pytest.mark.parametrize("most_in_one_call", [1 << 30, (4 << 20) + 1])
-def test_large_tensors_are_read_whole_and_outlast_their_file(path, monkeypatch, most_in_one_call):
-    monkeypatch.setattr(source, "_MOST_IN_ONE_CALL", most_in_one_call)
+@pytest.mark.parametrize("piece_bytes", [1 << 20, 9999])
+def test_large_tensors_are_read_whole_and_outlast_their_file(path, monkeypatch, piece_bytes):
+    monkeypatch.setattr(reading, "_PIECE_BYTES", piece_bytes)
     safetensors.torch.save_file(model := {"a": noise((3,), "int16"), "b": noise((9 << 20 | 7,), "uint8")}, path)
-    tensors = load_file(path)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "preadv", None)  # so the threads must do it all
+        tensors = load_file(path)
     with safe_open(path) as file:
         os.truncate(path, 5 << 20)
         with pytest.raises(SafetensorError, match=r"truncated while open: the last \d+ bytes are missing"):

@@ -2,6 +2,7 @@
 
 import json
 import reprlib
+from collections import Counter
 from typing import Any
 
 
@@ -19,9 +20,7 @@ def parse_object(text: bytes, subject: str, encoding: str | None = None) -> dict
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields = {}
-    for name, value in pairs:
-        if name in fields:
-            raise ValueError(f"the name {name!r:.200} appears twice")
-        fields[name] = value
+    if len(fields := dict(pairs)) < len(pairs):
+        ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
+        raise ValueError(f"the name {name!r:.200} appears twice")
     return fields

@@ -79,7 +79,7 @@ class _Loader:
     def load_source(self, source: Source) -> Any:
         match kind_of(source.signature):
             case FileKind.SAFETENSORS:
-                return read_tensors(source, lambda storage: self._place(storage, "cpu"))
+                return read_tensors(source, place=lambda storage: self._place(storage, "cpu"))
             case FileKind.ARCHIVE:
                 return self._rebuild(ArchiveReader(source))
             case FileKind.LEGACY:

@@ -1,4 +1,4 @@
-"""Read a part of a file into memory, on systems that have `pread`."""
+"""Read pieces of a file into memory, on systems that have `pread`."""
 
 from typing import NamedTuple
 
@@ -9,11 +9,12 @@ from .jit import kernel
 
 
 class Request(NamedTuple):
-    """Bytes from `position` in a file go to `target`."""
+    """The arguments of one `pread`."""
 
     descriptor: int
-    position: int
     target: int
+    nbytes: int
+    position: int
 
 
 _read_request = reader(Request)
@@ -21,8 +22,9 @@ _pread = types.ExternalFunction("pread", types.int64(types.int32, types.int64, t
 
 
 @kernel(nogil=True)
-def read_part(address: int, shortfall: int, _scratch: int, first: int, last: int) -> None:
+def read_pieces(requests: int, shortfall: int, _scratch: int, first: int, last: int) -> None:
     """Any failure sets the word at `shortfall`."""
-    request = _read_request(address, 0)
-    if _pread(request.descriptor, request.target + first, last - first, request.position + first) != last - first:
-        set_entry(shortfall, 0, 1)
+    for number in range(first, last):
+        request = _read_request(requests, number)
+        if _pread(request.descriptor, request.target, request.nbytes, request.position) != request.nbytes:
+            set_entry(shortfall, 0, 1)

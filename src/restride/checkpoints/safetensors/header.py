@@ -1,6 +1,7 @@
 """The header of a safetensors file: eight bytes of length, then JSON that places each tensor in the bytes after it."""
 
 import json
+import math
 import reprlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 from ... import dtypes
 from ...base import TensorBase
 from ...errors import refusal
-from ...layout import MAX_INDEX, Size
+from ...layout import MAX_INDEX
 from ..json_objects import parse_object
 from ..limits import EXTENTS, MAX_HEADER_BYTES, are_extents, is_text_mapping
 from ..signatures import identify
@@ -102,12 +103,12 @@ def parse_header(source: Source) -> Header:
 def _entry(name: str, field: Any, data_start: int) -> Entry:
     match field:
         case {"dtype": str(code), "shape": shape, "data_offsets": [start, end]} if are_extents([start, end]):
-            if not are_extents(shape) or Size(filter(None, shape)).numel() > MAX_INDEX:
+            if not are_extents(shape) or math.prod(filter(None, shape)) > MAX_INDEX:
                 raise ValueError(
                     f"the shape of {name!r:.200} must be {EXTENTS}, as must their product; got {reprlib.repr(shape)}"
                 )
             # A dtype that we lack is refused only when its tensor is asked for.
-            if start > end or (code in DTYPES and Size(shape).numel() * _BITS[code] != 8 * (end - start)):
+            if start > end or (code in DTYPES and math.prod(shape) * _BITS[code] != 8 * (end - start)):
                 raise ValueError(f"{name!r:.200}, {code:.20} of shape {tuple(shape)}, cannot fill bytes {start}:{end}")
             return Entry(data_start + start, data_start + end, code, tuple(shape))
     raise ValueError(f"{name!r:.200} needs a dtype, a shape and two data_offsets, got {reprlib.repr(field)}")

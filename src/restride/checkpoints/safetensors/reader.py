@@ -1,10 +1,10 @@
 """The tensors of a safetensors file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from ...base import checked_tensor
 from ...errors import PACKAGE, refusal
-from ...layout import dense
+from ...layout import Layout, dense
 from ...storage import UntypedStorage
 from ...tensor_class import Tensor
 from ..source import Source
@@ -26,18 +26,26 @@ def read_header(source: Source) -> Header:
         raise source.refusal("safetensors", str(error), SafetensorError) from None
 
 
-def read_tensor(source: Source, name: str, entry: Entry, place: Placement = UntypedStorage.cpu) -> Tensor:
-    if (dtype := DTYPES.get(entry.code)) is None:
-        raise refusal(SafetensorError, f"{name!r:.200} has the dtype {entry.code:.20}, which restride lacks")
-    if (shape := item_shape(entry)) is None:
-        raise refusal(SafetensorError, f"the last axis of {name!r:.200} must fill whole bytes, got {entry.shape}")
+def read_tensors(
+    source: Source, entries: Mapping[str, Entry] | None = None, place: Placement = UntypedStorage.cpu
+) -> dict[str, Tensor]:
+    """These entries, or else all. They are read together, so that small ones keep the threads busy too."""
+    entries = read_header(source).entries if entries is None else entries
+    layouts = [_layout(name, entry) for name, entry in entries.items()]
     try:
-        storage = source.storage(entry.start, entry.nbytes)
+        storages = source.storages([(start, end - start) for start, end, _, _ in entries.values()])
     except EOFError as error:
         reason = f"it was overwritten or truncated while open: {error}"
         raise source.refusal("safetensors", reason, SafetensorError) from None
-    return checked_tensor(Tensor, place(storage), dense(shape), 0, dtype)
+    return {
+        name: checked_tensor(Tensor, place(storage), layout, 0, DTYPES[entry.code])
+        for (name, entry), layout, storage in zip(entries.items(), layouts, storages)
+    }
 
 
-def read_tensors(source: Source, place: Placement = UntypedStorage.cpu) -> dict[str, Tensor]:
-    return {name: read_tensor(source, name, entry, place) for name, entry in read_header(source).entries.items()}
+def _layout(name: str, entry: Entry) -> Layout:
+    if entry.code not in DTYPES:
+        raise refusal(SafetensorError, f"{name!r:.200} has the dtype {entry.code:.20}, which restride lacks")
+    if (shape := item_shape(entry)) is None:
+        raise refusal(SafetensorError, f"the last axis of {name!r:.200} must fill whole bytes, got {entry.shape}")
+    return dense(shape)

@@ -9,8 +9,9 @@ from typing import IO, cast
 from ...base import TensorBase
 from ...storage import UntypedStorage
 from ..limits import MAX_EXPANSION, MAX_HEADER_BYTES, allowance
+from ..reading import read_exactly
 from ..signatures import ZIP_MAGIC
-from ..source import Source, read_exactly
+from ..source import Source
 from ..streaming import TensorWriter
 
 _LOCAL_HEADER = struct.Struct("<4s22xHH")  # the magic, then the lengths of the name and of the extra field
