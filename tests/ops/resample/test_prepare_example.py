@@ -107,3 +107,12 @@ def test_it_needs_neither_pytorch_nor_opencv(photos, tmp_path):
         runpy.run_path({EXAMPLE!r}, run_name="__main__")
     """
     assert run(script).endswith("shape (3, 3, 224, 224), float32")
+
+
+def test_the_quickstart_reads_a_photo_likewise_and_runs_in_one_pass(photos, monkeypatch, capsys):
+    monkeypatch.syspath_prepend(examples := Path(EXAMPLE).parent)
+    monkeypatch.setattr(sys, "argv", ["quickstart.py", [*photos][-1]])
+    runpy.run_path(str(examples / "quickstart.py"), run_name="__main__")
+    printed = capsys.readouterr().out
+    assert str([*photos.values()][-1].shape) in printed
+    assert "it is one pass over memory" in printed
