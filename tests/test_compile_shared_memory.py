@@ -9,6 +9,7 @@ import pytest
 import torch
 
 import restride as rs
+from restride.engine.sharing import is_shared
 from restride import tf
 
 SIZE = 1 << 16
@@ -166,3 +167,13 @@ def test_a_promise_ends_with_its_function():
         return first, second
 
     assert [each.max().item() for each in job()] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "look",
+    [rs.explain, lambda x: rs.asarray(x, copy=False), lambda x: x.__dlpack__(), lambda x: repr(x.storage())],
+    ids=["explain", "asarray", "a dropped capsule", "repr"],
+)
+def test_our_own_look_at_an_address_lends_nothing(look):
+    look(x := rs.ones(5000))
+    assert not is_shared(x._storage)

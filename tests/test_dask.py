@@ -96,15 +96,24 @@ def test_saturates(client, volume):
     assert_computes_to(client, convert(volume, "uint8", saturate=True), VOLUME.clip(0, 255).astype(np.uint8))
 
 
-@pytest.mark.parametrize(
-    ("name", "carrier"), [("bfloat16", ml_dtypes.bfloat16), ("float8_e4m3fn", np.uint8), ("float8_e5m2", np.uint8)]
-)
-def test_narrow_floats_cross_the_cluster(client, volume, name, carrier):
+def narrowed(name):
     expected = torch.tensor(VOLUME).float().to(getattr(torch, name))
-    result = convert(volume, name)
-    assert_computes_to(client, result, expected.view(torch.uint8).numpy().view(carrier))
-    widened = convert(result.view(getattr(ml_dtypes, name)), "float32")
-    assert_computes_to(client, widened, expected.float().numpy())
+    return expected.view(torch.uint8).numpy().view(getattr(ml_dtypes, name))
+
+
+@pytest.mark.parametrize("name", ["bfloat16", "float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2fnuz", "float8_e8m0fnu"])
+def test_narrow_floats_cross_the_cluster(client, volume, name):
+    result, expected = convert(volume, name), narrowed(name)
+    computed = result.rechunk(4).compute(scheduler=client)
+    assert (result.dtype, computed.dtype, computed.tobytes()) == (expected.dtype, expected.dtype, expected.tobytes())
+    assert_computes_to(client, convert(result, "float32"), expected.astype(np.float32))
+
+
+def test_e5m2_is_refused_only_on_a_cluster(client, volume):
+    result = convert(volume, "float8_e5m2")
+    assert_computes_to("threads", result, narrowed("float8_e5m2"))
+    with pytest.raises(TypeError, match="a cluster cannot carry float8_e5m2"):
+        result.compute(scheduler=client)
 
 
 def test_equal_work_has_one_name_and_other_work_another(volume):

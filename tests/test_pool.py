@@ -94,22 +94,23 @@ def resident():
     with open("/proc/self/statm") as file:
         return int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE") >> 20
 
-def drop_and_idle():
-    before, pins = resident(), []
-    tensors = [(restride.ones(1 << 20), pins.append(bytearray(50_000))) for _ in range(48)]
+def drop_and_idle(size):
+    before = resident()
+    tensors = [restride.ones(size) for _ in range((48 << 20) // size)]
+    pin = bytearray(20 << 20)  # above them in the heap
     assert resident() > before + 150
     del tensors
     deadline = time.monotonic() + 60
-    while resident() > before + 40 or janitor_of_the_pool._on_duty.locked():
+    while resident() > before + 60 or janitor_of_the_pool._on_duty.locked():
         assert time.monotonic() < deadline, resident() - before
         time.sleep(0.01)
 
 janitor.IDLE_SECONDS, janitor_of_the_pool = 0.05, restride.pool._pool._janitor
-restride.ones(1 << 20), restride.empty(7 << 20), restride.empty_cache()  # from now on glibc serves these from its heap
-drop_and_idle()
+restride.ones(1 << 20), restride.empty(6 << 20), restride.empty_cache()  # from now on glibc serves these from its heap
+drop_and_idle(1 << 20), drop_and_idle(1 << 14)
 restride.ones(1 << 20)
 if not os.fork():
-    drop_and_idle()
+    drop_and_idle(1 << 20)
     os._exit(0)
 assert os.wait()[1] == 0
 alive_at_exit = restride.ones(1 << 20)

@@ -192,6 +192,11 @@ def existing_dim(tensor: TensorBase, dim: Any, error: type[Exception] = IndexErr
     return as_dim(dim, rank)
 
 
+def pointer(tensor: TensorBase) -> int:
+    """`address`, on any device."""
+    return tensor._storage._pointer + tensor._offset * tensor._dtype.itemsize
+
+
 def address(tensor: TensorBase) -> int:
     return tensor._storage._address + tensor._offset * tensor._dtype.itemsize
 

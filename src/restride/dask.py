@@ -1,6 +1,7 @@
 """Permute, scale and cast a Dask array, block by block."""
 
 import math
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,9 +23,6 @@ with needs_extra("dask"):
 
 __all__ = ["convert"]
 
-# Dask knows a dtype by its `str`, which for ml_dtypes' float8 types is ambiguous ("<V1") or unreadable ("<f1").
-_CARRIED_AS = dict.fromkeys(dtypes.BYTE_FLOATS, dtypes.uint8)
-
 
 def convert(
     array: da.Array,
@@ -39,7 +37,7 @@ def convert(
 
     Each block of the result comes from one block of `array`, so nothing is shuffled between workers.
     `scale` and `shift` are real numbers, arrays, tensors or Dask arrays that broadcast to the result, that is,
-    after the permutation. A float8 result is carried as its bits, in an array of uint8.
+    after the permutation. A worker of `distributed` refuses to make float8_e5m2, which it could not send.
 
     >>> import dask.array, restride.dask
     >>> images = dask.array.ones((8, 32, 32, 3), dtype="uint8", chunks=(2, -1, -1, -1))
@@ -59,7 +57,7 @@ def convert(
     operands = [array, axes]
     for name, factor in ("scale", scale), ("shift", shift):
         operands += (None, None) if factor is None else (_as_blocks(name, factor, chunks), dims)
-    meta = np.empty((0,) * array.ndim, dtypes.numpy_dtype(_CARRIED_AS.get(dtype, dtype)))
+    meta = np.empty((0,) * array.ndim, dtypes.numpy_dtype(dtype))
     task = _BlockConversion(dtype._name, dims, bool(saturate))
     result: da.Array = da.blockwise(  # type: ignore[no-untyped-call]
         task, dims, *operands, token="convert", meta=meta, align_arrays=False
@@ -76,9 +74,20 @@ class _BlockConversion:
     saturate: bool
 
     def __call__(self, block: Array, scale: Array | None, shift: Array | None) -> Array:
+        if self.dtype == "float8_e5m2" and _is_on_a_cluster():  # its `str`, by which it is sent, is unreadable: "<f1"
+            raise TypeError(
+                "dask.convert: a cluster cannot carry float8_e5m2; use another dtype, or the threaded scheduler"
+            )
         source = permute(construct(TensorBase, block), self.dims)
-        result = conversion.convert(source, self.dtype, scale=scale, shift=shift, saturate=self.saturate)
-        return as_array(result, dtypes.numpy_dtype(_CARRIED_AS.get(result._dtype, result._dtype)))
+        return as_array(conversion.convert(source, self.dtype, scale=scale, shift=shift, saturate=self.saturate))
+
+
+def _is_on_a_cluster() -> bool:
+    try:
+        sys.modules["distributed"].get_worker()
+    except (KeyError, ValueError):
+        return False
+    return True
 
 
 def _dtype_of(name: str, array: da.Array) -> dtypes.dtype:
@@ -94,7 +103,7 @@ def _as_blocks(name: str, factor: Any, chunks: list[tuple[Any, ...]]) -> da.Arra
         # Python numbers stay float64, so that they are rounded once, as `restride.convert` rounds them.
         exact = None if hasattr(factor, "dtype") else dtypes.float64
         tensor = construct(TensorBase, factor, exact)
-        values = as_array(cast(tensor, dtypes.float32) if tensor._dtype in _CARRIED_AS else tensor)
+        values = as_array(cast(tensor, dtypes.float32) if tensor._dtype in dtypes.BYTE_FLOATS else tensor)
         factor = da.from_array(values, chunks=-1)  # type: ignore[no-untyped-call]
     if _dtype_of(name, factor).is_complex:
         raise refusal(TypeError, f"{name} must be real, got {factor.dtype}")

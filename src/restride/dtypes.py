@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .errors import refusal
+from .errors import refusal, warn
 from .kernels import number_formats
 from .kernels.number_formats import Format
 from .kernels.undisturbed import undisturbed
@@ -114,6 +114,12 @@ def set_default_dtype(d: dtype, /) -> None:
     _default = chosen
     for forget in when_default_changes:
         forget()
+
+
+def warn_if_discarding(source: dtype, target: dtype) -> None:
+    """The words are PyTorch's, so that a filter for its warning serves for ours."""
+    if source.is_complex and not target.is_complex and target is not bool:
+        warn("Casting complex values to real discards the imaginary part")
 
 
 def check_unpacked(of: dtype, error: type[Exception] = NotImplementedError) -> None:

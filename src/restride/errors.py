@@ -4,6 +4,7 @@ The name is read from the stack when something is raised, so no function has to 
 """
 
 import sys
+import warnings
 from types import FrameType
 from typing import TypeVar
 
@@ -46,3 +47,12 @@ def _name(frame: FrameType) -> str:
     elif owner:
         return name
     return next((prefix for module, prefix in _PREFIXES.items() if _module(frame).startswith(module)), "") + name
+
+
+def warn(message: str) -> None:
+    """A `UserWarning` that names the operation, at the line of the user's call."""
+    operation, caller = public_call(frame := sys._getframe())
+    level = 1
+    while frame is not caller and frame.f_back:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(f"{message} (in {operation})", stacklevel=level)

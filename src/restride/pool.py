@@ -5,9 +5,9 @@ block comes back only when the last of them has gone. That can happen on any thr
 there is no lock: taking a block out of the dict is one atomic step.
 """
 
-import math
 import os
 import tracemalloc
+import weakref
 from typing import Any
 
 import numpy as np
@@ -20,11 +20,13 @@ from .machine import trim_heap, usable_memory
 
 SMALLEST_BLOCK = 1 << 20  # the C library reuses smaller ones by itself
 _KEPT_WHILE_GROWING = 128 << 20  # the most that idle blocks add to the process's peak
+_WATCHED_EVERY = 16 << 20  # bytes of smaller blocks
 _SIZE_BITS = 4  # sizes are rounded up to so many significant bits, so that like sizes share blocks
 _LARGEST_DEFAULT_LIMIT = 1 << 30
 _SHARE_OF_MEMORY = 8
 
 Block = NDArray[np.uint8]
+_BYTE = np.dtype(np.uint8)
 
 
 class _Pool:
@@ -32,6 +34,7 @@ class _Pool:
         self.limit = min(usable_memory() // _SHARE_OF_MEMORY, _LARGEST_DEFAULT_LIMIT)
         self._idle: dict[int, tuple[Block, float]] = {}  # and since when; longest idle first
         self._janitor, self._has_freed = Janitor(self.release), False
+        self.unwatched_bytes = 0
 
     def take(self, size: int) -> Block | None:
         for key, (block, _) in reversed(self._idle.copy().items()):
@@ -62,6 +65,10 @@ class _Pool:
             self._has_freed = False
             trim_heap()
 
+    def note_free_heap(self) -> None:
+        self._has_freed = True
+        self._janitor.remind()
+
     def _free(self, key: int) -> None:
         self._idle.pop(key, None)
         self._has_freed = True
@@ -89,18 +96,29 @@ def borrow(nbytes: int, zeroed: bool) -> Block:
     """At least so many bytes. Zeros are always new pages, which the system clears only when they are touched."""
     if nbytes > _pool.limit or tracemalloc.is_tracing():  # a profiler must see each tensor come and go
         _pool.shrink_to(_KEPT_WHILE_GROWING)
-        return (np.zeros if zeroed else np.empty)(nbytes, np.uint8)
+        return (np.zeros if zeroed else np.empty)(nbytes, _BYTE)
     unit = 1 << nbytes.bit_length() - _SIZE_BITS
     size = -(-nbytes // unit) * unit
     if zeroed or (block := _pool.take(size)) is None:
         _pool.shrink_to(_KEPT_WHILE_GROWING)
-        block = (np.zeros if zeroed else np.empty)(size, np.uint8)
+        block = (np.zeros if zeroed else np.empty)(size, _BYTE)
     return np.asarray(Loan(block))
+
+
+def from_heap(nbytes: int, zeroed: bool) -> Block:
+    """A block too small to keep. The end of one in many tells the janitor that the C library may be keeping more."""
+    block = np.zeros(nbytes, _BYTE) if zeroed else np.empty(nbytes, _BYTE)
+    _pool.unwatched_bytes += nbytes
+    if _pool.unwatched_bytes > _WATCHED_EVERY:
+        _pool.unwatched_bytes = 0
+        weakref.finalize(block, _pool.note_free_heap).atexit = False
+    return block
 
 
 def empty_cache() -> None:
     """Give the memory that is kept for reuse back to the system now, and not after some idle seconds."""
-    _pool.release(math.inf)
+    _pool.shrink_to(0)
+    trim_heap()
 
 
 def get_cache_limit() -> int:

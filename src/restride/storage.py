@@ -16,7 +16,7 @@ from .dtypes import dtype
 from .errors import refusal
 from .kernels.addresses import address_of
 from .kernels.simd import LINE
-from .pool import SMALLEST_BLOCK, borrow
+from .pool import SMALLEST_BLOCK, borrow, from_heap
 from .scope import CPU
 
 _BYTE = np.dtype(np.uint8)
@@ -46,6 +46,11 @@ class UntypedStorage:
     def data_ptr(self) -> int:
         """The address of the first byte."""
         self._lend()
+        return self._address
+
+    @property
+    def _pointer(self) -> int:
+        """The address on any device, for our own eyes: unlike `data_ptr`, it does not count as lending the memory."""
         return self._address
 
     def nbytes(self) -> int:
@@ -157,7 +162,7 @@ class TypedStorage:
         self._items[index] = value
 
     def __repr__(self) -> str:
-        return f"<restride.TypedStorage of {len(self)} {self.dtype} at {self.data_ptr():#x}: {self._items}>"
+        return f"<restride.TypedStorage of {len(self)} {self.dtype} at {self._untyped._pointer:#x}: {self._items}>"
 
 
 def allocate(nbytes: int, zeroed: bool = False) -> UntypedStorage:
@@ -168,10 +173,7 @@ def allocate(nbytes: int, zeroed: bool = False) -> UntypedStorage:
         address = storage._buffer.buffer_info()[0]
     else:
         try:
-            if nbytes >= SMALLEST_BLOCK:
-                storage._buffer = borrow(nbytes + LINE, zeroed)
-            else:
-                storage._buffer = np.zeros(nbytes + LINE, _BYTE) if zeroed else np.empty(nbytes + LINE, _BYTE)
+            storage._buffer = (borrow if nbytes >= SMALLEST_BLOCK else from_heap)(nbytes + LINE, zeroed)
         except (MemoryError, ValueError, OverflowError):
             raise refusal(RuntimeError, f"the system cannot provide {nbytes} bytes of memory") from None
         address = address_of.run(id(storage._buffer))

@@ -49,7 +49,7 @@ def test_narrow_floats_keep_their_dtype_and_accuracy():
 
 def test_integer_sums_and_truths():
     x = rs.tensor([200, 200], dtype=rs.uint8)
-    assert (np.sum(x).dtype, np.any(x).dtype) == (rs.int64, rs.bool)
+    assert (np.sum(x).dtype, np.any(x).dtype) == (rs.uint64, rs.bool)
     assert np.sum(rs.tensor([2**63], dtype=rs.uint64)).item() == 2**63
 
 
@@ -75,7 +75,24 @@ def test_a_mask_is_kept(function):
         assert function(*(masked, rs.tensor(array))[::order]).tolist() == function(*(masked, array)[::order]).tolist()
 
 
-def test_a_ufunc_with_numpys_value_first_counts_as_the_operator():
+def test_a_ufunc_promotes_as_numpy_and_an_operator_as_pytorch():
     x, two = rs.tensor([200], dtype=rs.uint8), np.int64(2)
-    assert np.multiply(two, x).tolist() == (two * x).tolist() == (x * two).tolist() == [144]
-    assert np.multiply(x, two).tolist() == np.multiply(two, x.numpy()).tolist() == [400]
+    for _ in range(100):  # Python rewrites the instructions of a hot loop
+        assert (two * x).tolist() == (x * two).tolist() == [144]
+        assert np.multiply(two, x).tolist() == np.multiply(x, two).tolist() == [400]
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int16", "uint32", "float16", "float32"])
+@pytest.mark.parametrize(
+    "call",
+    calls("""
+        np.add(b, a) ; np.true_divide(b, a) ; np.power(b, a) ; np.less(b, a) ; np.subtract(a, b) ; np.maximum(b, a)
+        np.clip(a, b, None) ; np.clip(a, 0, b) ; np.clip(b, a, 300.0) ; np.sum(a) ; np.prod(a) ; np.cumsum(a, 0)
+        np.cumprod(a) ; np.mean(a) ; np.std(a) ; np.round(a) ; np.linspace(b, a, 3) ; np.diff(a, prepend=np.max(b))
+    """),
+)
+def test_numpys_functions_promote_as_numpy(call, dtype):
+    array = np.array([200, 4]).astype(dtype)
+    for b in np.int64(2), np.float64(2), np.array([2, 3], np.int32), np.array(2.0):
+        ours, theirs = (eval(call, {"np": np, "a": a, "b": b}) for a in (rs.tensor(array), array))
+        np.testing.assert_array_equal(np.asarray(ours), np.asarray(theirs), strict=True)

@@ -1,7 +1,5 @@
 """NumPy's names on tensors, and tensors in NumPy's functions."""
 
-import operator
-
 import numpy as np
 import pytest
 from parity import DTYPES, assert_same, check, sample
@@ -97,15 +95,10 @@ def test_a_ufunc_returns_its_out(x, array):
         np.add(array, 1, out=x[0].expand(2, 3))
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and_", "or_", "xor", "lshift", "rshift",
-        "eq", "ne", "lt", "le", "gt", "ge",
-    ],
-)  # fmt: skip
-def test_an_array_is_an_operand_like_a_tensor(name):
-    function, a, b = getattr(operator, name), sample((2, 3), "int64", 1, 9), sample((3,), "int32", 1, 5, seed=1)
+@pytest.mark.parametrize("symbol", "+ - * / // % ** & | ^ << >> == != < <= > >=".split())  # noqa: SIM905
+def test_an_array_is_an_operand_like_a_tensor(symbol):
+    function = eval(f"lambda a, b: a {symbol} b")
+    a, b = sample((2, 3), "int64", 1, 9), sample((3,), "int32", 1, 5, seed=1)
     x, array = restride.tensor(a.numpy()), b.numpy()
     assert_same(function(x, array), function(a, b))
     assert_same(function(array, x), function(b, a))

@@ -3,6 +3,7 @@
 from typing import Any
 
 from .. import dtypes
+from ..base import pointer
 from ..errors import refusal
 from ..scope import check_placement
 from ..tensor_class import Tensor
@@ -25,7 +26,7 @@ def asarray(
 
 def _shares(first: Tensor, second: Tensor) -> bool:
     """Two imports of one array lie at one address only if neither is a copy."""
-    return first.dtype is second.dtype and first.data_ptr() == second.data_ptr()
+    return first.dtype is second.dtype and (pointer(first) == pointer(second) or not first.numel())
 
 
 def _is_buffer(obj: Any) -> bool:

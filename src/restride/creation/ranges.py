@@ -11,8 +11,9 @@ from ..arguments import as_int
 from ..base import TensorBase
 from ..errors import refusal
 from ..layout import MAX_INDEX, dense
-from ..numpy_views import Array, from_array
+from ..numpy_views import Array, as_array, from_array
 from ..ops.building.factories import FactoryKeywords, chosen_dtype, destination, number_of
+from ..ops.pointwise.arithmetic import add
 from ..ops.rules.scalars import Number, check_fits, default_dtype
 from ..tensor_class import Tensor
 
@@ -114,29 +115,31 @@ def _interpolation(start: Any, end: Any, steps: int, dtype: dtypes.dtype) -> For
         return lambda positions: np.array([start])
     if not dtype._format.is_inexact:
         start, end = int(start), int(end)
-    stored, wide = _precisions(dtype, steps)
+    stored = _precision(dtype, steps)
+    with np.errstate(all="ignore"):
+        first, last = ends = np.array([start, end]).astype(stored)
+        step = (last - first) / stored(steps - 1)
+    if np.isfinite(ends).all() and not np.isfinite(step):
+        halves = _interpolation(start / 2, end / 2, steps, dtype)
+        return lambda positions: halves(positions) * stored(2)
 
     def formula(positions: Array) -> Array:
-        first, last = np.array([start, end]).astype(stored)
-        step = (last - first) / stored(steps - 1)
         is_early = positions < steps // 2
-        distances = np.where(is_early, positions, positions - (steps - 1)).astype(stored)
-        values: Array = wide(np.where(is_early, first, last)) + wide(step) * wide(distances)
-        return values.astype(stored)
+        distances: Array = np.where(is_early, positions, positions - (steps - 1)).astype(stored)
+        nearer = ends[1 - is_early]
+        if stored not in (np.float32, np.float64):
+            return nearer + step * distances  # type: ignore[no-any-return]
+        return as_array(
+            add(from_array(Tensor, nearer), from_array(Tensor, distances), alpha=float(step))
+        )  # rounds once
 
     return formula
 
 
-def _precisions(dtype: dtypes.dtype, steps: int) -> tuple[Any, Any]:
-    """The type of `linspace`'s values, and the type that it multiplies and adds in.
-
-    PyTorch fuses the two operations for float32 and float64, and a wider type has the same effect.
-    """
-    if dtype is dtypes.float32:
-        return np.float32, np.float64
-    if (dtype.is_complex or dtype._format.bits == 16) and dtype._format.is_inexact and steps <= dtype._format.largest:
-        return (dtypes.numpy_dtype(dtype).type,) * 2
-    return np.float64, np.longdouble
+def _precision(dtype: dtypes.dtype, steps: int) -> Any:
+    """The type that `linspace` computes in."""
+    is_own = dtype.is_complex or dtype is dtypes.float32 or (dtype.is_floating_point and dtype._format.bits == 16)
+    return dtypes.numpy_dtype(dtype).type if is_own and steps <= dtype._format.largest else np.float64
 
 
 def _tabulate(

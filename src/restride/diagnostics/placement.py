@@ -83,7 +83,7 @@ def _of_tensor(library: str, tensor: Any) -> Placement:
         shape=tuple(tensor.shape),
         byte_strides=tuple(stride * itemsize for stride in tensor.stride()),
         byte_offset=tensor.storage_offset() * itemsize,
-        storage_address=storage.data_ptr(),
+        storage_address=storage._pointer if isinstance(tensor, TensorBase) else storage.data_ptr(),
         storage_nbytes=storage.nbytes(),
         device=str(tensor.device),
     )

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from time import perf_counter
 
 from .. import dtypes
-from ..base import T, TensorBase, address, assemble, blank, broadcast
+from ..base import T, TensorBase, address, assemble, blank, broadcast, pointer
 from ..layout import Layout, dense, dense_like, is_dense
 from ..scope import CPU, device
 from ..storage import allocate
 from ..tracing import report
 from .cuda.driver import gpu_at, gpus
-from .cuda.launch import brought_to, pointer, storage_of
+from .cuda.launch import brought_to, storage_of
 from .cuda.storage import GpuStorage, mixed_devices
 from .mapping import copy, duplicate, materialise
 from .overlap import check_writable, unexpanded

@@ -4,14 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..base import T, TensorBase, address, derive
+from ..base import T, TensorBase, address, derive, pointer
 from ..errors import refusal
 from ..layout import strided
 from ..numpy_views import as_bits
 from ..scope import CPU
 from ..storage import deferred, make_way
 from .cuda.driver import gpus
-from .cuda.launch import pointer
 from .deferral import is_deferred
 
 _CHEAP_TO_DUPLICATE = 64 * 1024  # bytes; copying so few costs less than proving that two ranges only interleave

@@ -61,4 +61,4 @@ def _base(link: Any) -> Any:
         return link.base
     if isinstance(link, memoryview):
         return link.obj
-    return link.owner if isinstance(link, SimpleNamespace) else None
+    return getattr(link, "owner", None) if isinstance(link, SimpleNamespace) else None

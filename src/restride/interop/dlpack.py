@@ -3,7 +3,7 @@
 from typing import Any
 
 from .. import dtypes, engine
-from ..base import T, TensorBase, assemble
+from ..base import T, TensorBase, assemble, pointer
 from ..engine import duplicate
 from ..engine.cuda.driver import STREAM, gpu_at
 from ..engine.cuda.storage import GpuStorage
@@ -67,13 +67,9 @@ def _hazard_of_sharing(tensor: TensorBase) -> str | None:
         return f"reversed ({tensor._layout})"
     if not tensor._storage._writable:
         return "read-only"
-    if _start(tensor) % dtypes.REAL_OF.get(tensor._dtype, tensor._dtype).itemsize:
+    if pointer(tensor) % dtypes.REAL_OF.get(tensor._dtype, tensor._dtype).itemsize:
         return f"not aligned for {tensor._dtype}"
     return None
-
-
-def _start(tensor: TensorBase) -> int:
-    return tensor._storage.data_ptr() + tensor._offset * tensor._dtype.itemsize
 
 
 def import_dlpack(cls: type[T], obj: Any, copy: bool | None = None, place: device | None = None) -> T:
@@ -95,7 +91,7 @@ def import_dlpack(cls: type[T], obj: Any, copy: bool | None = None, place: devic
         return engine.moved(tensor, place, dense_like(tensor._layout, None), tensor._dtype)
     if not copy:
         return tensor
-    is_copy = is_flagged or (hasattr(obj, "data_ptr") and obj.data_ptr() != _start(tensor))  # PyTorch sets no flag
+    is_copy = is_flagged or (hasattr(obj, "data_ptr") and obj.data_ptr() != pointer(tensor))  # PyTorch sets no flag
     return tensor if is_copy and tensor._storage._writable and tensor._layout.numel else duplicate(tensor)
 
 

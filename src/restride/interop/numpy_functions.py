@@ -30,8 +30,9 @@ _TAKE_TENSORS: set[_Function] = {
 
 _EVERY = frozenset(dtypes.BY_NAME.values())
 _FLOATS = frozenset(of for of in _EVERY if of._format.is_inexact)
+_UNSIGNED = frozenset(of for of in _EVERY if of._format.kind == "uint")
 _PREFER_METHOD: dict[_Function, frozenset[dtypes.dtype]] = {
-    **dict.fromkeys([np.sum, np.prod, np.cumsum], _EVERY - {dtypes.uint64}),  # the methods give int64
+    **dict.fromkeys([np.sum, np.prod, np.cumsum], _EVERY - _UNSIGNED),  # the methods give int64
     **dict.fromkeys([np.all, np.any], _EVERY - {dtypes.uint8}),  # the methods give uint8
     **dict.fromkeys([np.mean, np.var, np.std, np.clip, np.round, np.around], _FLOATS),
     **dict.fromkeys([np.max, np.min, np.amax, np.amin, np.argmax, np.argmin], _EVERY),
@@ -94,14 +95,20 @@ def _argument(arguments: tuple[Any, ...], keywords: dict[str, Any], position: in
 
 
 def _suits_method(function: _Function, subject: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
-    """A method would drop a mask, and would read `axis=()` as all axes, where NumPy means none."""
-    axis = _argument(arguments, keywords, 1, "axis")
+    """A method would drop a mask, read `axis=()` as all axes where NumPy means none, and promote bounds otherwise."""
+    axis, given = _argument(arguments, keywords, 1, "axis"), (*arguments, *keywords.values())
     return (
         isinstance(subject, TensorBase)
         and subject._dtype in _PREFER_METHOD.get(function, ())
         and not (isinstance(axis, tuple) and not axis)
-        and not any(map(is_masked, (*arguments, *keywords.values())))
+        and not any(map(is_masked, given))
+        and (function is not np.clip or all(_keeps_dtype(value, subject) for value in given))
     )
+
+
+def _keeps_dtype(value: Any, tensor: TensorBase) -> bool:
+    is_alike = isinstance(value, TensorBase) and value._dtype is tensor._dtype
+    return is_alike or value is None or type(value) in (int, float)
 
 
 def _unwrapped(value: Any, found: list[TensorBase]) -> Any:

@@ -1,5 +1,8 @@
 """The protocols through which NumPy, its ufuncs and other libraries take a tensor."""
 
+import dis
+import sys
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -31,6 +34,7 @@ _REFLECTED: dict[np.ufunc, str] = {
     np.greater_equal: "__le__",
 }
 """The ufuncs that NumPy calls for `array + tensor` and its kin, and the tensor's operators that answer them."""
+_OPERATORS = dis.opmap["BINARY_OP"], dis.opmap["COMPARE_OP"]
 
 
 def array_interface(self: TensorBase) -> dict[str, Any]:
@@ -59,14 +63,15 @@ def array_wrap(self: TensorBase, array: Any, context: object = None, return_scal
 
 
 def array_ufunc(self: TensorBase, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
-    """NumPy's `__array_ufunc__` protocol. An operator follows PyTorch's rules, and a ufunc NumPy's, with one exception.
+    """NumPy's `__array_ufunc__` protocol. An operator follows PyTorch's rules, and a ufunc NumPy's.
 
-    NumPy turns `array * tensor` into `np.multiply(array, tensor)`, so the two cannot be told apart. Such a call, with
-    an unmasked array or a NumPy scalar first and no keywords, counts as the operator.
+    NumPy turns `array * tensor` into `np.multiply(array, tensor)`, so only the caller's instruction tells them apart.
     `__array_priority__` would be simpler, but with it `array += tensor` leaves the array unchanged.
     """
-    may_be_operator = method == "__call__" and not keywords and ufunc in _REFLECTED
-    if may_be_operator and isinstance(inputs[0], np.ndarray | np.generic) and not is_masked(inputs[0]):
+    is_operator = (
+        method == "__call__" and not keywords and ufunc in _REFLECTED and _is_at_operator(sys._getframe().f_back)
+    )
+    if is_operator and isinstance(inputs[0], np.ndarray | np.generic) and not is_masked(inputs[0]):
         return getattr(self, _REFLECTED[ufunc])(inputs[0])
     outs = keywords.get("out", (None,) * ufunc.nout)
     for target in inputs[:1] if method == "at" else outs:
@@ -76,6 +81,10 @@ def array_ufunc(self: TensorBase, ufunc: np.ufunc, method: str, *inputs: Any, **
     pairs = zip(results if ufunc.nout > 1 else [results], outs)
     wrapped = tuple(array_wrap(self, result) if out is None else out for result, out in pairs)
     return wrapped if ufunc.nout > 1 else wrapped[0]
+
+
+def _is_at_operator(frame: FrameType | None) -> bool:
+    return frame is not None and frame.f_code.co_code[frame.f_lasti] in _OPERATORS
 
 
 def _unwrap(value: Any) -> Any:

@@ -204,3 +204,8 @@ def test_what_numpy_does_in_blocks_is_seamless(dim, monkeypatch):
     x = (sample((7, 150, 9)) * 4).round().bfloat16()
     check(lambda m, x: (x.cumsum(dim), x.sort(dim=dim, stable=True), x.topk(3, dim).values), x)
     check(lambda m, x: (x.topk(5, dim), x.view(-1).topk(30, largest=False)), sample((7, 150, 9)))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int8", "int16", "int32", "int64", "float32"])
+def test_the_median_of_nothing(dtype):
+    check(lambda m, x: x.median(), sample((0,), dtype))

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from time import perf_counter
 from typing import cast
 
-from ...base import TensorBase, address, assemble
+from ...base import TensorBase, address, assemble, pointer
 from ...errors import refusal
 from ...kernels import cuda as kernels
 from ...kernels.addresses import table_of
@@ -25,10 +25,6 @@ _KEPT_PLANS = 256  # each has up to 200 KiB of tables on the GPU
 
 def storage_of(tensor: TensorBase) -> GpuStorage:
     return cast(GpuStorage, tensor._storage)
-
-
-def pointer(tensor: TensorBase) -> int:
-    return storage_of(tensor)._pointer + tensor._offset * tensor._dtype.itemsize
 
 
 def gpu_for(target: TensorBase | None, inputs: Sequence[object], is_copy: bool) -> Gpu | None:

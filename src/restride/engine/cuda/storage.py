@@ -36,6 +36,8 @@ class GpuStorage(UntypedStorage):
 
     __slots__ = ("_gpu", "_pointer", "_tenure", "device")
 
+    _pointer: int
+
     def __init__(self, gpu: Gpu, nbytes: int, lender: UntypedStorage | None = None) -> None:
         self._gpu, self.device, self._nbytes = gpu, gpu.device, nbytes
         self._pointer = gpu.allocate(nbytes) if lender is None else lender._address

@@ -68,6 +68,7 @@ def construct_on(
 
 def _from_swapped(cls: type[T], stored: TensorBase, dtype: dtypes.dtype | None) -> T:
     """Swap the bytes and cast in one pass, as for a NIfTI or FITS volume."""
+    dtypes.warn_if_discarding(stored._dtype, dtype or stored._dtype)
     value, layout = engine.leaf_for(0, stored._dtype).swapped(), dense_like(stored._layout, None)
     return engine.map_for(value, layout, dtype or stored._dtype, [stored], is_copy=True).new(cls, [stored])
 

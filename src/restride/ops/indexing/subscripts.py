@@ -58,6 +58,7 @@ def setitem(self: TensorBase, index: Any, value: Any) -> None:
         )
     elif isinstance(source, TensorBase):
         source = _without_leading_ones(source, len(target._layout.shape))
+        dtypes.warn_if_discarding(source._dtype, target._dtype)
         engine.transfer(target, source, is_fill=not source._layout.shape)
     else:
         engine.copy(target, source, is_fill=True)

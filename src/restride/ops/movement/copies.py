@@ -30,7 +30,10 @@ def copy_(self: T, other: Any = None, non_blocking: bool = False, *, src: Any = 
     """Write `other` here from any device, broadcast and cast. Where they overlap, it is as if it were read first."""
     source = other if src is None else src
     if not isinstance(source, TensorBase):
-        source = scalar(type(self), as_number(source), self._dtype)
+        number = as_number(source)
+        source = scalar(type(self), number, dtypes.complex128 if isinstance(number, complex) else self._dtype)
+    if source._dtype.is_complex:
+        dtypes.warn_if_discarding(source._dtype, self._dtype)
     engine.transfer(self, source)
     return self
 
@@ -64,6 +67,8 @@ def cast(tensor: T, dtype: dtypes.dtype, format: memory_format | None = None, co
         # A layout that is also plainly contiguous gets the strides of channels_last, as in PyTorch.
         if has_format(old, format) and (format is contiguous_format or not old.is_contiguous):
             return tensor
+    if tensor._dtype.is_complex:
+        dtypes.warn_if_discarding(tensor._dtype, dtype)
     return engine.materialise(tensor, layout, dtype)
 
 
@@ -71,6 +76,7 @@ def placed(tensor: T, place: device, dtype: dtypes.dtype, format: memory_format 
     """`cast`, to any device."""
     if engine.is_at(tensor, place):
         return cast(tensor, dtype, format, copy)
+    dtypes.warn_if_discarding(tensor._dtype, dtype)
     return engine.moved(tensor, place, dense_like(tensor._layout, format), dtype)
 
 

@@ -107,6 +107,8 @@ def _join(tensors: tuple[T, ...], dim: Any, is_stack: bool, dtype: Any, out: T |
         raise refusal(TypeError, f"give dtype or out, not both; got dtype={dtype!r}")
     prepare = _memoised_recipe if len(kinds) <= _MOST_MEMOISED_PIECES else _recipe
     recipe = prepare(as_int("dim", dim), is_stack, None if dtype is None else dtypes.as_dtype(dtype), *kinds)
+    for given in () if dtype is None else {kind[2] for kind in kinds}:
+        dtypes.warn_if_discarding(given, recipe.dtype)
     if out is None:
         result = engine.blank_on(engine.common_place(tensors), recipe.cls, recipe.layout, recipe.dtype)
     else:

@@ -53,6 +53,7 @@ def convert(
     dtype = (t if target is None else target)._dtype if dtype is None else dtypes.as_dtype(dtype)
     if target is not None and target._dtype is not dtype:
         raise refusal(RuntimeError, f"out must have the requested dtype {dtype}, got {target._dtype}")
+    dtypes.warn_if_discarding(t._dtype, dtype)
     arithmetic = _arithmetic(t._dtype, dtype)
     factors = [_as_factor("scale", scale, shape, arithmetic), _as_factor("shift", shift, shape, arithmetic)]
     inputs = [t, *(0 if factor is None else factor for factor in factors)]

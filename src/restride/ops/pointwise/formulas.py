@@ -134,8 +134,10 @@ def between(x: Node, low: Node | float, high: Node | float) -> Any:
 
 
 def round_to_multiple(x: Node, power_of_ten: Node) -> Any:
-    return np.rint(x / power_of_ten) * power_of_ten
+    return where(np.isinf(power_of_ten), where(np.isinf(x), x, x * 0), np.rint(x / power_of_ten) * power_of_ten)
 
 
 def round_to_fraction(x: Node, power_of_ten: Node) -> Any:
-    return np.rint(x * power_of_ten) / power_of_ten
+    """A number whose product overflows has no digits that far down."""
+    scaled = x * power_of_ten
+    return where(np.isfinite(scaled), np.rint(scaled) / power_of_ten, x)

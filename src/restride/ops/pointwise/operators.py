@@ -5,9 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from ... import dtypes
 from ...base import T, TensorBase
 from ...errors import refusal
 from ...interop.array_likes import is_masked
+from ...kernels.expressions.nodes import where
+from ...kernels.number_formats import FLOAT32
 from ..building.construct import construct
 from ..rules.promotion import INTEGER, category, common_dtype
 from ..rules.scalars import as_number, side_of
@@ -54,7 +57,12 @@ def _reciprocal_first(operands: Operands, reciprocal: Formula) -> Outcome:
     divisor, dividend = operands.given
     inverse = in_floats(Operands([divisor]), reciprocal)
     factor = divisor._replace(dtype=inverse.dtype, layout=inverse.layout, leaf=inverse.value)
-    return arithmetic.scaling(Operands([factor, dividend]), np.multiply)
+    product = arithmetic.scaling(Operands([factor, dividend]), np.multiply)
+    if product.dtype is not dtypes.float16:
+        return product
+    # The reciprocal of a float16 overflows already at 1.5e-5.
+    quotient = Operands([dividend, divisor]).leaving_unrounded(0).run(np.true_divide)
+    return product._replace(value=where(np.isinf(inverse.value.to(FLOAT32)), quotient.value, product.value))
 
 
 add, iadd = _forward(arithmetic.add), _in_place(arithmetic.add_)

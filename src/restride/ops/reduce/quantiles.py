@@ -11,7 +11,7 @@ from ...base import T, TensorBase, expect_tensor
 from ...errors import refusal
 from ...layout import dense
 from ...numpy_views import Array
-from ..numpy_arithmetic import as_result, computable
+from ..numpy_arithmetic import as_result, computable, quietly
 from ..pointwise.arithmetic import lerp
 from ..rules.out import deliver_exactly
 from ..rules.scalars import as_number, scalar
@@ -51,7 +51,9 @@ def median(
 
 def _median_of_all(input: T) -> T:
     if not (values := computable(input).reshape(-1)).size:
-        return scalar(type(input), math.nan, input._dtype)
+        format = input._dtype._format
+        is_wide = format.kind == "int" and format.bits >= 32  # PyTorch casts NaN as x86 does
+        return scalar(type(input), int(format.lowest) if is_wide else math.nan, input._dtype)
     parted = np.partition(values, [middle := (values.size - 1) // 2, -1])
     return as_result(type(input), parted[-1 if np.isnan(parted[-1]) else middle], input._dtype)
 
@@ -90,12 +92,21 @@ def quantile(
     is_countable = over.count <= 2 << dtype._format.mantissa
     ranks = shares.reshape(-1).astype(values.dtype if is_countable else np.float64) * (over.count - 1)
     ranks = _INTERPOLATIONS[interpolation](ranks.astype(np.float64))
-    below, above = (as_result(type(input), rows[:, end(ranks).astype(np.int64)], dtype) for end in (np.floor, np.ceil))
+    below, above = (rows[:, end(ranks).astype(np.int64)] for end in (np.floor, np.ceil))
     if interpolation in ("linear", "midpoint"):
-        below = lerp(below, above, as_result(type(input), ranks % 1, dtype))
+        below = _between(below, above, (ranks % 1).astype(rows.dtype), dtype)
+    found = as_result(type(input), below, dtype)
     return deliver_exactly(
-        movedim(view(below, (*over.shape, -1)), -1, 0) if shares.ndim else view(below, over.shape), out
+        movedim(view(found, (*over.shape, -1)), -1, 0) if shares.ndim else view(found, over.shape), out
     )
+
+
+@quietly()
+def _between(below: Array, above: Array, weights: Array, dtype: dtypes.dtype) -> Array:
+    """`lerp`, unless the gap is infinite."""
+    start, end, weight = (as_result(TensorBase, each, dtype) for each in (below, above, weights))
+    blend = np.where(weights == 0, below, below * (1 - weights) + above * weights)
+    return np.where(np.isfinite(above - below), computable(lerp(start, end, weight)), blend)
 
 
 def _as_shares(q: Any, dtype: dtypes.dtype) -> Array:

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from ..rules.promotion import promote_types
 from ..rules.scalars import as_number
 from ..views.slices import sliced
 from .reduction import Reduction, accumulator, as_flag, reduction
+from .rescaling import in_range
 
 _SAMPLED_SHARE = 256
 _PLAIN_NORMS = 0, 1, 2, math.inf, -math.inf
@@ -39,7 +40,10 @@ def mean(
 ) -> T:
     """The mean over some axes, or over all. An integer tensor needs a floating-point `dtype`."""
     over = reduction(input, dim, keepdim, axis, keepdims)
-    return deliver(_mean(input, over, _inexact(input, dtype, out)), out)
+    dtypes.warn_if_discarding(input._dtype, dtype := _inexact(input, dtype, out))
+    if _is_wide(input, dtype):
+        return deliver(in_range(partial(_mean, dtype=dtype), input, over, 1), out)
+    return deliver(_mean(input, over, dtype), out)
 
 
 def var(
@@ -93,6 +97,11 @@ def _inexact(input: TensorBase, requested: Any, out: TensorBase | None) -> dtype
     return dtype
 
 
+def _is_wide(input: TensorBase, dtype: dtypes.dtype) -> bool:
+    """Whether the terms' sums and squares can leave the range of float64."""
+    return dtype._format.bits == 64 and input._dtype._format.mantissa > 32
+
+
 def _sums(terms: Sequence[Node], dtype: dtypes.dtype) -> folds.Folded:
     return folds.sums(terms, is_compensated=dtype._format.bits == 64)
 
@@ -129,11 +138,16 @@ def _as_real(value: Any) -> float:
 
 
 def _spread(input: T, over: Reduction, correction: float, requested: Any, out: T | None, root: bool) -> T:
-    dtype = _inexact(input, requested, out)
+    dtypes.warn_if_discarding(input._dtype, dtype := _inexact(input, requested, out))
+    measure = partial(_deviation, correction=correction, dtype=dtype, root=root)
+    return deliver(in_range(measure, input, over, 2, 2 - root) if _is_wide(input, dtype) else measure(input, over), out)
+
+
+def _deviation(input: T, over: Reduction, correction: float, dtype: dtypes.dtype, root: bool) -> T:
     centre = _near_the_mean(input, over, dtype)
     reducer = over.reducer(_spreader(input._dtype, dtype, centre._dtype, root), centre._layout, float, float)
     (result,) = reducer.new(type(input), (input, centre, float(over.count), float(max(over.count - correction, 0))))
-    return deliver(result, out)
+    return result
 
 
 def _near_the_mean(input: T, over: Reduction, dtype: dtypes.dtype) -> T:
@@ -214,6 +228,12 @@ def norm_method(
 def _vector_norm(input: T, over: Reduction, p: float, dtype: dtypes.dtype) -> T:
     if p < 0 or p == math.inf:
         over.check_not_empty(RuntimeError)
+    if p not in _PLAIN_NORMS or (p == 2 and _is_wide(input, dtype)):
+        return in_range(partial(_length, p=p, dtype=dtype), input, over, p)
+    return _length(input, over, p, dtype)
+
+
+def _length(input: T, over: Reduction, p: float, dtype: dtypes.dtype) -> T:
     reducer = over.reducer(_measurer(input._dtype, dtype, float(p) if p in _PLAIN_NORMS else None), float, float)
     (result,) = reducer.new(type(input), (input, float(p), 1 / p if p else 0.0))
     return result

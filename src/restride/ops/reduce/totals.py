@@ -143,10 +143,13 @@ def _counter(source: dtypes.dtype) -> engine.Summary:
 
 def _result_dtype(input: TensorBase, requested: Any, out: TensorBase | None) -> dtypes.dtype:
     if requested is not None:
-        return dtypes.as_dtype(requested)
-    if out is not None:
-        return expect_tensor(out)._dtype
-    return input._dtype if input._dtype._format.is_inexact else dtypes.int64
+        dtype = dtypes.as_dtype(requested)
+    elif out is not None:
+        dtype = expect_tensor(out)._dtype
+    else:
+        return input._dtype if input._dtype._format.is_inexact else dtypes.int64
+    dtypes.warn_if_discarding(input._dtype, dtype)
+    return dtype
 
 
 def any(

@@ -94,6 +94,7 @@ def fill_value(value: Any, target: TensorBase, *, may_overflow: bool = False) ->
     """What to broadcast into `target` for a number or a 0-d tensor."""
     if isinstance(value, TensorBase):
         check_zero_dimensional(value)
+        dtypes.warn_if_discarding(value._dtype, target._dtype)
         return value
     number = as_number(value)
     check_fits(number, target._dtype, may_overflow=may_overflow or target._layout.numel == 1)

@@ -103,13 +103,14 @@ def multinomial(
         raise refusal(RuntimeError, f"cannot draw {count} from shape {weights.shape} with replacement={replacement}")
     if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any(-1).all()):
         raise refusal(RuntimeError, "weights must be finite and not negative, and each row needs a positive one")
-    source, weights = source_of(generator), weights / weights.max(-1, keepdims=True, initial=0)
+    source = source_of(generator)
     if replacement:
+        weights /= weights.max(-1, keepdims=True, initial=0)
         drawn = np.empty((*weights.shape[:-1], count), np.int64)
         for row in np.ndindex(weights.shape[:-1]):
             drawn[row] = source.choice(weights.shape[-1], count, p=weights[row] / weights[row].sum())
-    else:  # a race of exponential clocks, each as fast as its weight
-        drawn = np.argsort(source.exponential(size=weights.shape) / weights)[..., :count].copy()
+    else:  # a race of exponential clocks, each as fast as its weight; in logarithms, no time overflows
+        drawn = np.argsort(np.log(source.exponential(size=weights.shape)) - np.log(weights))[..., :count].copy()
     return deliver_exactly(as_result(type(input), drawn, dtypes.int64), out)
 
 
