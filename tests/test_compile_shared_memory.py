@@ -9,8 +9,8 @@ import pytest
 import torch
 
 import restride as rs
-from restride.engine.sharing import is_shared
 from restride import tf
+from restride.engine.sharing import is_shared
 
 SIZE = 1 << 16
 

@@ -10,7 +10,14 @@ import restride as rs
 import restride.nn.functional as F
 
 INF = math.inf
-HUGE = [(rs.float16, 3000), (rs.bfloat16, 3e37), (rs.float32, 3e37), (rs.float64, 1e200), (rs.float64, 1e308)]
+HUGE = [
+    (rs.float8_e4m3fn, 256),
+    (rs.float16, 3000),
+    (rs.bfloat16, 3e37),
+    (rs.float32, 3e37),
+    (rs.float64, 1e200),
+    (rs.float64, 1e308),
+]
 
 
 @pytest.mark.parametrize(("dtype", "size"), HUGE)
@@ -20,6 +27,11 @@ def test_directions_of_long_lines(dtype, size):
     assert cosines.dtype is units.dtype is dtype
     assert cosines.tolist() == pytest.approx([1, 0, 1], rel=1e-6)
     assert units[:, 0].tolist() == pytest.approx([1 / 32, 0, 1 / 32], rel=1e-6)
+
+
+def test_an_infinite_element_leaves_the_others_zero():
+    units = F.normalize(rs.tensor([[INF, 1], [3, 4]], dtype=rs.float16))
+    np.testing.assert_array_equal(units.numpy(), np.float16([[math.nan, 0], [0.6, 0.8]]), strict=True)
 
 
 STATISTICS = {

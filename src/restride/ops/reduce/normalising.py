@@ -1,27 +1,27 @@
 """Lines scaled by a reduction of themselves."""
 
+import math
 from collections.abc import Callable
 from typing import Any, SupportsIndex
-
-import numpy as np
 
 from ... import dtypes, engine
 from ...arguments import Ints
 from ...base import T, broadcast, expect_tensor
 from ...errors import refusal
-from ...layout import dense
+from ...layout import dense, dense_like
 from ..indexing.masks import where
 from ..movement.copies import cast, contiguous
-from ..numpy_arithmetic import NARROW_FLOATS, computable, compute_dtype
+from ..numpy_arithmetic import compute_dtype
 from ..pointwise.arithmetic import div, div_, mul, sub, sub_
 from ..pointwise.bounds import clamp_min_
 from ..pointwise.comparisons import isinf
 from ..pointwise.elementary import exp, exp_, log_
-from ..rules.out import deliver, deliver_exactly
+from ..rules.out import deliver_exactly
 from ..rules.promotion import common_dtype
 from ..views.shapes import broadcast_tensors
 from .extrema import amax
 from .reduction import one_axis
+from .rescaling import lies_within
 from .statistics import norm
 from .totals import sum
 
@@ -76,19 +76,21 @@ def _from_the_peak(finish: Callable[[T, int], T], input: T, axis: int, requested
 
 def normalize(input: T, p: float = 2.0, dim: Ints = 1, eps: float = 1e-12, out: T | None = None) -> T:
     """`input` over its `p`-norm along `dim`, or over `eps` where that is larger."""
-    if _is_short(dtype := expect_tensor(input)._dtype):
-        unit = normalize(cast(input, dtypes.float32), p, dim, eps)
-        return cast(unit, dtype) if out is None else deliver(unit, out)
-    lengths = norm(input, p, dim, True)
-    if np.isinf(computable(lengths)).any():
+    lines, lengths = _with_lengths(expect_tensor(input), p, dim, eps)
+    if out is None and lengths._dtype is not input._dtype and input._dtype.is_floating_point:
+        out = engine.blank_beside(input, dense_like(input._layout, None), input._dtype)
+    return div(lines, lengths, out=out)
+
+
+def _with_lengths(input: T, p: float, dim: Ints, eps: float) -> tuple[T, T]:
+    """The lines, shrunk if they are too long to measure, and what to divide their elements by."""
+    if input._dtype in dtypes.BYTE_FLOATS:  # which promote to nothing
+        input = cast(input, dtypes.float32)
+    dtype = dtypes.float32 if input._dtype is dtypes.float16 else None  # it holds neither a long line's length nor eps
+    if not lies_within(lengths := norm(input, p, dim, True, dtype=dtype), -1, math.inf):
         input = where(isinf(lengths), mul(input, _SHRUNK), input)
-        lengths = norm(input, p, dim, True)
-    return div(input, broadcast(clamp_min_(lengths, eps), input._layout.shape), out=out)
-
-
-def _is_short(dtype: dtypes.dtype) -> bool:
-    """Whether it lacks the range for an ordinary line's length, or for `eps`."""
-    return dtype in NARROW_FLOATS and dtype is not dtypes.bfloat16
+        lengths = norm(input, p, dim, True, dtype=dtype)
+    return input, broadcast(clamp_min_(lengths, eps), input._layout.shape)
 
 
 def cosine_similarity(x1: T, x2: T, dim: SupportsIndex = 1, eps: float = 1e-8) -> T:
@@ -96,6 +98,5 @@ def cosine_similarity(x1: T, x2: T, dim: SupportsIndex = 1, eps: float = 1e-8) -
     first, second = broadcast_tensors(x1, x2)
     if not (dtype := common_dtype(x1, x2)).is_floating_point or eps < 0:
         raise refusal(RuntimeError, f"expected a floating-point dtype and eps >= 0, got {dtype} and {eps}")
-    wide = dtypes.float32 if _is_short(dtype) else dtype
-    first, second = (normalize(cast(each, wide), 2, dim, eps) for each in (first, second))
+    first, second = (div(*_with_lengths(cast(each, dtype), 2, dim, eps)) for each in (first, second))
     return cast(sum(mul(first, second), dim), dtype)

@@ -5,14 +5,16 @@ from collections.abc import Callable
 import numpy as np
 
 from ... import dtypes, engine
-from ...base import T
+from ...base import T, TensorBase
 from ...layout import memoised
 from ...numpy_views import Array
 from .. import folds
 from ..numpy_arithmetic import as_result, computable, compute_dtype, quietly
-from ..python_values import item
+from ..python_values import tolist
+from ..views.shapes import reshape
 from .reduction import Reduction, reduction, run
 
+_FEW = 64  # Python looks through so many sooner than NumPy starts
 _SAFE_BITS = 900  # within so many binades of 1, a float64 sum neither overflows nor loses a term that counts
 
 
@@ -22,15 +24,13 @@ def in_range(measure: Callable[[T, Reduction], T], input: T, over: Reduction, po
     Where a result is extreme enough to be in doubt, its line is scaled to about 1 and measured again.
     """
     result, bound = measure(input, over), 2.0 ** (_SAFE_BITS / max(abs(power), degree) * degree)
-    if not input._layout.numel or (result._layout.numel == 1 and 1 / bound < abs(item(result).real) < bound):
+    if not input._layout.numel or lies_within(result, 1 / bound, bound):
         return result
     with quietly():
-        if not (is_doubtful := _is_beyond(found := computable(result), bound)).any():
-            return result
         # A zero or a NaN is mostly true, which one more pass shows without a copy.
         peaks = computable(run(over, _weightiest(input._dtype, power > 0), input))
-        is_doubtful &= np.isfinite(peaks) & (peaks > 0) & _is_beyond(peaks, bound ** (0.5 / degree))
-        if not is_doubtful.any():
+        is_extreme = np.isfinite(peaks) & (peaks > 0) & _is_beyond(peaks, bound ** (0.5 / degree))
+        if not (is_doubtful := np.asarray(is_extreme & _is_beyond(found := computable(result), bound))).any():
             return result
         scales = peaks[is_doubtful]
         if abs(power) <= 2:  # a power of two then does as well, and changes no digit
@@ -40,6 +40,15 @@ def in_range(measure: Callable[[T, Reduction], T], input: T, over: Reduction, po
         again, mended = computable(measure(scaled, reduction(scaled, 1, False, None, False))), np.array(found)
         mended[is_doubtful] = again * scales if degree == 1 else again * scales * scales
     return as_result(type(input), mended, result._dtype)
+
+
+def lies_within(tensor: TensorBase, low: float, high: float) -> bool:
+    """Whether the size of every element is strictly between the two."""
+    if tensor._layout.numel <= _FEW and not tensor._dtype.is_complex:
+        return all(low < abs(value) < high for value in tolist(reshape(tensor, -1)))
+    with quietly():
+        sizes = abs(computable(tensor))
+        return low < float(sizes.min(initial=np.inf)) and float(sizes.max(initial=0)) < high
 
 
 def _is_beyond(values: Array, bound: float) -> Array:
