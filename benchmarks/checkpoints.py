@@ -49,7 +49,7 @@ save_file(converted, sys.argv[2], {"format": "pt"})
 AVERAGE = """
 import sys
 from {module} import load_file, save_file
-first, second = load_file(sys.argv[1]), load_file(sys.argv[2])
+first, second = (load_file(path{options}) for path in sys.argv[1:3])
 save_file({{name: (first[name] + second[name]) / 2 for name in first}}, sys.argv[3])
 """
 
@@ -184,9 +184,11 @@ def measure_average(folder, arguments):
     paths = [folder / "first.safetensors", folder / "second.safetensors"]
     for seed, path in enumerate(paths):
         save_file(dict(made_up_model(arguments.size * MIB, restride.bfloat16, seed)), path)
-    modules = {"restride": "restride.safetensors", "PyTorch": "safetensors.torch"}
-    commands = {name: ["-c", AVERAGE.format(module=module), *paths] for name, module in modules.items()}
-    yield "Average two bfloat16 checkpoints, whole process", *race_processes(commands, folder)
+    theirs = ["-c", AVERAGE.format(module="safetensors.torch", options=""), *paths]
+    for way, options in {"read": "", "mapped": ", backend='mmap'"}.items():
+        ours = ["-c", AVERAGE.format(module="restride.safetensors", options=options), *paths]
+        case = f"Average two bfloat16 checkpoints, {way}, whole process"
+        yield case, *race_processes({"restride": ours, "PyTorch": theirs}, folder)
 
 
 CASES = {
