@@ -35,7 +35,7 @@ SCRIPT = """
     llvm.initialize_all_asmprinters()
     machine = llvm.Target.from_triple("aarch64-unknown-linux-gnu").create_target_machine()
     options = jit._OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    texts = [str(native.module_of("stage", emit, machine)) for emit in generated]
+    texts = [str(native.module_of("stage", emit, 2, machine)) for emit in generated]
     for kernel in kernels:
         texts += numba.njit(kernel.signature, **options)(kernel.function).inspect_llvm().values()
     for text in texts:

@@ -1,5 +1,6 @@
 """Raw memory for kernels: tables, records, short copies, and calls through an address."""
 
+import itertools
 import struct
 import sys
 from collections.abc import Callable, Sequence
@@ -10,8 +11,9 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from .flow import cases, loop
 from .jit import kernel
-from .simd import I64, LINE, Integer, emitter, repeat
+from .simd import I64, LINE, Integer, emitter
 
 _OBJECT_HEADER = object.__basicsize__  # in NumPy's C interface, the address of the data comes right after it
 BYTES_HEADER = sys.getsizeof(b"") - 1
@@ -107,30 +109,36 @@ def mover(nbytes: int) -> Callable[..., Any]:
     return move
 
 
-@emitter
-def copy_short(target: Integer, source: Integer, nbytes: Integer) -> None:
-    """Copy less than a line, as two moves that overlap in the middle."""
-
-    def in_pieces(piece: int) -> None:
-        with nbytes.unless_below(piece) as (fits, otherwise):
-            with fits:
-                for start in 0, nbytes - piece:
-                    (target + start).store((source + start).load("u8", piece))
-            with otherwise:
-                if piece > 1:
-                    in_pieces(piece // 2)
-
-    in_pieces(LINE // 2)
+def move_short(target: Integer, source: Integer, nbytes: Integer, piece: int = LINE // 2) -> None:
+    """Copy less than two pieces, as two moves that overlap in the middle."""
+    for fits in cases(nbytes >= piece):
+        if fits:
+            for start in 0, nbytes - piece:
+                (target + start).store((source + start).load("u8", piece))
+        elif piece > 1:
+            move_short(target, source, nbytes, piece // 2)
 
 
-@emitter
-def copy_long(target: Integer, source: Integer, nbytes: Integer, ahead: Integer) -> None:
+def move_long(target: Integer, source: Integer, nbytes: Integer, ahead: Integer) -> None:
     """Copy a line or more, and prefetch as much `ahead` bytes further on."""
-
-    def move_line(at: Integer) -> tuple[()]:
+    last = nbytes - LINE
+    for at in itertools.chain(loop(last, LINE), [last]):
         (source + ahead + at).prefetch()
         (target + at).store((source + at).load("u8", LINE))
-        return ()
 
-    repeat(nbytes - LINE, LINE, move_line)
-    move_line(nbytes - LINE)
+
+def move(target: Integer, source: Integer, nbytes: Integer, ahead: Integer) -> None:
+    """Copy any number of bytes."""
+    for is_short in cases(nbytes < LINE):
+        if is_short:
+            move_short(target, source, nbytes)
+        else:
+            move_long(target, source, nbytes, ahead)
+
+
+@emitter
+def copy_short(target: Integer, source: Integer, nbytes: Integer) -> None:
+    move_short(target, source, nbytes)
+
+
+copy_long = emitter(move_long)

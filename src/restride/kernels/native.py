@@ -1,8 +1,14 @@
-"""Stages that are generated as LLVM IR and skip Numba's front end, which would take eight times as long."""
+"""Kernels that are emitted as LLVM IR and skip Numba's front end, which would take eight times as long.
+
+Their machine code stays loaded for as long as a plan holds them, or they are among the most recent.
+"""
 
 import hashlib
+import inspect
+import weakref
+from collections import deque
 from collections.abc import Callable, Hashable
-from functools import cache
+from functools import cache, partial, wraps
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -13,44 +19,80 @@ from .jit import codegen
 from .simd import I64, Integer
 from .undisturbed import undisturbed
 
-Emit = Callable[[Integer, Integer], None]
-"""Emits the body of `stage(record, slots)`."""
+KEPT_KERNELS = 256  # beyond those that plans hold; each takes about 20 KiB
 
-_addresses: dict[Hashable, int] = {}
+Emit = Callable[..., Integer | None]
+"""Emits the body of a function of 64-bit integers."""
 
 
-def generated(variant: Hashable, emit: Emit) -> int:
-    """The address of a stage. `variant` is all that its code depends on, and is told apart by its `repr`."""
-    return _addresses.get(variant) or undisturbed(lambda: _link(variant, emit))
+class Code:
+    """A kernel at an `address`, which is valid while this object lives."""
+
+    __slots__ = ("__weakref__", "address")
+
+    def __init__(self, address: int) -> None:
+        self.address = address
+
+
+_loaded: dict[Hashable, tuple[weakref.ref[Code], Any]] = {}  # with the linker that owns its memory
+_recent: deque[Code] = deque(maxlen=KEPT_KERNELS)
+_count = 0
+
+
+def generated(variant: Hashable, emit: Emit, arguments: int = 2) -> Code:
+    """`variant` is all that the code depends on, and is told apart by its `repr`."""
+    return _find(variant) or undisturbed(lambda: _find(variant) or _load(variant, emit, arguments))
+
+
+def emitted(emit: Emit) -> Callable[..., Code]:
+    """Declare a family of kernels. Its positional parameters pick a member, whose own are the keyword-only ones."""
+    names = inspect.getfullargspec(emit).kwonlyargs
+
+    def emit_member(variant: tuple[Hashable, ...], *integers: Integer) -> Integer | None:
+        return emit(*variant, **dict(zip(names, integers)))
+
+    @wraps(emit)
+    def member(*variant: Hashable) -> Code:
+        return generated((emit.__module__, emit.__name__, *variant), partial(emit_member, variant), len(names))
+
+    return member
 
 
 def generated_count() -> int:
-    """How many stages this process has generated or loaded."""
-    return len(_addresses)
+    """How many times this process has generated a kernel, or loaded one from disk."""
+    return _count
 
 
-def _link(variant: Hashable, emit: Emit) -> int:
-    if variant not in _addresses:
-        name = f"stage_{hashlib.sha256(repr(variant).encode()).hexdigest()[:32]}"
-        if (code := disk_cache.read(codegen(), name)) is None:
-            code = _machine().emit_object(module_of(name, emit, _machine()))
-            disk_cache.write(codegen(), name, code)
-        linker = _linker()
-        linker.add_object_file(llvm.ObjectFileRef.from_data(code))
-        linker.finalize_object()
-        _addresses[variant] = linker.get_function_address(name)
-    return _addresses[variant]
+def _find(variant: Hashable) -> Code | None:
+    entry = _loaded.get(variant)
+    return entry[0]() if entry else None
 
 
-def module_of(name: str, emit: Emit, machine: Any) -> Any:
+def _load(variant: Hashable, emit: Emit, arguments: int) -> Code:
+    global _count
+    for unused in [key for key, (code, _) in _loaded.items() if code() is None]:
+        _loaded.pop(unused)[1].close()  # here, and not in a finaliser, which may interrupt LLVM
+    name = f"emitted_{hashlib.sha256(repr(variant).encode()).hexdigest()[:32]}"
+    if (machine_code := disk_cache.read(codegen(), name)) is None:
+        machine_code = _machine().emit_object(module_of(name, emit, arguments, _machine()))
+        disk_cache.write(codegen(), name, machine_code)
+    linker = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _new_machine())  # it takes over its machine
+    linker.add_object_file(llvm.ObjectFileRef.from_data(machine_code))
+    linker.finalize_object()
+    _recent.append(code := Code(linker.get_function_address(name)))
+    _loaded[variant], _count = (weakref.ref(code), linker), _count + 1
+    return code
+
+
+def module_of(name: str, emit: Emit, arguments: int, machine: Any) -> Any:
     """It needs no optimiser: the IR is vector code already, and has its invariants outside its loops."""
     module = ir.Module()
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
-    function = ir.Function(module, ir.FunctionType(ir.VoidType(), [I64, I64]), name)
+    function = ir.Function(module, ir.FunctionType(I64, [I64] * arguments), name)
     function.attributes.add("nounwind")
     builder = ir.IRBuilder(function.append_basic_block())
-    emit(*(Integer(builder, argument) for argument in function.args))
-    builder.ret_void()
+    result = emit(*(Integer(builder, argument) for argument in function.args))
+    builder.ret(I64(0) if result is None else result.value)
     return llvm.parse_assembly(str(module))
 
 
@@ -60,8 +102,3 @@ def _new_machine() -> Any:
 
 
 _machine = cache(_new_machine)
-
-
-@cache
-def _linker() -> Any:
-    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), _new_machine())  # it takes over its machine

@@ -39,36 +39,58 @@ def vector_type(scalar: str, count: int) -> Any:
     return ir.VectorType(_FLOATS.get(scalar) or ir.IntType(int(scalar[1:])), count)
 
 
+def _arithmetic(instruction: str) -> Callable[[Integer, Integer | int], Integer]:
+    return lambda self, other: self._made(getattr(self.builder, instruction)(self.value, self.like(other).value))
+
+
+def _comparison(relation: str) -> Callable[[Integer, Integer | int], Integer]:
+    return lambda self, other: self._made(self.builder.zext(self._holds(relation, other), I64))
+
+
 @dataclass(frozen=True)
 class Integer:
-    """A 64-bit value of the running kernel, most often an address."""
+    """A 64-bit value of the running kernel, most often an address. A comparison gives 1 or 0.
+
+    `//`, `%` and `>>` are for numbers that are not negative.
+    """
 
     builder: Any
     value: Any
 
+    __add__, __sub__, __mul__, __floordiv__, __mod__ = map(_arithmetic, ("add", "sub", "mul", "udiv", "urem"))
+    __and__, __or__, __xor__, __lshift__, __rshift__ = map(_arithmetic, ("and_", "or_", "xor", "shl", "lshr"))
+    __lt__, __le__, __gt__, __ge__, equals, differs = map(_comparison, ("<", "<=", ">", ">=", "==", "!="))
+
+    def __neg__(self) -> Integer:
+        return self.like(0) - self
+
+    def __abs__(self) -> Integer:
+        return self.at_least(-self)
+
+    def __bool__(self) -> bool:
+        raise TypeError("this value is known only when the kernel runs; branch with `flow.when`")
+
     def like(self, other: Integer | int) -> Integer:
-        return Integer(self.builder, I64(other)) if isinstance(other, int) else other
+        return self._made(I64(int(other))) if isinstance(other, int) else other
 
-    def __add__(self, other: Integer | int) -> Integer:
-        return Integer(self.builder, self.builder.add(self.value, self.like(other).value))
+    def at_most(self, limit: Integer | int) -> Integer:
+        return self._made(self.builder.select(self._holds("<", limit), self.value, self.like(limit).value))
 
-    def __sub__(self, other: Integer | int) -> Integer:
-        return Integer(self.builder, self.builder.sub(self.value, self.like(other).value))
+    def at_least(self, limit: Integer | int) -> Integer:
+        return self._made(self.builder.select(self._holds(">", limit), self.value, self.like(limit).value))
 
-    def __mul__(self, other: Integer | int) -> Integer:
-        return Integer(self.builder, self.builder.mul(self.value, self.like(other).value))
+    def replace(self, condition: Integer, other: Integer | int) -> Integer:
+        """`other` if `condition` holds, else this."""
+        return self._made(self.builder.select(condition._holds("!=", 0), self.like(other).value, self.value))
 
-    def __floordiv__(self, other: Integer) -> Integer:
-        """Of numbers that are not negative."""
-        return Integer(self.builder, self.builder.udiv(self.value, other.value))
+    def bit_length(self) -> Integer:
+        return self.like(64) - self._made(self.builder.ctlz(self.value, ir.IntType(1)(0)))
 
-    def at_most(self, limit: Integer) -> Integer:
-        is_less = self.builder.icmp_signed("<", self.value, limit.value)
-        return Integer(self.builder, self.builder.select(is_less, self.value, limit.value))
+    def _holds(self, relation: str, other: Integer | int) -> Any:
+        return self.builder.icmp_signed(relation, self.value, self.like(other).value)
 
-    def unless_below(self, limit: int) -> Any:
-        """A context for `as (then, otherwise)`, which are contexts for the code of the two cases."""
-        return self.builder.if_else(self.builder.icmp_signed(">=", self.value, I64(limit)))
+    def _made(self, value: Any) -> Integer:
+        return Integer(self.builder, value)
 
     def as_lane(self) -> Lanes:
         return Lanes(self.builder, self.builder.bitcast(self.value, vector_type("i64", 1)), "i64")
@@ -92,8 +114,18 @@ class Integer:
         """An entry of the table of integers at this address."""
         return Integer(self.builder, self.builder.load((self + self.like(index) * 8).pointer(I64), align=8))
 
-    def set_entry(self, index: Integer, value: Integer) -> None:
-        self.builder.store(value.value, (self + index * 8).pointer(I64), align=8)
+    def set_entry(self, index: Integer | int, value: Integer | int) -> None:
+        self.builder.store(self.like(value).value, (self + self.like(index) * 8).pointer(I64), align=8)
+
+    def record(self, kind: Any, index: Integer | int = 0) -> Any:
+        """An entry of the table of such named tuples at this address, with an `Integer` for each field."""
+        start = self + self.like(index) * (8 * len(kind._fields))
+        return kind._make(map(start.entry, range(len(kind._fields))))
+
+    def call(self, *arguments: Integer | int) -> None:
+        """Call the function at this address."""
+        signature = ir.FunctionType(ir.VoidType(), [I64] * len(arguments))
+        self.builder.call(self.pointer(signature), [self.like(argument).value for argument in arguments])
 
     def load(self, scalar: str, count: int) -> Lanes:
         return Lanes(self.builder, self.builder.load(self.pointer(vector_type(scalar, count)), align=1), scalar)

@@ -166,7 +166,7 @@ def fold_lines(
 
 @lru_cache(maxsize=4096)
 def mapper(results: tuple[Node, ...], paces: tuple[Pace, ...], lanes: int) -> int:
-    return generated(("map", spelled(results), paces, lanes), map_lines(results, paces, lanes))
+    return generated(("map", spelled(results), paces, lanes), map_lines(results, paces, lanes)).address
 
 
 @lru_cache(maxsize=4096)
@@ -175,4 +175,4 @@ def folder(
 ) -> int:
     fields = tuple(leaf.detail for leaf in leaves(merged))
     variant = "fold", spelled(terms), spelled(start), spelled(merged), fields, paces, lanes
-    return generated(variant, fold_lines(terms, start, merged, paces, lanes))
+    return generated(variant, fold_lines(terms, start, merged, paces, lanes)).address
