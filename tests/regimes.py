@@ -1,31 +1,30 @@
-"""Ways to make small tensors take the paths of large ones, or of ones that have often been seen."""
+"""A way to make small tensors take the paths of large ones."""
 
 import restride as rs
-from restride.engine import launching, mapping, threads
-from restride.engine.planning import earning, folds, maps, plan, route, sketches
+from restride.engine import mapping, threads
+from restride.engine.planning import folds, fusion, maps, plan, programs, tasks, tiles
 from restride.ops.pointwise import recipes
 from restride.ops.reduce import extrema, reduction
 
-REGIMES = "sketched", "planned, with the plain copy", "planned, with special kernels", "streamed on three threads"
+REGIMES = "as they are", "in small tiles", "streamed on three threads"
 
 
-def forget_passes():
-    memos = [launching.plan_of, mapping._copy, mapping._map, recipes._recipe, recipes._conjunction, extrema._finder]
-    for memo in *memos, reduction.Reduction.reducer:
+def forget_passes(keeping_plans=False):
+    memos = [mapping._copy, mapping._map, recipes._recipe, recipes._conjunction, extrema._finder, fusion.fused]
+    for memo in *memos, reduction.Reduction.reducer, *([] if keeping_plans else [tasks.plan_for]):
         memo.cache_clear()
 
 
 def enter(regime, monkeypatch):
     monkeypatch.setattr(threads._pool, "thread_count", 1)
-    if regime != "sketched":
-        monkeypatch.setattr(sketches, "PLANNING", 0)
-    if "plain" in regime:
-        monkeypatch.setattr(route, "has_earned", lambda _: False)
-    elif regime != "sketched":
-        monkeypatch.setattr(earning, "ITEMS_TO_EARN", 0)
+    if "tiles" in regime:
+        monkeypatch.setattr(maps, "SMALLEST_TILE", 256)
+        monkeypatch.setattr(tiles, "RUN", 128)
+        monkeypatch.setattr(tiles, "BAND", 2)
     if "streamed" in regime:
         monkeypatch.setattr(maps, "CACHED_BYTES", 0)
-        monkeypatch.setattr(plan, "PREFETCHED_BYTES", 0)
+        monkeypatch.setattr(programs, "PREFETCHED_BYTES", 0)
+        monkeypatch.setattr(plan, "_BRIEF", 0)
         monkeypatch.setattr(threads, "BYTES_PER_THREAD", 1)
         monkeypatch.setattr(folds, "SMALLEST_PIECE", 1024)
         rs.set_num_threads(3)

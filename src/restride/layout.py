@@ -82,7 +82,8 @@ contiguous_format, channels_last, channels_last_3d, preserve_format = memory_for
 _CHANNELS_LAST_ORDERS = {channels_last: (1, 3, 2, 0), channels_last_3d: (1, 4, 3, 2, 0)}
 
 
-_PACKERS = [struct.Struct(f"{rank}Q{rank}q").pack for rank in range(MAX_RANK + 1)]
+_PACKERS = [struct.Struct(f"{rank + 1}Q{rank}q").pack for rank in range(MAX_RANK + 1)]
+_SIZES = BYTES_HEADER + 8
 _DESCENDING = table_of(range(MAX_RANK - 1, -1, -1))
 _ROW_MAJOR_ORDERS = [id(_DESCENDING) + BYTES_HEADER + 8 * (MAX_RANK - rank) for rank in range(MAX_RANK + 1)]
 
@@ -97,7 +98,7 @@ class Layout:
         if not 0 < self.numel <= MAX_INDEX:
             check_shape(shape)
         try:
-            self._table = table = _PACKERS[rank](*shape, *strides)
+            self._table = table = _PACKERS[rank](rank, *shape, *strides)
         except (IndexError, struct.error):
             table = b""
         if rank and (not table or -(2**63) in strides):
@@ -108,8 +109,8 @@ class Layout:
             0 in strides and self.numel > 0 and any(size > 1 and not stride for size, stride in zip(shape, strides))
         )
         self.is_contiguous = (
-            not self.numel
-            or kernels.first_gap.run(rank, id(table) + BYTES_HEADER, _ROW_MAJOR_ORDERS[rank]) == kernels.NO_AXIS
+            self.numel < 2
+            or kernels.first_gap.run(rank, id(table) + _SIZES, _ROW_MAJOR_ORDERS[rank]) == kernels.NO_AXIS
         )
 
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
@@ -128,13 +129,13 @@ class Layout:
     def first_gap(self, order: Sequence[int]) -> int | None:
         """The first axis in `order`, innermost first, that keeps the layout from being dense in that order."""
         axes = table_of(order)
-        axis: int = kernels.first_gap.run(len(self.shape), id(self._table) + BYTES_HEADER, id(axes) + BYTES_HEADER)
+        axis: int = kernels.first_gap.run(len(self.shape), id(self._table) + _SIZES, id(axes) + BYTES_HEADER)
         return None if axis == kernels.NO_AXIS else axis
 
     def _restrided(self, rule: Kernel, shape: tuple[int, ...]) -> tuple[Any, tuple[int, ...]]:
         """What a rule of strides returns for this new shape, and the sizes and strides that it leaves."""
         table = array("q", shape * 2)
-        verdict = rule.run(len(self.shape), id(self._table) + BYTES_HEADER, len(shape), table.buffer_info()[0])
+        verdict = rule.run(len(self.shape), id(self._table) + _SIZES, len(shape), table.buffer_info()[0])
         return verdict, tuple(table)
 
     def __str__(self) -> str:
@@ -152,6 +153,7 @@ def check_shape(shape: Sequence[int]) -> None:
 
 
 _interned = memoised(Layout)
+POINT = _interned((), ())
 
 
 def strided(shape: Iterable[int], strides: Iterable[int]) -> Layout:

@@ -176,7 +176,7 @@ def allocate(nbytes: int, zeroed: bool = False) -> UntypedStorage:
             storage._buffer = (borrow if nbytes >= SMALLEST_BLOCK else from_heap)(nbytes + LINE, zeroed)
         except (MemoryError, ValueError, OverflowError):
             raise refusal(RuntimeError, f"the system cannot provide {nbytes} bytes of memory") from None
-        address = address_of.run(id(storage._buffer))
+        address = address_of(storage._buffer)
     storage._start = start = -address % LINE
     storage._address = address + start
     storage._nbytes = nbytes
@@ -189,7 +189,7 @@ def over_buffer(buffer: Any) -> UntypedStorage:
     storage = UntypedStorage()
     storage._buffer = view = np.frombuffer(buffer, _BYTE)
     storage._start = 0
-    storage._address = address_of.run(id(view))
+    storage._address = address_of(view)
     storage._nbytes = len(view)
     storage._writable = view.flags.writeable
     return storage

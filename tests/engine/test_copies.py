@@ -5,6 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from guards import Guarded
+from regimes import forget_passes
 
 import restride as rs
 
@@ -141,7 +142,8 @@ def test_joins(regime, widths):
         target = Guarded(np.hstack(pieces), end)
         for array, piece in zip(guarded, pieces):
             array[...] = piece
-        rs.engine.join(rs.from_numpy(target.array), 777, [rs.from_numpy(array) for array in guarded])
+        tensors = list(map(rs.from_numpy, guarded))
+        rs.engine.Join([tensor._layout for tensor in tensors], 1, 777).write(rs.from_numpy(target.array), tensors)
         assert np.array_equal(target.array, np.hstack(pieces))
         target.assert_only_the_array_was_written()
 
@@ -151,7 +153,7 @@ def test_a_large_copy_needs_only_scratch(dtype):
     source = noise((4001, 3999)).T
     target = np.empty(source.shape, dtype)
     rs.from_numpy(target).copy_(rs.from_numpy(source))
-    rs.engine.launching.plan_of.cache_clear()
+    forget_passes()
     rs.engine.threads._scratch.memory = None
     tracemalloc.start()
     rs.from_numpy(target).copy_(rs.from_numpy(source))

@@ -6,13 +6,17 @@ import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 
-from restride.engine.planning import earning, maps
+from restride.engine.planning import maps
 from restride.engine.planning.axes import Axis, face_forward, offsets, simplify
 from restride.engine.planning.maps import MapTask
+from restride.engine.planning.measures import Given, Measure, most
+from restride.engine.planning.outlines import axes_of
+from restride.engine.planning.tasks import Pass
 from restride.engine.planning.tiles import LARGEST_TILE, tile_extents
 from restride.kernels.expressions.nodes import item
 from restride.kernels.number_formats import Format
 from restride.kernels.program import SOURCE, TARGET
+from restride.layout import strided
 
 pytestmark = pytest.mark.numpy_only
 
@@ -24,9 +28,15 @@ def permutation(shape, order, source_size=4, target_size=4):
     return list(map(Axis, sizes, target, source))
 
 
-def plan(shape, order, source_size=4, target_size=4):
+def copy_of(axes, source_size=4, target_size=4):
     cast = item(0, Format("uint", 8 * source_size)).to(Format("uint", 8 * target_size))
-    return MapTask((cast,), permutation(shape, order, source_size, target_size), 1, "q").planned(in_place=False)
+    shape, *strides = zip(*axes)
+    layouts = [strided(shape, [step // unit for step in own]) for own, unit in zip(strides, (target_size, source_size))]
+    return Pass(MapTask((cast,), (target_size,), "q", True), layouts, 0)
+
+
+def plan(shape, order, source_size=4, target_size=4):
+    return copy_of(permutation(shape, order, source_size, target_size), source_size, target_size).plan(in_place=False)
 
 
 def permutations(sizes):
@@ -50,6 +60,43 @@ def test_simplifying_keeps_every_pair_of_addresses(axes, signs):
     simple = simplify(forward)
     after = zip(offsets(simple, TARGET) + starts[TARGET], offsets(simple, SOURCE) + starts[SOURCE])
     assert list(after) == sorted(zip(offsets(axes, TARGET), offsets(axes, SOURCE)))
+
+
+@st.composite
+def any_axes(draw):
+    """A permutation in which axes may be reversed, stepped, broadcast or overlapping in the source."""
+    axes = draw(permutations(st.integers(1, 9) | st.integers(9, 300)))
+    scales = st.tuples(st.sampled_from([1, 1, -1]), st.sampled_from([1, 1, 1, -1, 0, 2, 7]))
+    return [Axis(axis.size, *np.multiply(axis.strides, draw(scales)).tolist()) for axis in axes]
+
+
+@given(any_axes())
+def test_the_geometry_is_the_simplified_axes(axes):
+    forward, starts = face_forward(axes)
+    expected = np.ravel([[0, *starts], *simplify(forward)])
+    assert np.array_equal(np.frombuffer(copy_of(axes)._geometry, np.int64)[: len(expected)], expected)
+
+
+@given(any_axes())
+def test_an_outline_is_true_of_its_geometry(axes):
+    copy = copy_of(axes)
+    words = np.frombuffer(copy._geometry, np.int64).tolist()
+
+    def value(number):
+        is_measure = type(number) is Measure
+        return number.scale * math.prod(words[given.index] for given in number.factors) if is_measure else number
+
+    outlined = axes_of(copy._outline, copy.task.units)
+    assert [tuple(map(value, axis)) for axis in outlined] == simplify(face_forward(axes)[0])
+    for axis in outlined:
+        assert int(axis.size) <= value(axis.size) <= most(axis.size)
+        assert (axis.source < 0) == (value(axis.source) < 0)
+
+
+def test_measures_are_equal_only_if_they_always_are():
+    rows, columns = Measure(16, 23, Given(0)), Measure(16, 23, Given(1))
+    assert rows * columns * 4 == 2 * columns * (rows * 2) == abs(-4 * rows * columns)
+    assert len({rows, columns, 16, rows + 0, rows * 1, rows + 1 - 1}) == 4
 
 
 @given(permutations(st.integers(1, 3000)))
@@ -76,12 +123,11 @@ def test_a_tile_fits_its_axes_and_the_cache(axes):
 )
 def test_named_cases(arguments, steps, monkeypatch):
     monkeypatch.setattr(maps, "CACHED_BYTES", 12 << 20)
-    monkeypatch.setattr(earning, "ITEMS_TO_EARN", 0)
     assert plan(*arguments).step_names == steps
 
 
 def test_scratch_and_tables_do_not_grow_with_the_tensor(monkeypatch):
     monkeypatch.setattr(maps, "CACHED_BYTES", 12 << 20)
     small, huge = plan((2**13, 2**13), (1, 0)), plan((2**25, 2**25), (1, 0))
-    assert huge.scratch_bytes == small.scratch_bytes
-    assert huge.table_bytes == small.table_bytes
+    assert huge.tables.scratch_bytes == small.tables.scratch_bytes
+    assert huge.tables.nbytes == small.tables.nbytes

@@ -10,33 +10,28 @@ SCRIPT = """
     import llvmlite.binding as llvm
     import numba
     import restride as rs
-    from restride.kernels import concatenate, jit, narrow_floats, native, strides, team, walk
+    from restride.kernels import jit, narrow_floats, native, strides, walk
     from restride.kernels.expressions import functions
-    from restride.kernels.resample import blending, halving, turning
-    from restride.kernels.stages import borrowed, compute, fetch, runs, transpose, weave
+    from restride.kernels.stages import runs
+    from restride.nn.functional import interpolate
 
-    generated, generate = [], compute.generated
-    compute.generated = lambda variant, emit: generated.append(emit) or generate(variant, emit)
-    x = rs.ones(64, 64)
+    emitted, load = {}, native._load
+    native._load = lambda variant, *rest: emitted.update({variant: rest}) or load(variant, *rest)
+    x, image = rs.ones(64, 64), rs.ones(1, 70, 70, 3, dtype=rs.uint8).permute(0, 3, 1, 2)
     x.double().half().byte(), x.bfloat16().to(rs.float8_e4m3fn), x.long().to(rs.complex64), x.int() // 3
     x.add(x, alpha=2).round().log10().tanh().clamp(0, 1), x.double().sum(1), x.half().amax(0), x.argmax(1)
+    x.t().contiguous(), x[:, :3].clone(), x[x.long()], x.double().exp(), rs.cat([x, x]), rs.ones(1 << 26).clone()
+    image.contiguous(), image.transpose(2, 3).contiguous(rs.channels_last), interpolate(image, 50)
+    interpolate(image, 35, mode="bilinear"), interpolate(image.half(), 50, mode="bicubic")
 
     for module in jit, narrow_floats, walk, functions:
         module.cpu_features = lambda: frozenset({"aarch64", "neon"})
-    kernels = [
-        strides.first_gap, strides.view_strides, strides.expand_strides, walk.walk, walk.walk_in_rounds,
-        team.take_part, concatenate.concatenate, runs.stream_runs, runs.copier(3), runs.copier(64),
-        transpose.transposer(1, 16, 16), transpose.transposer(3, 4, 4), fetch.fetcher(3), borrowed.run_numpy_loop,
-        weave.weaver(weave.Pattern(1, 16, 3, tuple((weave.Pick(0, channel),) for channel in range(3)))),
-        turning.gatherer(1), halving.halve_row, blending.across(blending.Blend(*[rs.uint8._format] * 3)),
-        blending.down(blending.Blend(rs.float16._format, rs.float32._format, rs.float32._format)),
-    ]
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     machine = llvm.Target.from_triple("aarch64-unknown-linux-gnu").create_target_machine()
     options = jit._OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    texts = [str(native.module_of("stage", emit, 2, machine)) for emit in generated]
-    for kernel in kernels:
+    texts = [str(native.module_of("stage", *emission, machine)) for emission in emitted.values()]
+    for kernel in strides.first_gap, strides.view_strides, strides.expand_strides, walk.walk, runs.copy_runs:
         texts += numba.njit(kernel.signature, **options)(kernel.function).inspect_llvm().values()
     for text in texts:
         assert "llvm.x86" not in text, re.findall("llvm.x86[a-z0-9.]*", text)
@@ -45,9 +40,12 @@ SCRIPT = """
         assembly = machine.emit_assembly(module)
         assert "ret" in assembly
         assert not re.search(r"bl\\s+__(trunc|extend|gnu_)", assembly), "calls a routine that Numba does not link"
-    print(len(kernels), len(generated) > 20)
+    print(*[part for variant in emitted for part in variant[:2] if isinstance(part, str)])
 """
 
 
 def test_every_kind_of_kernel_compiles():
-    assert run(SCRIPT) == "19 True"
+    kinds = (
+        "map fold transposer weaver short_copier streamer fetcher loop_runner concatenator outliner lay_out take_part"
+    )
+    assert set(run(SCRIPT).split()) >= set(kinds.split())

@@ -43,13 +43,15 @@ def test_a_warm_cache_compiles_nothing(cache):
 
 
 def test_truncated_corrupted_and_swapped_files_are_healed(cache):
-    first, second, third, fourth, *_ = sorted(cache.glob("restride/*/*"))
+    damaged = first, second, third, fourth = sorted(cache.glob("restride/*/*"))[-4:]
     fourth.write_bytes(first.read_bytes())
     first.write_bytes(first.read_bytes()[:100])
     second.write_bytes(second.read_bytes()[:-900] + bytes(900))
     third.write_bytes(b"")
+    before = [path.read_bytes() for path in damaged]
     assert compiles(cache)
     assert not compiles(cache)
+    assert all(path.read_bytes() != old for path, old in zip(damaged, before))
 
 
 def test_no_writable_folder(tmp_path):
@@ -83,7 +85,7 @@ def test_a_setting_is_a_miss_if_it_can_change_the_code(cache, setting, is_miss):
 
 def test_the_default_folder_follows_xdg(tmp_path):
     run("import restride; restride.empty(1 << 16)", NUMBA_CACHE_DIR="", XDG_CACHE_HOME=tmp_path)
-    assert list(tmp_path.glob("restride/*/address_of_*"))
+    assert list(tmp_path.glob("restride/*/first_gap_*"))
 
 
 def test_importing_compiles_nothing_and_loads_no_heavy_library(tmp_path):

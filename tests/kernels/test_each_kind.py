@@ -57,7 +57,7 @@ CLOSE = {
 }
 
 
-@pytest.fixture(autouse=True, params=["sketched", "streamed on three threads"])
+@pytest.fixture(autouse=True, params=["as they are", "streamed on three threads"])
 def _regime(request, monkeypatch):
     enter(request.param, monkeypatch)
     yield

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..engine import threads
-from ..kernels.reading import Request, read_pieces
+from ..engine.planning.plan import Launch, Plan, Tables
+from ..kernels.reading import Request, piece_reader
 from ..storage import UntypedStorage, allocate
 
 Span = tuple[int, int]
@@ -62,9 +63,10 @@ def _read_on_threads(descriptor: int, spans: Sequence[Span]) -> list[UntypedStor
         for start in range(0, nbytes, _PIECE_BYTES)
     ]
     for first in range(0, len(pieces), _PIECES_AT_ONCE):
-        requests = np.array(pieces[first : first + _PIECES_AT_ONCE], np.int64)
+        requests, tables = np.array(pieces[first : first + _PIECES_AT_ONCE], np.int64), Tables()
         nbytes = int(Request(*requests.sum(0)).nbytes)
-        threads.run(read_pieces, requests.ctypes.data, shortfall.ctypes.data, len(requests), nbytes, 0)
+        reading = Launch(tables.keep_kernel(piece_reader()), tables.keep(requests), len(requests), nbytes)
+        threads.run(Plan("q", tables, [reading]), [shortfall.ctypes.data])
         if shortfall[0]:
             return None
     return storages

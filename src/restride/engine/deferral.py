@@ -1,6 +1,6 @@
 """Results that are not computed yet, so that `compile` can fuse them into whatever reads them.
 
-A deferred storage holds a map task and the words of its inputs, which are always real memory. It is computed when
+A deferred storage holds a map and the words of its inputs, which are always real memory. It is computed when
 its address is asked for, when one of its inputs is about to change, and when the compiled function returns.
 Its lock is held while a pass relies on its inputs, so a thread that wants to write them waits. Memory that could
 change unseen (`may_change`) is never an input.
@@ -20,10 +20,9 @@ from ..errors import refusal
 from ..kernels.native import generated_count
 from ..storage import UntypedStorage, allocate, deferred, deferred_storages
 from ..tracing import Origin, listeners, origin
-from .launching import Word, best_plan, launch
-from .planning.axes import volume
+from .launching import Word, launch
 from .planning.fusion import MOST_NODES, Refused, Unrun, fused
-from .planning.plan import Task
+from .planning.tasks import Pass
 from .sharing import bytes_kept_alive, holders, is_shared
 
 FEWEST_DEFERRED_ITEMS = 1 << 16  # fewer stay in the cache, and are computed in the time that deferring takes
@@ -51,7 +50,7 @@ scopes: dict[int, Scope] = {}
 
 
 class Source(NamedTuple):
-    """An input of a deferred task. Those of equal `identity` are one, which two numbers are not for being equal."""
+    """An input of a deferred pass. Those of equal `identity` are one, which two numbers are not for being equal."""
 
     word: Word
     identity: Hashable
@@ -65,35 +64,30 @@ class Tally:
 
 
 class Work(NamedTuple):
-    """A task that is ready to run, and the earlier steps that were fused into it."""
+    """A pass that is ready to run, and the earlier steps that were fused into it."""
 
-    task: Task
+    pass_: Pass
     sources: list[Source]
     steps: tuple[Origin, ...]
     tallies: tuple[Tally, ...]  # of the results that were fused into it
 
-    def run(self, outputs: list[Word], nbytes: int, is_copy: bool, in_place: bool = False, cause: str = "") -> None:
-        launch(
-            best_plan(self.task, in_place),
-            outputs + [source.word for source in self.sources],
-            nbytes,
-            is_copy,
-            self.steps,
-            cause,
-        )
+    def run(self, outputs: list[Word], in_place: bool = False, cause: str = "") -> None:
+        pass_ = self.pass_
+        words = [pass_.geometry, *outputs, *(source.word for source in self.sources)]
+        launch(pass_.plan(in_place), words, pass_.nbytes, pass_.task.is_copy, self.steps, cause)
         for tally in self.tallies:
-            tally.items += volume(self.task.axes)
+            tally.items += pass_.layouts[0].numel
 
 
 class Pending:
     """What a deferred storage will hold. Its `work` is `None` once it does."""
 
-    __slots__ = ("dtype", "failure", "is_copy", "lock", "scope", "tally", "work")
+    __slots__ = ("dtype", "failure", "lock", "scope", "tally", "work")
 
     def __init__(self, dtype: dtype) -> None:
         self.work: Work | None = None
         self.failure = ""
-        self.dtype, self.is_copy, self.tally = dtype, False, Tally()
+        self.dtype, self.tally = dtype, Tally()
         self.lock, self.scope = threading.RLock(), scopes[threading.get_ident()]
 
 
@@ -211,17 +205,17 @@ def _settle(scope: Scope, cause: str) -> Exception | None:
     return failure
 
 
-def new_storage(task: Task, inputs: Sequence[Input], nbytes: int, dtype: dtype, is_copy: bool) -> UntypedStorage:
+def new_storage(pass_: Pass, inputs: Sequence[Input], dtype: dtype) -> UntypedStorage:
     """The storage that a map will fill."""
     if len(deferred) >= MOST_DEFERRED and (oldest := next(deferred_storages(), None)) is not None:
         _compute(oldest, "too many results were waiting")
     while (hoarder := _hoarder()) is not None:
         _compute(hoarder, "it alone kept large inputs alive")
     storage = DeferredStorage()
-    storage._nbytes, storage._writable, storage._pending = nbytes, True, Pending(dtype)
+    storage._nbytes, storage._writable, storage._pending = pass_.nbytes, True, Pending(dtype)
     key = id(storage)
-    with resolved(task, inputs) as work:
-        _define(storage._pending, work, is_copy)
+    with resolved(pass_, inputs) as work:
+        _define(storage._pending, work)
         deferred[key] = weakref.ref(storage, lambda _: deferred.pop(key, None))
     return storage
 
@@ -247,18 +241,18 @@ def may_redefine(target: TensorBase) -> bool:
     return is_deferred(target) and target._dtype is target._storage._pending.dtype
 
 
-def redefined(target: TensorBase, task: Task, inputs: Sequence[Input], is_copy: bool) -> bool:
+def redefined(target: TensorBase, pass_: Pass, inputs: Sequence[Input]) -> bool:
     """Put off a map that writes all of `target`, unless that is computed meanwhile. Nothing else reads it yet."""
     storage = target._storage
-    with resolved(task, inputs, also_locking=storage) as work:
+    with resolved(pass_, inputs, also_locking=storage) as work:
         if is_deferred(target):
-            _define(storage._pending, work, is_copy)
+            _define(storage._pending, work)
     return is_deferred(target)
 
 
-def _define(pending: Pending, work: Work, is_copy: bool) -> None:
+def _define(pending: Pending, work: Work) -> None:
     pending.work = work._replace(steps=(*work.steps, origin())) if listeners.get() else work
-    pending.is_copy, pending.tally, pending.scope = is_copy, Tally(), scopes[threading.get_ident()]
+    pending.tally, pending.scope = Tally(), scopes[threading.get_ident()]
 
 
 def _compute(storage: UntypedStorage, cause: str) -> None:
@@ -267,7 +261,7 @@ def _compute(storage: UntypedStorage, cause: str) -> None:
         if (work := pending.work) is None:
             return
         memory = allocate(storage._nbytes)
-        work.run([memory._address], storage._nbytes, pending.is_copy, cause=cause)
+        work.run([memory._address], cause=cause)
         if pending.work is not None:  # unless a signal handler has been quicker
             storage._buffer, storage._start, storage._address = memory._buffer, memory._start, memory._address
             storage.__class__, pending.work = UntypedStorage, None
@@ -275,8 +269,8 @@ def _compute(storage: UntypedStorage, cause: str) -> None:
 
 
 @contextlib.contextmanager
-def resolved(task: Task, inputs: Sequence[Input], also_locking: UntypedStorage | None = None) -> Iterator[Work]:
-    """`task`, with its deferred inputs fused in or else computed. Their own inputs stay unchanged during the block."""
+def resolved(pass_: Pass, inputs: Sequence[Input], also_locking: UntypedStorage | None = None) -> Iterator[Work]:
+    """The pass, with deferred inputs fused in or else computed. Their own inputs stay unchanged during the block."""
     storages = [input._storage for input in inputs if isinstance(input, TensorBase)]
     waiting = {id(storage): storage for storage in (*storages, also_locking) if type(storage) is DeferredStorage}
     with contextlib.ExitStack() as locks:
@@ -284,8 +278,8 @@ def resolved(task: Task, inputs: Sequence[Input], also_locking: UntypedStorage |
             locks.enter_context(waiting[key]._pending.lock)
         for input in inputs:
             if isinstance(input, TensorBase) and is_deferred(input):
-                _weigh_reading(input, volume(task.axes))
-        yield _fuse(task, inputs)
+                _weigh_reading(input, pass_.layouts[0].numel)
+        yield _fuse(pass_, inputs)
 
 
 def _weigh_reading(input: TensorBase, items: int) -> None:
@@ -299,7 +293,7 @@ def _weigh_reading(input: TensorBase, items: int) -> None:
         _compute(input._storage, "it was read many times")
 
 
-def _fuse(task: Task, inputs: Sequence[Input]) -> Work:
+def _fuse(pass_: Pass, inputs: Sequence[Input]) -> Work:
     offered: list[Source] = []
     unrun: list[Unrun | None] = [None] * len(inputs)
     storages: dict[int, UntypedStorage] = {}
@@ -308,21 +302,21 @@ def _fuse(task: Task, inputs: Sequence[Input]) -> Work:
     for index, input in enumerate(inputs):
         if isinstance(input, TensorBase) and is_deferred(input):
             storages[index], pending = input._storage, input._storage._pending
-            unrun[index] = Unrun(pending.work.task, input._offset * input._dtype.itemsize)
+            unrun[index] = Unrun(pending.work.pass_, input._offset * input._dtype.itemsize)
             offered += pending.work.sources
             steps += pending.work.steps
             tallies += *pending.work.tallies, pending.tally
         else:
             offered.append(_source(input))
     if not storages:
-        return Work(task, offered, (), ())
+        return Work(pass_, offered, (), ())
     numbers: dict[Hashable, int] = {}
-    outcome = fused(task, tuple(unrun), tuple(numbers.setdefault(each.identity, len(numbers)) for each in offered))
+    outcome = fused(pass_, tuple(unrun), tuple(numbers.setdefault(each.identity, len(numbers)) for each in offered))
     if isinstance(outcome, Refused):
         _compute(storages[outcome.input], outcome.reason)
-        return _fuse(task, inputs)
+        return _fuse(pass_, inputs)
     sources = [_shifted(offered[pick], shift) for pick, shift in zip(outcome.picks, outcome.shifts)]
-    return Work(outcome.task, sources, tuple(dict.fromkeys(steps)), tuple(dict.fromkeys(tallies))[-MOST_NODES:])
+    return Work(outcome.merged, sources, tuple(dict.fromkeys(steps)), tuple(dict.fromkeys(tallies))[-MOST_NODES:])
 
 
 def _source(input: Input) -> Source:

@@ -9,23 +9,23 @@ from ..base import T, TensorBase, address, assemble
 from ..dtypes import dtype
 from ..kernels.expressions.nodes import item, number, position, where
 from ..kernels.number_formats import INT64, UINT64
-from ..layout import Layout, strided
+from ..layout import POINT, Layout, memoised, strided
 from ..storage import allocate
 from .cuda.storage import refuse_gpus
 from .deferral import Input
-from .operands import Form, check_casts, codes_of, in_bytes, input_strides
-from .passes import PreparedPass
-from .planning.axes import Axis
+from .operands import check_casts, layouts_of
+from .passes import run
 from .planning.fetches import FetchTask
+from .planning.tasks import Pass
 
 
-class Gather(PreparedPass):
+class Gather(Pass):
     """For a target of this dense `layout` and `dtype`. The source lies as `rest` does, with a stride of 0 where an
     index decides. Each of the `indexed` axes is a size and a stride, and each of `indices` a layout and a dtype.
     With `from_end`, a negative index counts from the end.
     """
 
-    __slots__ = ("_dtype", "_extents", "_fetch", "layout")
+    __slots__ = ("_dtype", "_extents", "layout")
 
     def __init__(
         self,
@@ -36,37 +36,37 @@ class Gather(PreparedPass):
         indices: Sequence[tuple[Layout, dtype]],
         from_end: bool,
     ) -> None:
-        self.layout, self._dtype, count = layout, dtype, len(indices)
+        self.layout, self._dtype = layout, dtype
         self._extents = [
             word for size, stride in indexed for word in (size, stride * dtype.itemsize if size > 1 else 0)
         ]
-        found, checks = position(0), []
-        for which, (_, index_dtype) in enumerate(indices):
-            size, stride = (number(1 + count + 2 * which + field, INT64) for field in range(2))
-            index = item(1 + which, index_dtype._format).to(INT64)
-            index = where(index < 0, index + size, index) if from_end else index
-            checks.append(index.view(UINT64) < size.view(UINT64))
-            found += index * stride
-        nodes = (where(~reduce(and_, checks), 0, found),)
         source = strided(
             layout.shape, [stride * dtype.itemsize if size > 1 else 0 for size, stride in zip(layout.shape, rest)]
         )
-        forms: list[Form] = [source, *(index for index, _ in indices), *[int] * (2 * count)]
-        outputs = in_bytes(layout, dtype.itemsize), [0] * len(layout.shape)
-        check_casts(nodes)
-        axes = tuple(map(Axis, layout.shape, *outputs, *input_strides(layout.shape, nodes, forms)))
-        self._fetch = FetchTask(nodes, axes, len(outputs), codes_of(forms), dtype.itemsize)
-        super().__init__(layout.numel * dtype.itemsize, is_copy=True)
-
-    def _make_task(self) -> FetchTask:
-        return self._fetch
+        inputs = layouts_of([source, *(index for index, _ in indices), *[int] * len(self._extents)], layout.shape)
+        task = _task(dtype.itemsize, from_end, *(index_dtype for _, index_dtype in indices))
+        super().__init__(task, [layout, POINT, *inputs], layout.numel * dtype.itemsize)
 
     def new(self, source: T, indices: Sequence[TensorBase]) -> T | None:
         """The elements, or `None` if an index that is used lies outside its axis."""
-        storage, fault = allocate(self._nbytes), array("q", (0,))
-        if self._nbytes:
+        storage, fault = allocate(self.nbytes), array("q", (0,))
+        if self.nbytes:
             inputs: list[Input] = [address(source), *indices, *self._extents]
-            self._run([storage._address, fault.buffer_info()[0]], inputs)
+            run(self, [self.geometry, storage._address, fault.buffer_info()[0]], inputs)
         else:
             refuse_gpus((source, *indices))
         return None if fault[0] else assemble(type(source), storage, self.layout, 0, self._dtype)
+
+
+@memoised
+def _task(itemsize: int, from_end: bool, *index_dtypes: dtype) -> FetchTask:
+    """Its inputs are the source, each index, and then the size and the stride of each indexed axis."""
+    found, checks, count = position(0), [], len(index_dtypes)
+    for which, index_dtype in enumerate(index_dtypes):
+        size, stride = (number(1 + count + 2 * which + field, INT64) for field in range(2))
+        index = item(1 + which, index_dtype._format).to(INT64)
+        index = where(index < 0, index + size, index) if from_end else index
+        checks.append(index.view(UINT64) < size.view(UINT64))
+        found += index * stride
+    check_casts(nodes := (where(~reduce(and_, checks), 0, found),))
+    return FetchTask(nodes, (itemsize, 0), "q" * (1 + 3 * count), is_copy=True)

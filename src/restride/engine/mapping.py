@@ -4,130 +4,105 @@ from collections.abc import Sequence
 
 from ..base import T, TensorBase, address, assemble, broadcast, is_alias
 from ..dtypes import dtype
-from ..kernels.addresses import BYTES_HEADER
 from ..kernels.expressions.nodes import Node, item, number
 from ..kernels.number_formats import FLOAT64, INT64
-from ..layout import Layout, dense_like, expanded, is_dense, may_overlap_itself, memoised
-from ..scope import CPU
+from ..layout import Layout, dense_like, expanded, is_dense, memoised
 from ..storage import allocate
-from ..tracing import listeners
 from . import deferral
 from .cuda import launch as cuda
 from .cuda.driver import Gpu, gpus
 from .cuda.storage import GpuStorage
 from .deferral import Input, scopes
 from .launching import Word
-from .operands import Form, check_casts, codes_of, flat_steps, form_of, in_bytes, input_strides
+from .operands import Form, check_casts, codes_of, form_of, layouts_of
 from .overlap import check_writable, overlaps, unexpanded
-from .passes import PreparedPass
-from .planning.axes import Axis
+from .passes import run
+from .planning.axes import in_bytes
 from .planning.maps import MapTask
-from .planning.plan import Task
-from .planning.sketches import PlainAxis, Sketch, sketch_map
-
-_LARGEST_SKETCH = 1 << 19  # bytes of the target; a larger pass gains from prefetching, and soon from threads
+from .planning.tasks import Pass
 
 
-class Map(PreparedPass):
+class Map(Pass):
     """An `expression` of inputs with these `forms`, for a target of this layout and dtype, to which they broadcast."""
 
-    __slots__ = ("_dtype", "_forms", "_layout", "_nodes")
+    __slots__ = ("_dtype", "_layout")
 
     def __init__(
         self, expression: Node, layout: Layout, dtype: dtype, forms: Sequence[Form], is_copy: bool = False
     ) -> None:
-        self._nodes, self._layout, self._dtype, self._forms = _result(expression, dtype), layout, dtype, forms
-        for form in forms:
-            if isinstance(form, Layout) and form.shape != layout.shape:
-                expanded(form, layout.shape)  # it refuses what does not broadcast
-        super().__init__(layout.numel * dtype.itemsize, is_copy)
-
-    def _strides(self) -> list[list[int]]:
-        layout = self._layout
-        return [in_bytes(layout, self._dtype.itemsize), *input_strides(layout.shape, self._nodes, self._forms)]
-
-    def _make_task(self) -> MapTask:
-        return MapTask(self._nodes, tuple(map(Axis, self._layout.shape, *self._strides())), 1, codes_of(self._forms))
-
-    def _make_sketch(self) -> Sketch | None:
-        layout = self._layout
-        if self._nbytes > _LARGEST_SKETCH or (not layout.is_contiguous and may_overlap_itself(layout)):
-            return None
-        axes = self._as_one_axis() or [axis for axis in zip(layout.shape, *self._strides()) if axis[0] > 1]
-        return sketch_map(self._nodes[0], codes_of(self._forms), axes)
-
-    def _as_one_axis(self) -> list[PlainAxis] | None:
-        layout = self._layout
-        steps = flat_steps(layout, self._nodes, self._forms) if layout.is_contiguous or is_dense(layout) else None
-        return None if steps is None else [(layout.numel, self._dtype.itemsize, *steps)]
+        self._layout, self._dtype = layout, dtype
+        task = _task(expression, dtype, codes_of(forms), is_copy)
+        Pass.__init__(self, task, [layout, *layouts_of(forms, layout.shape)], layout.numel * dtype.itemsize)
 
     def new(self, cls: type[T], inputs: Sequence[Input], may_defer: bool = True) -> T:
         """The result as a new tensor, whose layout must be dense."""
-        if gpus and (gpu := cuda.gpu_for(None, inputs, self._is_copy)):
-            result = assemble(cls, GpuStorage(gpu, self._nbytes), self._layout, 0, self._dtype)
+        if gpus and (gpu := cuda.gpu_for(None, inputs, self.task.is_copy)):
+            result = assemble(cls, GpuStorage(gpu, self.nbytes), self._layout, 0, self._dtype)
             self._write_on(gpu, result, inputs)
             return result
         if scopes and may_defer and (later := self._for_later(inputs)):
-            storage = deferral.new_storage(*later, self._nbytes, self._dtype, self._is_copy)
+            storage = deferral.new_storage(*later, self._dtype)
         else:
-            storage = allocate(self._nbytes)
-            if self._nbytes:
-                self._run([storage._address], inputs)
+            storage = allocate(self.nbytes)
+            if self.nbytes:
+                run(self, [self.geometry, storage._address], inputs)
         return assemble(cls, storage, self._layout, 0, self._dtype)
 
     def write(self, target: TensorBase, inputs: Sequence[Input], is_fill: bool = False) -> None:
         """Write the result, as if the inputs were read first. With `is_fill`, the target may be expanded."""
         check_writable(target, is_fill=is_fill)
-        if gpus and (gpu := cuda.gpu_for(target, inputs, self._is_copy)):
+        if gpus and (gpu := cuda.gpu_for(target, inputs, self.task.is_copy)):
             self._write_on(gpu, target, inputs)
             return
-        if not self._nbytes or (scopes and self._redefines(target, inputs)):
+        if not self.nbytes or (scopes and self._redefines(target, inputs)):
             return
-        words: list[Word] = [address(target)]
+        words: list[Word] = [self.geometry, address(target)]
         in_place = False
         for index, input in enumerate(inputs):
             if isinstance(input, TensorBase) and (input is target or overlaps(target, input)):
                 if input is not target and not _is_same_items(target, input):
                     inputs = [*inputs[:index], apart_from(target, input), *inputs[index + 1 :]]
-                    map_for(self._nodes[0], self._layout, self._dtype, inputs, self._is_copy).write(
-                        target, inputs, is_fill
-                    )
+                    self._over(inputs).write(target, inputs, is_fill)
                     return
                 in_place = True
-        self._run(words, inputs, in_place)
+        run(self, words, inputs, in_place)
+
+    def _over(self, inputs: Sequence[Input]) -> "Map":
+        """The same, for inputs that lie otherwise."""
+        return map_for(self.task.nodes[0], self._layout, self._dtype, inputs, self.task.is_copy)
 
     def _write_on(self, gpu: Gpu, target: TensorBase, inputs: Sequence[Input]) -> None:
         """A GPU's blocks run in no order, so nothing can be done in place."""
-        if self._nbytes:
+        if self.nbytes:
             ready = [
                 apart_from(target, cuda.brought_to(gpu, each)) if isinstance(each, TensorBase) else each
                 for each in inputs
             ]
-            cuda.launch(map_for(self._nodes[0], self._layout, self._dtype, ready, True)._task, target, ready)
+            cuda.launch(self._over(ready), target, ready)
 
     def _redefines(self, target: TensorBase, inputs: Sequence[Input]) -> bool:
-        covers = self._nbytes == target._storage._nbytes and is_dense(self._layout)
+        covers = self.nbytes == target._storage._nbytes and is_dense(self._layout)
         later = covers and deferral.may_redefine(target) and self._for_later(inputs)
-        return deferral.redefined(target, *later, self._is_copy) if later else False
+        return deferral.redefined(target, *later) if later else False
 
-    def _for_later(self, inputs: Sequence[Input]) -> tuple[Task, Sequence[Input]] | None:
+    def _for_later(self, inputs: Sequence[Input]) -> tuple[Pass, Sequence[Input]] | None:
         """What to put off, with snapshots of inputs that may change. `None` if computing now moves no more bytes."""
         if not deferral.may_defer(self._layout.numel):
             return None
         shared = {id(each): each for each in inputs if isinstance(each, TensorBase) and deferral.may_change(each)}
         if not shared:
-            return self._task, inputs
-        if sum(unexpanded(each).nbytes for each in shared.values()) >= self._nbytes:
+            return self, inputs
+        if sum(unexpanded(each).nbytes for each in shared.values()) >= self.nbytes:
             return None
         snapshots = {key: _snapshot(each) for key, each in shared.items()}
         inputs = [snapshots.get(id(each), each) for each in inputs]
-        return map_for(self._nodes[0], self._layout, self._dtype, inputs, self._is_copy)._task, inputs
+        return self._over(inputs), inputs
 
 
 @memoised
-def _result(expression: Node, dtype: dtype) -> tuple[Node]:
+def _task(expression: Node, dtype: dtype, codes: str, is_copy: bool) -> MapTask:
     check_casts(nodes := (expression.to(dtype._format),))
-    return nodes
+    return MapTask(nodes, (dtype.itemsize,), codes, is_copy)
 
 
 def _is_same_items(target: TensorBase, input: TensorBase) -> bool:
@@ -160,14 +135,7 @@ def _copy(layout: Layout, dtype: dtype, source: Form, source_dtype: type | dtype
 
 def materialise(source: T, layout: Layout, dtype: dtype) -> T:
     """A new tensor with `source`'s values, in a dense `layout` of the same shape."""
-    copier = _copy(layout, dtype, source._layout, source._dtype)
-    if scopes or not (direct := copier.direct) or source._storage.device is not CPU or listeners.get():
-        return copier.new(type(source), (source,))
-    # What `new` would do, without its calls and its loop, which are a fifth of the cost of a small copy.
-    (kernel, program, plan), storage = direct, allocate(layout.numel * dtype.itemsize)
-    frame = plan.pack(storage._address, source._storage._address + source._offset * source._dtype.itemsize)
-    kernel(program, id(frame) + BYTES_HEADER, 0, 0, 1)
-    return assemble(type(source), storage, layout, 0, dtype)
+    return _copy(layout, dtype, source._layout, source._dtype).new(type(source), (source,))
 
 
 def copy(target: TensorBase, source: TensorBase | Word, *, is_fill: bool = False) -> None:

@@ -4,23 +4,25 @@ Numba's own threading layers kill a forked child or abort under concurrent calle
 """
 
 import contextlib
+import ctypes
 import os
 import queue
 import threading
 
-import numpy as np
-
 from ..arguments import as_int
 from ..errors import refusal
-from ..kernels.addresses import address_of
-from ..kernels.jit import Kernel
-from ..kernels.team import Job, take_part
+from ..kernels import team
+from ..kernels.addresses import table_of
+from ..kernels.native import Entry
 from ..machine import usable_cpus
 from ..storage import UntypedStorage, allocate
+from .planning.plan import Plan
 
 BYTES_PER_THREAD = 2 << 20  # less is done before a sleeping thread has woken
 _MOST_KEPT_SCRATCH = 8 << 20
 _BATCHES_PER_THREAD = 16  # so that a slow core takes fewer
+
+take_part = Entry(team.take_part, ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_void_p, ctypes.c_void_p))
 
 
 def _default_count() -> int:
@@ -52,10 +54,10 @@ class _Pool:
         self.forget_workers()
 
     def forget_workers(self) -> None:
-        self._jobs: queue.SimpleQueue[tuple[np.ndarray, int]] = queue.SimpleQueue()
+        self._jobs: queue.SimpleQueue[tuple[bytes, int]] = queue.SimpleQueue()
         self._workers: dict[int, threading.Thread] = {}
 
-    def offer(self, job: np.ndarray, scratch_bytes: int, helpers: int) -> None:
+    def offer(self, job: bytes, scratch_bytes: int, helpers: int) -> None:
         if len(self._workers) < helpers:
             self._hire(helpers)
         for _ in range(min(helpers, len(self._workers))):
@@ -77,10 +79,10 @@ class _Pool:
             _help_with(*self._jobs.get())
 
 
-def _help_with(job: np.ndarray, scratch_bytes: int) -> None:
+def _help_with(job: bytes, scratch_bytes: int) -> None:
     with contextlib.suppress(RuntimeError):  # without memory for scratch, leave the job to the others
         scratch = _scratch.reserve(scratch_bytes)
-        take_part.run(address_of.run(id(job)), scratch._address, False)
+        take_part.call(job, scratch._address, False)
 
 
 _pool, _scratch = _Pool(), _Scratch()
@@ -100,18 +102,17 @@ def set_num_threads(count: int, /) -> None:
     _pool.thread_count = count
 
 
-def run(kernel: Kernel, program: int, frame: int, total: int, nbytes: int, scratch_bytes: int) -> None:
-    """Cover `range(total)` with calls of `kernel(program, frame, scratch, first, last)`, at a cost of `nbytes`."""
-    scratch = _scratch.reserve(scratch_bytes) if scratch_bytes else None
-    scratch_address = 0 if scratch is None else scratch._address
-    if nbytes < 2 * BYTES_PER_THREAD or (count := min(_pool.thread_count, nbytes // BYTES_PER_THREAD, total)) == 1:
-        kernel.run(program, frame, scratch_address, 0, total)
-        return
-    batch = -(-total // (count * _BATCHES_PER_THREAD))
-    job = np.array(Job(0, 0, total, batch, kernel.address, program, frame), np.int64)
-    job_address = address_of.run(id(job))
-    work = take_part.compiled()
-    try:
-        _pool.offer(job, scratch_bytes, count - 1)
-    finally:
-        work(job_address, scratch_address, True)  # even after Ctrl-C: no worker may outlast this call
+def run(plan: Plan, words: list[float]) -> None:
+    """Make the launches of a plan, with a frame of these words."""
+    scratch, partials = _scratch.reserve(plan.tables.scratch_bytes), []
+    for word, nbytes in plan.partial_bytes:
+        partials.append(allocate(nbytes))
+        words[word] = partials[-1]._address
+    for kernel, program, units, nbytes in plan.launches:
+        count = min(_pool.thread_count, nbytes // BYTES_PER_THREAD, units)
+        batch = -(-units // (count * _BATCHES_PER_THREAD)) if count > 1 else units
+        job, work = plan.pack(table_of(team.Job(kernel, program, units, batch)), *words), take_part.load()
+        try:
+            _pool.offer(job, plan.tables.scratch_bytes, count - 1)
+        finally:
+            work(job, scratch._address, True)  # even after Ctrl-C: no worker may outlast this call

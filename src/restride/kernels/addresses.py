@@ -1,6 +1,6 @@
 """Raw memory for kernels: tables, records, short copies, and calls through an address."""
 
-import itertools
+import ctypes
 import struct
 import sys
 from collections.abc import Callable, Sequence
@@ -10,9 +10,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from .flow import cases, loop
-from .jit import kernel
 from .simd import I64, LINE, Integer, emitter
 
 _OBJECT_HEADER = object.__basicsize__  # in NumPy's C interface, the address of the data comes right after it
@@ -31,10 +31,9 @@ def entry(table: Integer, index: Integer) -> Integer:
     return table.entry(index)
 
 
-@kernel("i8(i8)")
-def address_of(array_id: int) -> int:
-    """The address of an array's data, given its `id`, in a twentieth of the time that `array.ctypes.data` takes."""
-    return entry(array_id + _OBJECT_HEADER, 0)  # type: ignore[no-any-return]
+def address_of(array: NDArray[Any]) -> int:
+    """The address of an array's data, in a tenth of the time that `array.ctypes.data` takes."""
+    return ctypes.c_ssize_t.from_address(id(array) + _OBJECT_HEADER).value
 
 
 @emitter
@@ -109,22 +108,31 @@ def mover(nbytes: int) -> Callable[..., Any]:
     return move
 
 
+def move_piece(target: Integer, source: Integer, piece: int, nbytes: Integer | None = None) -> None:
+    """Copy one piece, or `nbytes` as two that may overlap in the middle."""
+    for start in [0] if nbytes is None else [0, nbytes - piece]:
+        (target + start).store((source + start).load("u8", piece))
+
+
 def move_short(target: Integer, source: Integer, nbytes: Integer, piece: int = LINE // 2) -> None:
-    """Copy less than two pieces, as two moves that overlap in the middle."""
+    """Copy less than two pieces."""
     for fits in cases(nbytes >= piece):
         if fits:
-            for start in 0, nbytes - piece:
-                (target + start).store((source + start).load("u8", piece))
+            move_piece(target, source, piece, nbytes)
         elif piece > 1:
             move_short(target, source, nbytes, piece // 2)
 
 
 def move_long(target: Integer, source: Integer, nbytes: Integer, ahead: Integer) -> None:
     """Copy a line or more, and prefetch as much `ahead` bytes further on."""
-    last = nbytes - LINE
-    for at in itertools.chain(loop(last, LINE), [last]):
+
+    def move_line(at: Integer) -> None:
         (source + ahead + at).prefetch()
-        (target + at).store((source + at).load("u8", LINE))
+        move_piece(target + at, source + at, LINE)
+
+    for at in loop(nbytes - LINE, LINE):
+        move_line(at)
+    move_line(nbytes - LINE)
 
 
 def move(target: Integer, source: Integer, nbytes: Integer, ahead: Integer) -> None:

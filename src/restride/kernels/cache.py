@@ -60,14 +60,6 @@ def read(codegen: Any, name: str) -> bytes | None:
     return None
 
 
-@cache
-def holds(codegen: Any, name: str) -> bool:
-    """Whether there was a file of this name when this process first asked."""
-    with contextlib.suppress(OSError):
-        return (_generation(codegen) / name).exists()
-    return False
-
-
 def write(codegen: Any, name: str, payload: bytes) -> None:
     """Store machine code, if the folder allows."""
     with contextlib.suppress(OSError):

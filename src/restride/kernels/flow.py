@@ -36,13 +36,15 @@ def _variables(builder: Any) -> list[Variable[Any]]:
 def loop(stop: Integer, step: Integer | int = 1, *, start: Integer | int = 0) -> Iterator[Integer]:
     """`range(start, stop, step)`, for a positive step."""
     index = Variable(stop.like(start))
-    for _ in loop_while(lambda: index.value < stop, stop.builder):
+    for _ in loop_while(lambda: index.value < stop, stop):
         yield index.value
         index.value += step
     _variables(stop.builder).remove(index)
 
 
-def loop_while(holds: Callable[[], Integer], builder: Any) -> Iterator[None]:
+def loop_while(holds: Callable[[], Integer], anchor: Integer) -> Iterator[None]:
+    """`anchor` is any value of the same function."""
+    builder = anchor.builder
     variables, before = _variables(builder).copy(), builder.block
     top, body, after = (builder.append_basic_block() for _ in range(3))
     builder.branch(top)

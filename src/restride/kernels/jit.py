@@ -34,11 +34,6 @@ class Kernel:
         self.compiled()
         return self._address
 
-    @property
-    def is_at_hand(self) -> bool:
-        """Whether it needs no compiling: it is loaded, or on disk."""
-        return bool(self._address) or disk_cache.holds(codegen(), self.function.__qualname__)
-
     def compiled(self) -> Callable[..., Any]:
         """`run`, with no Python left in it."""
         if not self._address:

@@ -34,6 +34,24 @@ class Code:
         self.address = address
 
 
+class Entry:
+    """How Python calls a kernel, which is made on first use. A `prototype` of ctypes passes `bytes` by address."""
+
+    __slots__ = ("_code", "_kernel", "_prototype", "call")
+
+    def __init__(self, kernel: Callable[[], Code], prototype: Callable[[int], Any]) -> None:
+        self._kernel, self._prototype = kernel, prototype
+        self._code: Code | None = None
+        self.call: Callable[..., Any] = lambda *arguments: self.load()(*arguments)
+
+    def load(self) -> Callable[..., Any]:
+        """`call`, with no Python left in it."""
+        if self._code is None:
+            code = self._kernel()
+            self.call, self._code = self._prototype(code.address), code
+        return self.call
+
+
 _loaded: dict[Hashable, tuple[weakref.ref[Code], Any]] = {}  # with the linker that owns its memory
 _recent: deque[Code] = deque(maxlen=KEPT_KERNELS)
 _count = 0

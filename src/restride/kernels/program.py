@@ -1,45 +1,68 @@
 """What the planner hands to the kernels: records of 64-bit integers, and tables that they point to.
 
-A pass is cut into tiles of one shape. `Loop`s step from tile to tile, and `Stage`s carry one tile from the inputs,
-through buffers in scratch memory, to the target. Strides and offsets count bytes.
+A pass is cut into tiles. `Loop`s step from tile to tile, and `Stage`s carry one tile from the inputs, through buffers
+in scratch memory, to the target. Strides and offsets count bytes.
 
-A program holds no address of data. Each call brings a frame, with one word for each operand: an address, or a number.
-The walk keeps a slot for each word, which tells where the current tile starts in that operand.
+A program holds no address of data, and no size or stride that can vary. Each call brings a frame: the address of its
+geometry (see `outline.py`), and then one word for each operand, which is an address or a number. The walk keeps a slot
+for each word, which tells where the current tile starts in that operand.
+
+All that follows from the shape of the current tile lies in scratch memory, where `lay_out` puts it: a list of numbers
+called measures, and tables of offsets. A stage names a measure by its place in that list, and a table by its offset.
 """
 
 from typing import NamedTuple
 
-from .addresses import reader
-from .simd import Integer, emitter
+from .flow import Variable, loop
+from .native import emitted
+from .simd import LINE, Integer
 
 TARGET, SOURCE = range(2)
 """The first two operands of a copy, and the first two places of a stage that moves bytes."""
 
-SLOTS = 256
-SCRATCH = SLOTS - 1
-"""The slot of the thread's scratch memory. After the slots comes how far to prefetch ahead in each."""
+SLOTS = 320
+MEASURES, SCRATCH = SLOTS - 2, SLOTS - 1
+"""The operands' slots are followed by the tile's extent along each loop. After the slots comes how far to prefetch
+ahead in each."""
 
-LAST_WATCHED_SLOT = 61
-ALWAYS = 1 << LAST_WATCHED_SLOT + 1
-"""In `Stage.depends_on`: for a stage that is never skipped."""
+LAST_WATCHED_SLOT = 57
+RESHAPED, BEGINS, ENDS, ALWAYS = (1 << LAST_WATCHED_SLOT + bit for bit in range(1, 5))
+"""In `Stage.depends_on`: the tile has a new shape, it is the first of its unit, the last of its unit, or any at all."""
+
+SHARES = 4096
+"""A walk covers a range of so many equal shares of a pass, however many tiles that has."""
+
+ZERO, ONE = range(2)
+"""The first two measures. Next come the tile's extents, the words of the geometry, and the values of the formulas."""
 
 
 class Header(NamedTuple):
+    """A unit of work is a tile. In a reduction it is a piece of the tiles that share accumulators."""
+
     operand_count: int
     loop_count: int
     loops: int  # innermost first
+    reduced_loops: int  # so many of the first ones stay with the same accumulators
+    pieces: int
+    piece_strides: int  # a table, with one for each operand
+    band: int  # if not 0, the first loop takes so many steps at a time before the second takes one
     stage_count: int
     stages: int
     prefetches: int  # whether to fetch the next tile's inputs while working on this one
+    lay_out: int
+    measures: int  # their offset in scratch memory
+    geometry_words: int
+    formula_count: int
+    formulas: int
+    table_count: int
+    tables: int
 
 
 class Loop(NamedTuple):
-    """An axis that is longer than the tile. Its last step is pulled back to end where the axis ends."""
+    """An axis that is cut into tiles. The last takes what is left, which is from a half to one and a half extents."""
 
-    steps: int
-    extent: int  # the tile's, in positions on this axis
-    last_start: int
-    strides: int  # a table, with one for each operand
+    row: int  # the axis's offset in the geometry
+    extent: int
 
 
 class Stage(NamedTuple):
@@ -52,10 +75,10 @@ class Stage(NamedTuple):
     kernel: int
     depends_on: int  # a bit for each slot; a stage is skipped while none of these has moved
     places: int  # a table of `Access`es: what it writes, then what it reads
-    lines: int
-    width: int  # for a generated stage, it may instead be minus the slot that holds it
+    lines: int  # three measures
+    width: int
     height: int
-    target_cells: int
+    target_cells: int  # two tables of offsets
     source_cells: int
 
 
@@ -64,67 +87,95 @@ class Access(NamedTuple):
 
     slot: int
     line_offsets: int
-    step: int  # from one item of a line to the next
+    step: int  # a measure: from one item of a line to the next
 
 
-class Rounds(NamedTuple):
-    """A reduction. Each unit of work clears its accumulators, folds tiles into them, and writes them out.
+class Formula(NamedTuple):
+    """A measure that is `scale * left * right + addend`, of three earlier ones."""
 
-    A unit is one piece of the tiles that share accumulators. The other fields are programs for `walk`.
-    """
-
-    walk: int
-    pieces: int
-    start: int
-    box_count: int
-    boxes: int
-    finish: int
+    scale: int
+    left: int
+    right: int
+    addend: int
+    is_padded: int  # up to an odd number of cache lines
 
 
-class Box(NamedTuple):
-    """A part of the reduced axes that tiles of one shape cover exactly."""
+class Table(NamedTuple):
+    """The offsets of all positions on some `Spread`s, of which the first varies fastest."""
 
-    program: int
-    tiles: int  # that share accumulators
-
-
-read_header, read_loop, read_stage, read_rounds, read_box = map(reader, (Header, Loop, Stage, Rounds, Box))
-STAGE_BYTES = 8 * len(Stage._fields)
+    offset: int
+    start: int  # a measure
+    spread_count: int
+    spreads: int
 
 
-def stage_field(stage: Integer, name: str) -> Integer:
-    return stage.entry(Stage._fields.index(name))
+class Spread(NamedTuple):
+    """Two measures."""
+
+    size: int
+    stride: int
 
 
-def line_width(stage: Integer, slots: Integer) -> Integer:
-    width = stage_field(stage, "width").as_lane()
-    slot = (-width).call("smax", 0).lane(0)
-    return width.replace(width < 0, slots.entry(slot).as_lane()).lane(0)
+def padded(nbytes: int) -> int:
+    return nbytes + (LINE - 1) & -LINE | LINE
 
 
-class Cursor:
-    """One of a stage's places in the current tile, for code that is being emitted."""
+@emitted
+def lay_out(*, program: Integer, geometry: Integer, slots: Integer) -> None:
+    """Work out the measures and tables for a tile whose extents are in the slots."""
+    header, measures = program.record(Header), slots.entry(MEASURES)
+    count = Variable(program.like(0))
 
-    def __init__(self, stage: Integer, slots: Integer, place: Integer | int) -> None:
-        access = stage_field(stage, "places") + stage.like(place) * (8 * len(Access._fields))
-        slot, self._line_offsets, self.step = map(access.entry, range(len(Access._fields)))
-        self.word, self.ahead = slots.entry(slot), slots.entry(slot + SLOTS)
+    def append(measure: Integer | int) -> None:
+        measures.set_entry(count.value, measure)
+        count.value += 1
 
-    def line(self, number: Integer) -> Integer:
-        return self.word + self._line_offsets.entry(number)
+    append(0)
+    append(1)
+    for index in loop(header.loop_count):
+        append(slots.entry(header.operand_count + index))
+    for index in loop(header.geometry_words):
+        append(geometry.entry(index))
+    for index in loop(header.formula_count):
+        scale, left, right, addend, is_padded = header.formulas.record(Formula, index)
+        value = scale * measures.entry(left) * measures.entry(right) + measures.entry(addend)
+        append(value.replace(is_padded, padded(value)))
+    for index in loop(header.table_count):
+        _fill(header.tables.record(Table, index), slots.entry(SCRATCH), measures)
 
 
-@emitter
-def line_start(stage: Integer, slots: Integer, place: Integer, line: Integer) -> Integer:
-    return Cursor(stage, slots, place).line(line)
+def _fill(table: Table, scratch: Integer, measures: Integer) -> None:
+    offsets, filled = scratch + table.offset, Variable(scratch.like(1))
+    offsets.set_entry(0, measures.entry(table.start))
+    for index in loop(scratch.like(table.spread_count)):
+        size, stride = map(measures.entry, scratch.like(table.spreads).record(Spread, index))
+        for at in loop(filled.value * size, start=filled.value):
+            offsets.set_entry(at, offsets.entry(at - filled.value) + stride)
+        filled.value *= size
 
 
-@emitter
-def item_step(stage: Integer, slots: Integer, place: Integer) -> Integer:
-    return Cursor(stage, slots, place).step
+class Visit:
+    """A stage at the current tile, for code that is being emitted."""
+
+    def __init__(self, stage: Integer, slots: Integer) -> None:
+        self._stage, self._slots = stage.record(Stage), slots
+        self._scratch, self._measures = slots.entry(SCRATCH), slots.entry(MEASURES)
+        self.lines, self.width, self.height = map(self._measures.entry, self._stage[3:6])
+        self.target_cells, self.source_cells = (self._scratch + table for table in self._stage[6:])
+
+    def place(self, number: Integer | int) -> "Cursor":
+        slot, line_offsets, step = self._stage.places.record(Access, number)
+        word, ahead = self._slots.entry(slot), self._slots.entry(slot + SLOTS)
+        return Cursor(word, self._scratch + line_offsets, self._measures.entry(step), ahead)
 
 
-@emitter
-def source_ahead(stage: Integer, slots: Integer) -> Integer:
-    """How far past what it reads a stage should prefetch: to the same spot in the next tile."""
-    return Cursor(stage, slots, SOURCE).ahead
+class Cursor(NamedTuple):
+    """One of a stage's places. It should prefetch `ahead` bytes past what it reads: there in the next tile."""
+
+    word: Integer
+    line_offsets: Integer
+    step: Integer
+    ahead: Integer
+
+    def line(self, number: Integer | int) -> Integer:
+        return self.word + self.line_offsets.entry(number)

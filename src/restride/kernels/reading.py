@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from numba import types
-
-from .addresses import reader, set_entry
-from .jit import kernel
+from .flow import loop, when
+from .native import emitted
+from .simd import Integer
 
 
 class Request(NamedTuple):
@@ -17,14 +16,10 @@ class Request(NamedTuple):
     position: int
 
 
-_read_request = reader(Request)
-_pread = types.ExternalFunction("pread", types.int64(types.int32, types.int64, types.int64, types.int64))
-
-
-@kernel(nogil=True)
-def read_pieces(requests: int, shortfall: int, _scratch: int, first: int, last: int) -> None:
-    """Any failure sets the word at `shortfall`."""
-    for number in range(first, last):
-        request = _read_request(requests, number)
-        if _pread(request.descriptor, request.target, request.nbytes, request.position) != request.nbytes:
-            set_entry(shortfall, 0, 1)
+@emitted
+def piece_reader(*, requests: Integer, frame: Integer, _scratch: Integer, first: Integer, last: Integer) -> None:
+    """Any failure sets the word whose address is in the frame."""
+    for number in loop(last, start=first):
+        request = requests.record(Request, number)
+        with when(requests.call_library("pread", *request).differs(request.nbytes)):
+            frame.entry(0).set_entry(0, 1)

@@ -20,10 +20,12 @@ _FLOATS = {"f16": ir.HalfType(), "f32": ir.FloatType(), "f64": ir.DoubleType()}
 def emitter(emit: Callable[..., Any]) -> Callable[..., Any]:
     """Make `emit(*integers)` callable from kernels. It runs at compile time, on `Integer`s, and may return one."""
     names = list(inspect.signature(emit).parameters)
-    result = types.void if emit.__annotations__["return"] is None else types.int64
+    result = types.void if emit.__annotations__.get("return", Integer) is None else types.int64
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        value = emit(*(Integer(builder, argument) for argument in arguments))
+        own = ir.IRBuilder(builder.block)  # a builder keeps its variables in scope
+        value = emit(*(Integer(own, argument) for argument in arguments))
+        builder.position_at_end(own.block)
         return context.get_dummy_value() if value is None else value.value
 
     def declare(_context: Any, *_arguments: Any) -> Any:
@@ -106,6 +108,11 @@ class Integer:
             memory = self.builder.alloca(ir.ArrayType(I64, -(-nbytes // 8)))
         memory.align = LINE
         return Integer(self.builder, self.builder.ptrtoint(memory, I64))
+
+    def call_library(self, name: str, *arguments: Integer) -> Integer:
+        """Call a function of the system's C library, whose integers are all passed in registers."""
+        function = self.builder.module.declare_intrinsic(name, fnty=ir.FunctionType(I64, [I64] * len(arguments)))
+        return self._made(self.builder.call(function, [argument.value for argument in arguments]))
 
     def pointer(self, pointee: Any) -> Any:
         return self.builder.inttoptr(self.value, pointee.as_pointer())

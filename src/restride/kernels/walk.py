@@ -2,30 +2,32 @@
 
 from llvmlite import ir
 
-from .addresses import call, lesser, reserver, set_entry
+from .addresses import call, entry, reader, reserver, set_entry
+from .flow import Variable, loop
 from .jit import cpu_features, kernel
 from .program import (
     ALWAYS,
+    BEGINS,
+    ENDS,
     LAST_WATCHED_SLOT,
+    MEASURES,
+    RESHAPED,
     SCRATCH,
+    SHARES,
     SLOTS,
-    STAGE_BYTES,
-    read_box,
-    read_header,
-    read_loop,
-    read_rounds,
-    read_stage,
+    Header,
+    Loop,
+    Stage,
 )
-from .simd import Integer, Lanes, emitter, repeat
+from .simd import Integer, emitter
 
-STACK_SCRATCH = 8192
-"""Given no scratch memory, a walk has so many bytes on its stack."""
-
-_reserve_slots, _reserve_words, _reserve_scratch = reserver(2 * SLOTS), reserver(SLOTS), reserver(STACK_SCRATCH // 8)
+_reserve_slots, _reserve_words = reserver(2 * SLOTS), reserver(SLOTS)
+_read_header, _read_loop, _read_stage = map(reader, (Header, Loop, Stage))
+_STAGE_BYTES = 8 * len(Stage._fields)
 
 
 @emitter
-def fence(anchor: Integer) -> None:
+def _fence(anchor: Integer) -> None:
     """Make streamed stores visible to other threads. Only x86 orders them apart from ordinary stores."""
     if "x86_64" in cpu_features():
         signature = ir.FunctionType(ir.VoidType(), [])
@@ -35,65 +37,79 @@ def fence(anchor: Integer) -> None:
 @emitter
 def _add_words(target: Integer, words: Integer, strides: Integer, steps: Integer, count: Integer) -> None:
     """`target[:count] = words + steps * strides`. Such loops take Numba longer to compile than all the rest."""
-
-    def add(slot: Integer) -> tuple[()]:
+    for slot in loop(count):
         target.set_entry(slot, words.entry(slot) + steps * strides.entry(slot))
-        return ()
-
-    repeat(count, 1, add)
 
 
 @emitter
-def _look_ahead(slots: Integer, following: Integer, count: Integer, prefetches: Integer) -> Integer:
-    """Note how far it is to the next tile in each slot. Returns a bit for each slot in which that is not 0."""
+def _count_steps(steps: Integer, geometry: Integer, loops: Integer, count: Integer) -> Integer:
+    """Note how many steps each of the first loops takes. Returns their product."""
+    tiles = Variable(count.like(1))
+    for index in loop(count):
+        row, extent = loops.record(Loop, index)
+        steps.set_entry(index, own := ((geometry + row).entry(0) + (extent >> 1)) // extent)
+        tiles.value *= own
+    return tiles.value
 
-    def look(slot: Integer, moving: Lanes) -> tuple[Lanes]:
+
+@emitter
+def _in_bands(tile: Integer, steps: Integer, band: Integer) -> Integer:
+    """The tile to visit in this one's turn."""
+    columns, rows = steps.entry(0), steps.entry(1)
+    turn = tile % (columns * rows)
+    left = turn // (band * rows) * band
+    width, within = band.at_most(columns - left), turn - left * rows
+    return tile - turn + within // width * columns + left + within % width
+
+
+@emitter
+def _look_ahead(slots: Integer, following: Integer, operands: Integer, count: Integer, prefetches: Integer) -> Integer:
+    """Note how far it is to the next tile in each slot. Returns a bit for each operand that moves, or `RESHAPED`."""
+    changes = Variable(count.like(ALWAYS))
+    for slot in loop(count):
         distance = following.entry(slot) - slots.entry(slot)
         slots.set_entry(slot + SLOTS, distance * prefetches)
-        return (
-            moving | distance.as_lane().differs(0).to("i64") << slot.at_most(slot.like(LAST_WATCHED_SLOT)).as_lane(),
-        )
-
-    (moving,) = repeat(count, 1, look, count.constants("i64", [ALWAYS]))
-    return moving.lane(0)  # type: ignore[no-any-return]
+        bit = (slot.like(1) << slot.at_most(LAST_WATCHED_SLOT)).replace(slot >= operands, RESHAPED)
+        changes.value |= bit * distance.differs(0)
+    return changes.value
 
 
-@kernel(nogil=True)
+@kernel()
 def walk(program: int, frame: int, scratch: int, first: int, last: int) -> None:
-    """It looks one tile ahead: each turn finds `tile` in every operand, and then works on the tile before it."""
-    header = read_header(program, 0)
-    slots, following = _reserve_slots(0), _reserve_words(0)
-    set_entry(slots, SCRATCH, scratch or _reserve_scratch(0))
+    """It looks one tile ahead: each turn finds `tile` in every operand, and then works on the tile before it.
+
+    What a unit of a reduction adds, and in what order, does not depend on which thread takes it.
+    """
+    header, geometry = _read_header(program, 0), entry(frame, 0)
+    operands, pieces, used_slots = header.operand_count, header.pieces, header.operand_count + header.loop_count
+    slots, following, steps = _reserve_slots(0), _reserve_words(0), _reserve_words(0)
+    set_entry(slots, SCRATCH, scratch)
     set_entry(slots, SLOTS + SCRATCH, 0)
-    moved = -1
-    for tile in range(first, last + 1):
-        _add_words(following, frame, frame, 0, header.operand_count)
-        rest = tile
+    set_entry(slots, MEASURES, scratch + header.measures)
+    sharing = _count_steps(steps, geometry, header.loops, header.reduced_loops)
+    units = _count_steps(steps, geometry, header.loops, header.loop_count) // sharing * pieces
+    unit = units * first // SHARES
+    begin, changed = unit * sharing // pieces, ALWAYS | RESHAPED | BEGINS
+    for tile in range(begin, units * last // SHARES * sharing // pieces + 1):
+        is_next_unit = tile == (unit + 1) * sharing // pieces
+        unit += is_next_unit
+        _add_words(following, frame + 8, geometry + 8, 1, operands)
+        _add_words(following, following, header.piece_strides, unit % pieces, operands)
+        rest = _in_bands(tile, steps, header.band) if header.band else tile
         for index in range(header.loop_count):
-            loop = read_loop(header.loops, index)
-            start = lesser(rest % loop.steps * loop.extent, loop.last_start)
-            rest //= loop.steps
-            _add_words(following, following, loop.strides, start, header.operand_count)
-        if tile > first:
-            moving = _look_ahead(slots, following, header.operand_count, header.prefetches)
+            row, extent = _read_loop(header.loops, index)
+            step, rest = rest % entry(steps, index), rest // entry(steps, index)
+            is_last = step + 1 == entry(steps, index)
+            set_entry(following, operands + index, entry(geometry + row, 0) - step * extent if is_last else extent)
+            _add_words(following, following, geometry + row + 8, step * extent, operands)
+        if tile > begin:
+            changing = _look_ahead(slots, following, operands, used_slots, header.prefetches)
+            if changed & RESHAPED:
+                call(header.lay_out, (program, geometry, slots))
             for index in range(header.stage_count):
-                stage = read_stage(header.stages, index)
-                if stage.depends_on & moved:
-                    call(stage.kernel, (header.stages + index * STAGE_BYTES, slots))
-            moved = moving
-        _add_words(slots, following, following, 0, header.operand_count)
-    fence(frame)
-
-
-@kernel(nogil=True)
-def walk_in_rounds(program: int, frame: int, scratch: int, first: int, last: int) -> None:
-    """A reduction. What a unit adds, and in what order, does not depend on which thread takes it."""
-    rounds, scratch = read_rounds(program, 0), scratch or _reserve_scratch(0)
-    for unit in range(first, last):
-        kept, piece = unit // rounds.pieces, unit % rounds.pieces
-        call(rounds.walk, (rounds.start, frame, scratch, 0, 1))
-        for index in range(rounds.box_count):
-            box = read_box(rounds.boxes, index)
-            start, end = box.tiles * piece // rounds.pieces, box.tiles * (piece + 1) // rounds.pieces
-            call(rounds.walk, (box.program, frame, scratch, kept * box.tiles + start, kept * box.tiles + end))
-        call(rounds.walk, (rounds.finish, frame, scratch, unit, unit + 1))
+                stage = _read_stage(header.stages, index)
+                if stage.depends_on & (changed | ENDS * is_next_unit):
+                    call(stage.kernel, (header.stages + index * _STAGE_BYTES, slots))
+            changed = changing | BEGINS * is_next_unit
+        _add_words(slots, following, following, 0, used_slots)
+    _fence(frame)

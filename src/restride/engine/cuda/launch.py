@@ -1,5 +1,6 @@
-"""A copy's task, run on a GPU."""
+"""A copy, run on a GPU."""
 
+import struct
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from time import perf_counter
@@ -15,7 +16,7 @@ from ...scope import CPU
 from ...storage import UntypedStorage, over_buffer
 from ...tracing import listeners, report
 from ..launching import Word
-from ..planning.plan import Task, frame_packer
+from ..planning.tasks import Pass
 from .driver import Gpu
 from .storage import GpuStorage, first_on_a_gpu, mixed_devices, needs_the_cpu
 from .tables import tables_for
@@ -58,15 +59,15 @@ def _with_bytes(gpu: Gpu, start: int, nbytes: int) -> GpuStorage:
 
 
 class _Plan:
-    def __init__(self, gpu: Gpu, task: Task, *alignments: int) -> None:
-        tables = tables_for(task, alignments)
+    def __init__(self, gpu: Gpu, copy: Pass, *alignments: int) -> None:
+        tables = tables_for(copy, alignments)
         both: UntypedStorage = over_buffer(tables.loops.tobytes() + tables.offsets.tobytes())
         self._memory = _with_bytes(gpu, both._address, both._nbytes)
         self._kernel, resident = _loaded(gpu, tables.variant)
         self._gpu, self._blocks, self._starts = gpu, min(resident, tables.tiles), tables.starts
         loops = self._memory._pointer
         self._head = table_of((loops + tables.loops.nbytes, loops, len(tables.loops), tables.tiles))
-        self._pack = frame_packer(task.outputs, task.codes)
+        self._pack = struct.Struct("q" + copy.task.codes).pack
 
     def launch(self, words: Sequence[Word]) -> None:
         frame = self._pack(*[word + start if start else word for word, start in zip(words, self._starts)])
@@ -81,12 +82,12 @@ def _loaded(gpu: Gpu, variant: Variant) -> tuple[int, int]:
     return gpu.load(kernels.ptx(variant), kernels.NAME, THREADS)
 
 
-def launch(task: Task, target: TensorBase, inputs: Sequence[TensorBase | Word]) -> None:
+def launch(copy: Pass, target: TensorBase, inputs: Sequence[TensorBase | Word]) -> None:
     """All the tensors are on one GPU, the target has elements, and no input overlaps it."""
     words = [_aligned(each) if isinstance(each, TensorBase) else each for each in (target, *inputs)]
     source = words[1] if isinstance(inputs[0], TensorBase) else 0
     gpu = storage_of(target)._gpu
-    plan, start = _plan(gpu, task, words[0] % WIDEST_WORD, source % WIDEST_WORD), perf_counter()
+    plan, start = _plan(gpu, copy, words[0] % WIDEST_WORD, source % WIDEST_WORD), perf_counter()
     plan.launch(words)
     if listeners.get():
         gpu.synchronize()

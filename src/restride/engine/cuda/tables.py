@@ -9,8 +9,8 @@ import numpy as np
 from ...kernels.cuda import THREADS, WIDEST_WORD, Variant, item_leaves
 from ...kernels.program import SOURCE, TARGET
 from ..planning.axes import Axis, Table, face_forward, offsets, order_of, simplify, volume
-from ..planning.plan import Task, tile_count
-from ..planning.tiles import Sweep, grown_to
+from ..planning.tasks import Pass
+from ..planning.tiles import grown_to
 
 FEWEST_TUNED_ITEMS = 1 << 20  # fewer take about as long as a launch, so they share a handful of plain kernels
 _TILE_ITEMS = {1: 8192, 2: 8192, 4: 4096, 8: 4096, 16: 2048}  # by the size of the widest item
@@ -27,19 +27,32 @@ class Tables(NamedTuple):
     starts: Sequence[int]  # to add to each word of the frame
 
 
-def tables_for(task: Task, addresses: Sequence[int]) -> Tables:
+class _Sweep(NamedTuple):
+    """A loop from tile to tile. The last tile is pulled back to end where the axis ends."""
+
+    tiles: int
+    extent: int
+    last_start: int
+    strides: tuple[int, ...]
+
+
+def tables_for(copy: Pass, addresses: Sequence[int]) -> Tables:
     """Only the low bits of the target's and the source's `addresses` matter."""
-    (value,), operands = task.nodes, task.outputs + len(task.codes)
-    axes, starts = face_forward(task.axes, operands)
+    (value,), operands = copy.task.nodes, len(copy.layouts)
+    axes, starts = face_forward(copy.axes, operands)
     axes, leaves, target_size = simplify(axes), item_leaves(value), value.format.itemsize
     source_size = leaves[0].format.itemsize if leaves else target_size
     extents = _tile_extents(axes, target_size, source_size)
     tile = [axis.resized(extent) for axis, extent in zip(axes, extents)]
-    sweeps = [Sweep(axis, extent) for axis, extent in zip(axes, extents) if extent < axis.size]
+    sweeps = [
+        _Sweep(-(-axis.size // extent), extent, axis.size - extent, axis.strides)
+        for axis, extent in zip(axes, extents)
+        if extent < axis.size
+    ]
     is_tuned = volume(axes) >= FEWEST_TUNED_ITEMS
 
     def items_per_access(places: Table, slot: int, itemsize: int) -> int:
-        moves = [sweep.axis.strides[slot] * step for sweep in sweeps for step in (sweep.extent, sweep.last_start)]
+        moves = [sweep.strides[slot] * step for sweep in sweeps for step in (sweep.extent, sweep.last_start)]
         return _widest(places + addresses[slot] + starts[slot], math.gcd(*moves), itemsize) if is_tuned else 1
 
     writes = offsets(tile, TARGET)
@@ -61,12 +74,12 @@ def tables_for(task: Task, addresses: Sequence[int]) -> Tables:
     table = np.concatenate(rows)
 
     bits = 32 if np.abs(table).max() < 2**31 else 64
-    loops = [(sweep.tiles, sweep.extent, sweep.last_start, *sweep.axis.strides) for sweep in sweeps]
+    loops = [(sweep.tiles, sweep.extent, sweep.last_start, *sweep.strides) for sweep in sweeps]
     return Tables(
-        Variant(value, len(task.codes), loads, per_load, stores, per_store, bits),
+        Variant(value, len(copy.task.codes), loads, per_load, stores, per_store, bits),
         np.array(loops or [(1, 0, 0, *[0] * operands)], np.int64),
         table.astype(f"int{bits}"),
-        tile_count(sweeps),
+        math.prod(sweep.tiles for sweep in sweeps),
         starts,
     )
 

@@ -1,1 +1,1 @@
-"""Decides how to make a pass, from sizes and strides alone: `axes`, then `tiles`, then `route`, joined by a `Task`."""
+"""Decides how to make a pass, from its outline alone: `tiles`, then a `route`, written out by `programs`."""

@@ -3,9 +3,13 @@
 import math
 from collections.abc import Iterable, Sequence
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ...kernels.program import TARGET
+from ...layout import Layout
 
 Table = NDArray[np.int64]
 _ORIGIN: Table = np.zeros(1, np.int64)
@@ -41,15 +45,31 @@ class Axis(tuple[int, ...]):
         return Axis(size, *self[1:])
 
 
+class Offsets(NamedTuple):
+    """A table that is yet to be made: the offset at every position on some `axes`, which have one stride each."""
+
+    axes: tuple[Axis, ...] = ()
+    start: int = 0
+
+    @classmethod
+    def of(cls, axes: Iterable[Axis], slot: int, start: int = 0) -> "Offsets":
+        return cls(tuple([Axis(axis.size, axis[1 + slot]) for axis in axes]), start)
+
+
+def in_bytes(layout: Layout, itemsize: int) -> list[int]:
+    """The strides, with 0 for those that are never followed and so may be of any size."""
+    return [stride * itemsize if size > 1 else 0 for size, stride in zip(layout.shape, layout.strides)]
+
+
 def volume(axes: Iterable[Axis]) -> int:
     return math.prod(map(_size, axes))
 
 
-def face_forward(axes: Iterable[Axis], operand_count: int = 2) -> tuple[list[Axis], list[int]]:
-    """Reverse the axes on which the target runs backward. Also returns how far that moves each operand's start."""
+def face_forward(axes: Iterable[Axis], operand_count: int = 2, slot: int = TARGET) -> tuple[list[Axis], list[int]]:
+    """Reverse the axes on which one operand runs backward. Also returns how far that moves each operand's start."""
     forward, starts = [], [0] * operand_count
     for axis in axes:
-        if axis.target < 0 and axis.size > 1:
+        if axis.strides[slot] < 0 and axis.size > 1:
             starts = advanced(starts, axis, axis.size - 1)
             axis = Axis(axis.size, *(-stride for stride in axis.strides))
         forward.append(axis)
@@ -66,7 +86,7 @@ def simplify(axes: Iterable[Axis]) -> list[Axis]:
     for axis in axes:
         if axis.size > 1 and axis.target:
             # Axes with the same strides, as after `unfold`, act as one. So no two that remain are equal.
-            sizes[axis.strides] = sizes.get(axis.strides, 1) + axis.size - 1
+            sizes[axis.strides] = sizes.get(axis.strides, 1) - 1 + axis.size
     return fuse([Axis(sizes[strides], *strides) for strides in sorted(sizes)])
 
 

@@ -15,21 +15,24 @@ reduces, also when it is only an expression over other inputs, and it is never r
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from ...kernels.expressions.nodes import Node, in_order, item, state
-from ...kernels.program import ALWAYS, SCRATCH, Box, Rounds
+from ...kernels.program import ALWAYS, BEGINS, ENDS
 from ...kernels.stages.compute import FOLDED_LANES, MOST_LANES
-from ...kernels.walk import walk, walk_in_rounds
-from .axes import Axis, dense_prefix, order_of, volume
-from .plan import Launch, Plan, Task, arithmetic_bytes, tile_count
-from .route import SMALL_PASS, Place, Route
-from .tiles import SMALLEST_TILE, Region, Sweep, deciding_inputs, tile_extents
+from .axes import Axis, dense_prefix, volume
+from .measures import most, typical
+from .plan import Launch, Plan, Tables
+from .programs import Program
+from .route import SMALL_PASS, Place, Route, Step
+from .tasks import Task, arithmetic_bytes
+from .tiles import SMALLEST_TILE, Sweep, cut, deciding_inputs, tile_count, tile_extents
 
 GUIDE, FIRST_RESULT = range(2)
 MOST_UNITS = 64  # enough for a large machine's threads to share
-SMALLEST_TILE_ALONG = 4 * SMALLEST_TILE  # it has few accumulators to keep cached, and a unit costs three walks
-SMALL_FOLD = 8192  # items; so few are one tile, folded as they lie, which a sketch can do in the same order
+SMALLEST_TILE_ALONG = 4 * SMALLEST_TILE  # it has few accumulators to keep cached
+SMALL_FOLD = 8192  # items; so few are one tile, and are folded as they lie
 SMALLEST_PIECE = 512 * 1024  # bytes of the guide
 _BYTES_READ_PER_PARTIAL_BYTE = 64
 
@@ -64,148 +67,124 @@ class FoldTask(Task):
     """
 
     fold: Fold
-    guide_itemsize: int
+
+    writes_first = False
 
     @property
     def keeps_axes(self) -> bool:
         return self.fold.is_ordered
 
-    @property
-    def partials(self) -> range:
-        return range(self.outputs - len(self.fold.start), self.outputs)
-
-    def planned(self, in_place: bool) -> Plan:
-        plan, fields = Plan(self.outputs, self.codes), len(self.fold.start)
-        terms, results = self.nodes[:fields], self.nodes[fields:]
-        axes = [axis for axis in self.axes if axis.size != 1]
-        pieces = _Rounds(self, plan, [axes[index] for index in order_of(axes, GUIDE)], terms, self.guide_itemsize)
-        if pieces.count == 1:
-            pieces.launch(results, range(FIRST_RESULT, self.partials.start))
-            return plan
-        across_pieces = pieces.make_room_for_partials()
-        pieces.launch(self.fold.totals, self.partials, across_pieces)
-        # The second launch reads the partial results as inputs, which are numbered from `outputs` on.
-        partials = tuple(item(slot - self.outputs, start.format) for slot, start in zip(self.partials, self.fold.start))
-        axes = [
-            Axis(axis.size, axis.strides[self.partials.start], *axis.strides[1:])
-            for axis in (*pieces.kept, across_pieces)
-        ]
-        _Rounds(self, plan, axes, partials, partials[0].format.itemsize, may_split=False).launch(
-            results, range(FIRST_RESULT, self.partials.start)
-        )
-        return plan
+    def planned(self, axes: list[Axis], in_place: bool) -> Plan:
+        return _Planner(self, axes).plan()
 
 
 def _is_kept(axis: Axis) -> bool:
     return axis.strides[FIRST_RESULT] != 0
 
 
-class _Rounds:
-    """One launch of `walk_in_rounds`, over axes that are in the guide's order. It has `count` pieces."""
+def _parted(axes: list[Axis]) -> tuple[list[Axis], list[Axis]]:
+    """The kept axes, and the reduced ones."""
+    return list(filter(_is_kept, axes)), list(itertools.filterfalse(_is_kept, axes))
 
-    def __init__(
-        self, task: FoldTask, plan: Plan, axes: list[Axis], terms: Totals, itemsize: int, may_split: bool = True
-    ) -> None:
-        self._task, self._plan, self._axes, self._terms, self._itemsize = task, plan, axes, terms, itemsize
-        self._state_sizes = [start.format.itemsize for start in task.fold.start]
-        self._starts = [0] * (task.outputs + len(task.codes))
-        sides, widest = {GUIDE: itemsize}, itemsize
-        if not task.fold.is_ordered and volume(axes) > SMALL_PASS:
-            sides |= deciding_inputs(axes, task.itemsizes(terms))
+
+def _only_when(moment: int, route: Route) -> list[Step]:
+    return [step._replace(depends_on=moment) for step in route.steps]
+
+
+class _Planner:
+    def __init__(self, task: FoldTask, axes: list[Axis]) -> None:
+        fields = len(task.fold.start)
+        self._task, self._axes, self._tables = task, axes, Tables()
+        self._terms, self._results = task.nodes[:fields], task.nodes[fields:]
+        self._partials = range(task.outputs - fields, task.outputs)
+        self._itemsize, self._state_bytes = task.output_sizes[GUIDE], sum(task.output_sizes[-fields:])
+        self._kept_items = volume(_parted(axes)[0])
+        self._tile, sweeps = cut(axes, self._extents())
+        self._kept_tile = _parted(self._tile)[0]
+        self._kept_sweeps = [sweep for sweep in sweeps if _is_kept(sweep.axis)]
+        self._reduced_sweeps = [sweep for sweep in sweeps if volume(axes) and not _is_kept(sweep.axis)]
+
+    def plan(self) -> Plan:
+        task, pieces, results = self._task, self._pieces(), range(FIRST_RESULT, self._partials.start)
+        nbytes = int(typical(volume(self._axes)) * (self._itemsize + arithmetic_bytes(self._terms)))
+        sweeps, strides = [*self._reduced_sweeps, *self._kept_sweeps], [0] * len(task.units)
+        if pieces == 1:
+            steps = self._steps(self._accumulation, self._results, results)
+            return Plan(task.frame_codes, self._tables, [self._launch(sweeps, steps, nbytes)])
+        for slot in self._partials:
+            strides[slot] = most(self._kept_items) * task.units[slot]
+        in_pieces = self._steps(self._accumulation, task.fold.totals, self._partials)
+        together = self._steps(partial(self._merging, Axis(pieces, *strides)), self._results, results)
+        launches = [
+            self._launch(sweeps, in_pieces, nbytes, pieces, strides),
+            self._launch(self._kept_sweeps, together, pieces * sum(strides)),
+        ]
+        partial_bytes = [(1 + slot, pieces * strides[slot]) for slot in self._partials]
+        return Plan(task.frame_codes, self._tables, launches, partial_bytes=partial_bytes)
+
+    def _extents(self) -> list[int]:
+        axes, sides, widest = self._axes, {GUIDE: self._itemsize}, self._itemsize
+        if not volume(axes):  # only the results need covering
+            return tile_extents(
+                [axis if _is_kept(axis) else axis.resized(1) for axis in axes], sides, self._state_bytes
+            )
+        if not self._task.fold.is_ordered and volume(axes) > SMALL_PASS:
+            sides |= deciding_inputs(axes, self._task.itemsizes(self._terms))
         if axes and _is_kept(axes[0]):  # accumulators may then be as many as the items of a tile
-            widest = max(itemsize, sum(self._state_sizes) // 2)
+            widest = max(widest, self._state_bytes // 2)
         is_along = bool(axes) and not _is_kept(axes[0]) and axes[0].size >= MOST_LANES
         smallest = SMALLEST_TILE_ALONG if is_along else SMALLEST_TILE
         if volume(axes) <= SMALL_FOLD:
             smallest = SMALL_FOLD * widest
-        if volume(axes):
-            self._extents = tile_extents(axes, sides, widest, smallest, keeps_room=False)
-        else:
-            self._extents = self._extents_without_terms()
-        self.count = 1
-        if may_split and volume(axes):
-            units, nbytes = tile_count(self._kept_sweeps()), volume(axes) * itemsize
-            affordable = nbytes // (volume(self.kept) * sum(self._state_sizes) * _BYTES_READ_PER_PARTIAL_BYTE)
-            self.count = max(min(MOST_UNITS // units, nbytes // (units * SMALLEST_PIECE), affordable), 1)
+        return tile_extents(axes, sides, widest, smallest, keeps_room=False)
 
-    def _extents_without_terms(self) -> list[int]:
-        """Only the results need covering, if a reduced axis is empty."""
-        axes = [axis if _is_kept(axis) else axis.resized(1) for axis in self._axes]
-        return tile_extents(axes, {GUIDE: self._itemsize}, sum(self._state_sizes))
+    def _pieces(self) -> int:
+        units, nbytes = tile_count(self._kept_sweeps), volume(self._axes) * self._itemsize
+        affordable = nbytes // (self._kept_items * self._state_bytes * _BYTES_READ_PER_PARTIAL_BYTE)
+        wanted = min(MOST_UNITS // units, nbytes // (units * SMALLEST_PIECE))
+        return max(min(wanted, affordable, tile_count(self._reduced_sweeps)), 1)
 
-    @property
-    def kept(self) -> list[Axis]:
-        return list(filter(_is_kept, self._axes))
+    def _launch(
+        self, sweeps: list[Sweep], steps: list[Step], nbytes: int, pieces: int = 1, strides: Sequence[int] = ()
+    ) -> Launch:
+        program = Program(self._tables, len(self._axes), len(self._task.units), sweeps)
+        return program.launch(steps, nbytes, 0, len(sweeps) - len(self._kept_sweeps), pieces, strides)
 
-    def make_room_for_partials(self) -> Axis:
-        """Lay out the partial results, piece after piece. Returns the axis that steps from one piece to the next."""
-
-        def with_partials(axis: Axis, items: int) -> Axis:
-            strides, slots = list(axis.strides), self._task.partials
-            strides[slots.start : slots.stop] = [items * size for size in self._state_sizes]
-            return Axis(axis.size, *strides)
-
-        items = 1
-        for index, axis in enumerate(self._axes):
-            if _is_kept(axis):
-                self._axes[index], items = with_partials(axis, items), items * axis.size
-        self._plan.partial_bytes = {
-            slot: self.count * items * size for slot, size in zip(self._task.partials, self._state_sizes)
-        }
-        return with_partials(Axis(self.count, *self._starts), items)
-
-    def launch(self, results: Totals, slots: range, across_pieces: Axis | None = None) -> None:
-        plan, whole = self._plan, Region(self._axes, self._starts, self._extents)
-        kept_tile, kept_sweeps = list(filter(_is_kept, whole.tile)), self._kept_sweeps()
-        nbytes = int(volume(self._axes) * (self._itemsize + arithmetic_bytes(self._terms)))
-
-        results_region = whole._replace(axes=self.kept)
-        start = Route(kept_tile, results_region)
-        totals = start.buffered(self._task.fold.start)
-        boxes = []
-        reduced = [index for index, axis in enumerate(self._axes) if not _is_kept(axis)]
-        for region in whole.exact_parts(reduced) if volume(self._axes) else []:
-            sweeps = [Sweep(region.axes[index], region.extents[index]) for index in reduced]
-            sweeps = [sweep for sweep in sweeps if sweep.tiles > 1]
-            route = self._accumulation(region, totals, start.scratch_end)
-            boxes.append(Box(plan.program(route, [*sweeps, *kept_sweeps], nbytes), tile_count(sweeps)))
-
-        finish = Route(kept_tile, results_region, 0, start.scratch_end)
-        finish.bind(results, self._task.outputs, [total._replace(depends_on=ALWAYS) for total in totals])
+    def _steps(self, accumulation: Callable[[list[Place]], Route], results: Totals, slots: range) -> list[Step]:
+        """A unit clears its accumulators, folds its tiles into them, and writes out its results."""
+        start, finish = (Route(self._tables, self._kept_tile, self._kept_items <= SMALL_PASS) for _ in range(2))
+        totals = [total._replace(depends_on=ALWAYS) for total in start.buffered(self._task.fold.start)]
+        folding = accumulation(totals).steps if volume(self._axes) else []
+        finish.bind(results, self._task.outputs, totals)
         finish.compute(results, [finish.operand(slot, is_written=True) for slot in slots])
-        last = plan.program(finish, [Sweep(across_pieces, 1), *kept_sweeps] if across_pieces else kept_sweeps, 0)
+        return [*_only_when(BEGINS, start), *folding, *_only_when(ENDS, finish)]
 
-        rounds = Rounds(
-            walk.address, self.count, plan.program(start, [], 0), len(boxes), plan.keep_records(boxes), last
-        )
-        plan.launches.append(Launch(walk_in_rounds, plan.keep(rounds), self.count * tile_count(kept_sweeps), nbytes))
-
-    def _kept_sweeps(self) -> list[Sweep]:
-        return [
-            Sweep(axis, extent)
-            for axis, extent in zip(self._axes, self._extents)
-            if _is_kept(axis) and extent < axis.size
-        ]
-
-    def _accumulation(self, region: Region, totals: Sequence[Place], scratch_end: int) -> Route:
-        """The route that folds one of a region's tiles into `totals`, which have strides for its kept axes."""
-        fold, tile = self._task.fold, region.tile
-        kept, reduced = list(filter(_is_kept, tile)), list(itertools.filterfalse(_is_kept, tile))
-        is_across, line = self._line(tile, kept, reduced, is_small=volume(self._axes) <= SMALL_FOLD)
-        route = Route([*kept, *reduced] if is_across else [*reduced, *kept], region, volume(line), scratch_end)
-        still = [0] * len(reduced)
-        totals = [
-            Place(SCRATCH, total.start, [*total.strides, *still] if is_across else [*still, *total.strides], ALWAYS)
-            for total in totals
-        ]
+    def _accumulation(self, totals: list[Place]) -> Route:
+        """The route that folds a tile into `totals`, which have strides for its kept axes."""
+        fold, items, (kept, reduced) = self._task.fold, volume(self._axes), _parted(self._tile)
+        is_across, line = self._line(self._tile, kept, reduced, is_small=items <= SMALL_FOLD)
+        tile = [*kept, *reduced] if is_across else [*reduced, *kept]
+        route = Route(self._tables, tile, items <= SMALL_PASS, volume(line))
         if is_across:
-            merged = fold.merge(fold.totals, self._terms)
-            route.bind(merged, self._task.outputs, totals)
-            route.compute(merged, totals)
-        else:
-            route.bind(self._terms, self._task.outputs)
-            lanes = self._lanes(volume(line))
-            route.fold(self._terms, fold.start, fold.merged, totals, len(line or reduced[:1]), lanes)
+            return self._across(route, self._terms, totals, len(reduced))
+        totals = [total._replace(strides=[*[0] * len(reduced), *total.strides]) for total in totals]
+        route.bind(self._terms, self._task.outputs)
+        route.fold(self._terms, fold.start, fold.merged, totals, len(line or reduced[:1]), self._lanes(volume(line)))
+        return route
+
+    def _merging(self, pieces: Axis, totals: list[Place]) -> Route:
+        """The route that folds the partial results where they lie. As inputs, they have numbers below 0."""
+        task = self._task
+        partials = tuple(
+            item(slot - task.outputs, start.format) for slot, start in zip(self._partials, task.fold.start)
+        )
+        return self._across(Route(self._tables, [*self._kept_tile, pieces], is_small=True), partials, totals, 1)
+
+    def _across(self, route: Route, terms: Totals, totals: list[Place], reduced_axes: int) -> Route:
+        merged = self._task.fold.merge(self._task.fold.totals, terms)
+        totals = [total._replace(strides=[*total.strides, *[0] * reduced_axes]) for total in totals]
+        route.bind(merged, self._task.outputs, totals)
+        route.compute(merged, totals)
         return route
 
     def _lanes(self, width: int) -> int:

@@ -6,31 +6,30 @@ the view that spans several digits is split.
 """
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from itertools import accumulate, pairwise
 from operator import mul
 from typing import NamedTuple
 
 from ...kernels.expressions.nodes import Node, in_order, leaves, renumbered, substituted
-from ...layout import memoised
+from ...layout import memoised, strided
 from .axes import Axis, advanced, simplify, volume
-from .plan import Task
+from .tasks import Pass, Task
 
 MOST_NODES = 96  # the time to compile grows with them
 MOST_ITEM_INPUTS = 10  # each takes a register, a buffer and one of the CPU's few streams of prefetching
 
 
 class Unrun(NamedTuple):
-    """An input that starts `offset` bytes into the result of `task`."""
+    """An input that starts `offset` bytes into the result of a `map`."""
 
-    task: Task
+    map: Pass
     offset: int
 
 
 class Fused(NamedTuple):
-    """Input `k` of `task` is the word numbered `picks[k]` among all that were offered, plus `shifts[k]` bytes."""
+    """Input `k` of `merged` is the word numbered `picks[k]` among all that were offered, plus `shifts[k]` bytes."""
 
-    task: Task
+    merged: Pass
     picks: tuple[int, ...]
     shifts: tuple[int, ...]
 
@@ -43,12 +42,13 @@ class Refused(NamedTuple):
 
 
 @memoised
-def fused(task: Task, inputs: tuple[Unrun | None, ...], identities: tuple[int, ...]) -> Fused | Refused:
-    """Each input offers its own word, or else all of its task's. Words with equal `identities` are the same."""
-    factors = [[[Axis(axis.size, *axis.strides[: task.outputs])] for axis in task.axes]]
+def fused(reader: Pass, inputs: tuple[Unrun | None, ...], identities: tuple[int, ...]) -> Fused | Refused:
+    """Each input offers its own word, or else all of its map's. Words with equal `identities` are the same."""
+    task, axes = reader.task, reader.axes
+    factors = [[[Axis(axis.size, *axis.strides[: task.outputs])] for axis in axes]]
     shifts: list[int] = []
     for index, input in enumerate(inputs):
-        view = [Axis(axis.size, axis.strides[task.outputs + index]) for axis in task.axes]
+        view = [Axis(axis.size, axis.strides[task.outputs + index]) for axis in axes]
         if input is not None and not volume(view):
             return Refused(index, "an empty view of it was reduced")
         found = ([[axis] for axis in view], [0]) if input is None else _in_inputs(view, input)
@@ -63,14 +63,16 @@ def fused(task: Task, inputs: tuple[Unrun | None, ...], identities: tuple[int, .
     strides = [tuple(axis.strides[task.outputs + word] for axis in axes) for word in range(len(shifts))]
     nodes, words = _inlined(task, inputs, list(zip(identities, shifts, strides)))
     if len(in_order(nodes)) > MOST_NODES or sum(leaf.name == "item" for leaf in leaves(nodes)) > MOST_ITEM_INPUTS:
-        lengths = {index: len(in_order(input.task.nodes)) for index, input in enumerate(inputs) if input}
+        lengths = {index: len(in_order(input.map.task.nodes)) for index, input in enumerate(inputs) if input}
         return Refused(max(lengths, key=lengths.__getitem__), "the chain is as long as one pass takes")
 
-    codes = "".join(code if input is None else input.task.codes for code, input in zip(task.codes, inputs))
-    slots = [*range(task.outputs), *(task.outputs + word for word in words)]
-    axes = [Axis(axis.size, *(axis.strides[slot] for slot in slots)) for axis in axes]
-    merged = replace(task, nodes=nodes, axes=tuple(axes), codes="".join(codes[word] for word in words))
-    return Fused(merged, words, tuple(shifts[word] for word in words))
+    codes = "".join(code if input is None else input.map.task.codes for code, input in zip(task.codes, inputs))
+    merged = task.with_nodes(nodes, "".join(codes[word] for word in words))
+    slots, shape = [*range(task.outputs), *(task.outputs + word for word in words)], [axis.size for axis in axes]
+    layouts = [
+        strided(shape, [axis.strides[slot] // (unit or 1) for axis in axes]) for slot, unit in zip(slots, merged.units)
+    ]
+    return Fused(Pass(merged, layouts, reader.nbytes), words, tuple(shifts[word] for word in words))
 
 
 def _inlined(
@@ -89,15 +91,15 @@ def _inlined(
             words.append(word)
         return renumbered(like, numbers[key])
 
-    firsts = list(accumulate([1 if input is None else len(input.task.codes) for input in inputs], initial=0))
+    firsts = list(accumulate([1 if input is None else len(input.map.task.codes) for input in inputs], initial=0))
     replacements = {}
     for leaf in (leaf for leaf in leaves(task.nodes) if leaf.name != "state"):
         first, input = firsts[leaf.detail], inputs[leaf.detail]
         if input is None:
             replacements[leaf] = leaf_over(first, leaf)
         else:
-            inner = {own: leaf_over(first + own.detail, own) for own in leaves(input.task.nodes)}
-            (replacements[leaf],) = substituted(input.task.nodes, inner)
+            inner = {own: leaf_over(first + own.detail, own) for own in leaves(input.map.task.nodes)}
+            (replacements[leaf],) = substituted(input.map.task.nodes, inner)
     return substituted(task.nodes, replacements), tuple(words)
 
 
@@ -107,7 +109,7 @@ Factors = list[list[Axis]]
 
 def _in_inputs(view: Sequence[Axis], unrun: Unrun) -> tuple[Factors, list[int]] | None:
     """A view of a map's result as strides in the map's inputs, and where it starts in each."""
-    digits, still = simplify(unrun.task.axes), [0] * len(unrun.task.codes)
+    digits, still = simplify(unrun.map.axes), [0] * len(unrun.map.task.codes)
     lowest = [unrun.offset // digit.target % digit.size for digit in digits]
     starts = [0, *still]
     for digit, position in zip(digits, lowest):

@@ -3,20 +3,22 @@
 from collections.abc import Mapping
 
 from ...kernels.program import TARGET
-from ...kernels.walk import walk
 from ...machine import CACHES
-from .axes import Axis, dense_prefix, face_forward, order_of, simplify, volume
-from .plan import Launch, Plan, Task, arithmetic_bytes, tile_count
+from .axes import Axis, dense_prefix, order_of, volume
+from .measures import typical
+from .plan import Plan, Tables
+from .programs import Program
 from .route import SMALL_PASS, Route
+from .tasks import Task, arithmetic_bytes
 from .tiles import (
     RUN,
     SMALLEST_STREAMED_TILE,
     SMALLEST_TILE,
-    Region,
+    cut,
     deciding_inputs,
     has_long_runs,
+    in_order_of,
     tile_extents,
-    tile_loops,
 )
 
 CACHED_BYTES = max(CACHES.values()) * 3 // 8
@@ -26,31 +28,26 @@ CACHED_BYTES = max(CACHES.values()) * 3 // 8
 class MapTask(Task):
     """Its one node goes to its one output."""
 
-    def planned(self, in_place: bool) -> Plan:
-        plan, (result,) = Plan(self.outputs, self.codes), self.nodes
-        axes, starts = face_forward(self.axes, self.outputs + len(self.codes))
-        axes, inputs, itemsize = simplify(axes), self.itemsizes(self.nodes), result.format.itemsize
-        is_copy = result.name == "item"
-        deciding = inputs if is_copy else deciding_inputs(axes, inputs) if volume(axes) > SMALL_PASS else {}
+    def planned(self, axes: list[Axis], in_place: bool) -> Plan:
+        tables, (result,), inputs = Tables(), self.nodes, self.itemsizes(self.nodes)
+        itemsize, items, only_moves = result.format.itemsize, typical(volume(axes)), result.name == "item"
+        deciding = inputs if only_moves else deciding_inputs(axes, inputs) if items > SMALL_PASS else {}
         sides = {TARGET: itemsize} | deciding
-        streams = volume(axes) * itemsize > CACHED_BYTES and not in_place
+        streams = items * itemsize > CACHED_BYTES and not in_place
         smallest = SMALLEST_STREAMED_TILE if streams else SMALLEST_TILE
-        whole = Region(axes, starts, tile_extents(axes, sides, max([itemsize, *inputs.values()]), smallest))
-        bytes_per_item = sum(sides.values()) + arithmetic_bytes(self.nodes)
-        for region in whole.exact_parts(range(len(axes))) if in_place else [whole]:
-            tile = region.tile
-            leader = TARGET if is_copy or not deciding or len(axes) < 2 else _leader(tile, sides, streams)
-            tile = [tile[index] for index in order_of(tile, leader)]
-            route = Route(tile, region, volume(dense_prefix(tile, leader, sides[leader])))
-            route.bind(self.nodes, self.outputs)
-            if is_copy:
-                route.copy(route.operand(TARGET, is_written=True), route.places[result], itemsize, streams)
-            else:
-                route.compute(self.nodes, [route.operand(TARGET, is_written=True)], streams)
-            sweeps = tile_loops(region.axes, region.extents, next(iter(deciding), TARGET))
-            nbytes = int(volume(region.axes) * bytes_per_item)
-            plan.launches.append(Launch(walk, plan.program(route, sweeps, nbytes), tile_count(sweeps), nbytes))
-        return plan
+        tile, sweeps = cut(axes, tile_extents(axes, sides, max([itemsize, *inputs.values()]), smallest))
+        leader = TARGET if only_moves or not deciding or len(axes) < 2 else _leader(tile, sides, streams)
+        tile = [tile[index] for index in order_of(tile, leader)]
+        route = Route(tables, tile, items <= SMALL_PASS, volume(dense_prefix(tile, leader, sides[leader])))
+        route.bind(self.nodes, self.outputs)
+        if only_moves:
+            route.copy(route.operand(TARGET, is_written=True), route.places[result], itemsize, streams)
+        else:
+            route.compute(self.nodes, [route.operand(TARGET, is_written=True)], streams)
+        sweeps, band = in_order_of(sweeps, next(iter(deciding), TARGET))
+        nbytes = int(items * (sum(sides.values()) + arithmetic_bytes(self.nodes)))
+        launch = Program(tables, len(axes), len(self.units), sweeps).launch(route.steps, nbytes, band)
+        return Plan(self.frame_codes, tables, [launch], [step.work.name for step in route.steps])
 
 
 def _leader(tile: list[Axis], itemsizes: Mapping[int, int], streams: bool) -> int:

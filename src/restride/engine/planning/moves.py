@@ -4,15 +4,15 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from ...kernels.jit import Kernel, vector_bytes
+from ...kernels.native import Code
 from ...kernels.program import SOURCE, TARGET
 from ...kernels.simd import LINE
 from ...kernels.stages import runs
 from ...kernels.stages.transpose import padded_size, transposer
 from ...kernels.stages.weave import Pattern, Pick, weaver
-from .axes import Axis, Table, dense_prefix, leading, offsets, source_order, volume
+from .axes import Axis, Offsets, dense_prefix, face_forward, leading, offsets, source_order, volume
+from .measures import are_exact, most
 
 SHORTEST_STREAMED_RUN = 4 * LINE  # the ragged ends of a run cannot be streamed, and would be most of a shorter one
 FEWEST_SHUFFLED_ITEMS = 256  # fewer do not repay compiling a kernel for their pattern
@@ -24,22 +24,20 @@ MOST_CHANNELS = MOST_VECTORS // 2  # each takes a register going in and another 
 FEWEST_WOVEN_PIXELS = 4  # in one shuffle; fewer move as fast one by one
 FEWEST_WOVEN_ITEMS = 16  # in one shuffle, when the "pixels" are so few that they are more likely channels
 PACKING_GAIN = 4  # how much longer the rows of a transpose must get, to repay a pass that packs them
-RUNS_PER_LINE = 256  # enough to hide the cost of starting a line, and few enough to keep the cell tables cached
-
-_NO_CELLS = np.zeros(0, np.int64)
+MOST_PACKED_ROWS = 256
+FEWEST_RUNS = 8  # in a line of a copy, to hide the cost of starting it
 
 
 class Work(NamedTuple):
     """A kernel, and what it does on each line of a tile. The kernel's module explains the other fields."""
 
     name: str
-    kernel: Kernel | int  # a generated stage is just its address
+    kernel: Kernel | Code
     lines: Sequence[Axis]
     width: int
     height: int = 0
-    target_cells: Table | Sequence[int] = _NO_CELLS
-    source_cells: Table = _NO_CELLS
-    source_start: int = 0
+    target_cells: Offsets = Offsets()
+    source_cells: Offsets = Offsets()
     steps: Sequence[int] = ()  # for each place, if the kernel asks
 
 
@@ -54,37 +52,41 @@ def choose_move(axes: list[Axis], itemsize: int, streams: bool) -> Work:
     """The fastest kernel for these simplified axes."""
     outer, element = fold_run(axes, itemsize)
     if streams and element >= SHORTEST_STREAMED_RUN:
-        return _copy_runs("stream", runs.stream_runs, outer, element)
-    if element <= LARGEST_SHUFFLED_ELEMENT and volume(axes) >= FEWEST_SHUFFLED_ITEMS:
+        return Work("stream", runs.streamer(), outer, element)
+    if _may_shuffle(element) and volume(axes) >= FEWEST_SHUFFLED_ITEMS:
         unit = min(itemsize, WIDEST_LANE)
         parts = [Axis(itemsize // unit, unit, unit)] if unit < itemsize else []
         if shuffle := _weave([*parts, *axes], unit) or _transpose(outer, element):
             return shuffle
-    return _copy_runs("copy", runs.copier(element), outer, element)
+    piece, has_rest = piece_for(element)
+    row = outer[0] if outer and outer[0].size >= FEWEST_RUNS else max(outer, default=Axis(1, 0, 0))
+    kernel, lines = runs.short_copier(piece, has_rest) if piece and outer else runs.copy_runs, _without(outer, [row])
+    return Work("copy", kernel, lines, element, row.size, steps=row.strides)
 
 
-def plain_move(axes: list[Axis], itemsize: int) -> Work:
-    """With the one kernel that moves anything."""
-    return _copy_runs("copy", runs.copy_runs, *fold_run(axes, itemsize))
+def piece_for(nbytes: int) -> tuple[int, bool]:
+    """The bytes in the one move that copies a short run, and whether it takes a second. For other runs it is 0."""
+    piece = _floor_power_of_two(nbytes)
+    return (piece, piece != nbytes) if piece < LINE and most(nbytes) <= 2 * piece else (0, False)
 
 
 def rows_to_pack(tile: list[Axis], itemsize: int, work: Work) -> list[Axis]:
     """Axes that would give a transpose much longer rows than `work` has, if a buffer held them densely."""
     outer, element = fold_run(tile, itemsize)
     rows_now = work.height if work.name == "transpose" else 1
-    if work.name == "weave" or rows_now * element >= LARGEST_SHUFFLED_ELEMENT or volume(tile) < FEWEST_SHUFFLED_ITEMS:
+    is_good = work.name == "weave" or rows_now * element >= LARGEST_SHUFFLED_ELEMENT
+    if is_good or not _may_shuffle(element) or volume(tile) < FEWEST_SHUFFLED_ITEMS:
         return []
     columns = leading(outer, 2 * LARGEST_SHUFFLED_ELEMENT // element)  # at least two, or nothing is transposed
     ordered = [axis for axis in source_order(outer) if axis.source]
     rows = [axis for axis in ordered if axis not in columns]
     if not columns or ordered[:1] != rows[:1] or volume(rows) < PACKING_GAIN * rows_now:
         return []
-    return [*tile[: len(tile) - len(outer)], *leading(rows, RUNS_PER_LINE)]
+    return [*tile[: len(tile) - len(outer)], *leading(rows, MOST_PACKED_ROWS)]
 
 
-def _copy_runs(name: str, kernel: Kernel, axes: list[Axis], width: int) -> Work:
-    cells = leading(axes, RUNS_PER_LINE)
-    return Work(name, kernel, axes[len(cells) :], width, volume(cells), offsets(cells, TARGET), offsets(cells, SOURCE))
+def _may_shuffle(element: int) -> bool:
+    return are_exact(element) and element <= LARGEST_SHUFFLED_ELEMENT
 
 
 def _weave(axes: list[Axis], itemsize: int) -> Work | None:
@@ -93,32 +95,38 @@ def _weave(axes: list[Axis], itemsize: int) -> Work | None:
     weaves = [
         _weave_along(pixel, axes[:index], axes[index + 1 :], itemsize)
         for index, pixel in enumerate(packed_in_target)
-        if pixel.target <= MOST_CHANNELS * itemsize and abs(pixel.source) <= MOST_VECTORS * itemsize
+        if are_exact(*pixel.strides)
+        and pixel.target <= MOST_CHANNELS * itemsize
+        and abs(pixel.source) <= MOST_VECTORS * itemsize
     ]
     return max(filter(None, weaves), key=lambda weave: weave.width, default=None)
 
 
 def _weave_along(pixel: Axis, inner: list[Axis], outer: list[Axis], itemsize: int) -> Work | None:
     def is_packed_in_source(axis: Axis) -> bool:
-        return abs(axis.source) < abs(pixel.source)
+        return are_exact(axis.source) and abs(axis.source) < abs(pixel.source)
 
     target_planes = [axis for axis in outer if axis.source and is_packed_in_source(axis)]
     source_planes = [axis for axis in inner if axis.source and not is_packed_in_source(axis)]
     channels = [*inner, *target_planes]
     footprint = max(volume(channels), volume(source_planes) * abs(pixel.source) // itemsize)
-    if footprint > MOST_VECTORS or volume(target_planes) > MOST_CHANNELS:
+    if not are_exact(volume(channels)) or footprint > MOST_VECTORS or volume(target_planes) > MOST_CHANNELS:
         return None
     pixels = _floor_power_of_two(min(pixel.size, vector_bytes() // itemsize))
     if pixels < FEWEST_WOVEN_PIXELS or (pixel.size <= MOST_CHANNELS and pixels * volume(channels) < FEWEST_WOVEN_ITEMS):
         return None
-    planes = offsets([axis if axis in source_planes else Axis(axis.size, axis.target, 0) for axis in channels], SOURCE)
-    within = (offsets(channels, SOURCE) - planes) // itemsize
-    source_cells, plane_numbers = np.unique(planes, return_inverse=True)
-    items = map(Pick, plane_numbers.tolist(), within.tolist())
+    # In place of strides: how a step along each axis changes the source's plane, and the item within its pixel.
+    steps = [
+        Axis(axis.size, volume(_until(source_planes, [axis])), 0)
+        if axis in source_planes
+        else Axis(axis.size, 0, axis.source // itemsize)
+        for axis in channels
+    ]
+    items = map(Pick, offsets(steps, 0).tolist(), offsets(steps, 1).tolist())
     picks = tuple(tuple(itertools.islice(items, volume(inner))) for _ in range(volume(target_planes)))
     kernel = weaver(Pattern(itemsize, pixels, pixel.source // itemsize, picks))
-    lines = [axis for axis in outer if axis not in target_planes]
-    return Work("weave", kernel, lines, pixel.size, 0, offsets(target_planes, TARGET), source_cells)
+    cells = Offsets.of(target_planes, TARGET), Offsets.of(source_planes, SOURCE)
+    return Work("weave", kernel, _without(outer, target_planes), pixel.size, 0, *cells)
 
 
 def _transpose(axes: list[Axis], element: int) -> Work | None:
@@ -131,17 +139,14 @@ def _transpose(axes: list[Axis], element: int) -> Work | None:
     block_columns = _floor_power_of_two(min(volume(columns), block_rows, most_columns))
     if block_columns < 2:  # a block of one column is no transposition
         return None
-    row_starts = offsets(rows, SOURCE)  # not ascending, if an axis is reversed
-    return Work(
-        "transpose",
-        transposer(element, block_columns, block_rows),
-        [axis for axis in axes if axis not in columns and axis not in rows],
-        volume(columns),
-        volume(rows),
-        offsets(rows, TARGET)[row_starts.argsort()],
-        offsets(columns, SOURCE),
-        int(row_starts.min()),
-    )
+    ascending, starts = face_forward(rows, slot=SOURCE)
+    kernel, lines = transposer(element, block_columns, block_rows), _without(axes, [*columns, *rows])
+    cells = Offsets.of(ascending, TARGET, starts[TARGET]), Offsets.of(columns, SOURCE, starts[SOURCE])
+    return Work("transpose", kernel, lines, volume(columns), volume(rows), *cells)
+
+
+def _without(axes: list[Axis], taken: list[Axis]) -> list[Axis]:
+    return [axis for axis in axes if axis not in taken]
 
 
 def _until(axes: list[Axis], taken: list[Axis]) -> list[Axis]:

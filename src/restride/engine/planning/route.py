@@ -1,6 +1,5 @@
 """The way of one tile from its inputs to its target: moves into one order, arithmetic, and a move out again."""
 
-import math
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import takewhile
@@ -9,17 +8,16 @@ from typing import NamedTuple
 
 from ...kernels.expressions.nodes import Node, in_order, leaves, state, substituted
 from ...kernels.expressions.primitives import primitive_for
-from ...kernels.jit import Kernel
-from ...kernels.program import ALWAYS, LAST_WATCHED_SLOT, SCRATCH, TARGET
+from ...kernels.program import ALWAYS, LAST_WATCHED_SLOT, RESHAPED, SCRATCH, TARGET
 from ...kernels.simd import LINE
 from ...kernels.stages import compute
-from ...kernels.stages.borrowed import numpy_loop, run_numpy_loop
+from ...kernels.stages.borrowed import loop_runner, numpy_loop
 from ...kernels.stages.compute import MOST_LANES, Pace
 from ...layout import memoised
-from .axes import Axis, dense_prefix, fuse, leading, simplify, steady_step, volume
-from .earning import has_earned
-from .moves import SHORTEST_STREAMED_RUN, Work, choose_move, fold_run, plain_move, rows_to_pack
-from .tiles import Region
+from .axes import Axis, Offsets, dense_prefix, fuse, leading, simplify, steady_step, volume
+from .measures import most, padded
+from .moves import SHORTEST_STREAMED_RUN, Work, choose_move, fold_run, rows_to_pack
+from .plan import Tables
 
 SMALL_PASS = 1024  # items; so few are computed one by one where they lie, which needs no kernel for their layout
 _SHORTEST_PADDED_ROW = 4 * LINE  # padding a shorter row would waste over a quarter of the buffer
@@ -37,26 +35,24 @@ class Place(NamedTuple):
 class Step(NamedTuple):
     work: Work
     places: Sequence[Place]  # what it writes, then what it reads
+    depends_on: int
 
 
 class Route:
-    """Collects the `steps` for a tile of a region, whose axes are given in the order to work in.
+    """Collects the `steps` for a tile, whose axes are given in the order to work in.
 
-    Buffers lie in scratch memory up to `scratch_end`, and are padded after every `row` items.
+    Buffers are padded after every `row` items. The tile of a pass that `is_small` needs none.
     """
 
-    def __init__(self, tile: list[Axis], region: Region, row: int = 0, scratch_end: int = 0) -> None:
+    def __init__(self, tables: Tables, tile: list[Axis], is_small: bool, row: int = 0) -> None:
         self.steps: list[Step] = []
-        self.wanted: list[Kernel] = []
-        self.scratch_end = scratch_end
         self.places: dict[Node, Place] = {}
-        self._tile, self._starts, self._row = tile, region.starts, row
-        self._is_small = volume(region.axes) <= SMALL_PASS
+        self._tables, self._tile, self._is_small, self._row = tables, tile, is_small, row
         self._sizes = [axis.size for axis in tile]
 
     def operand(self, slot: int, is_written: bool = False) -> Place:
         depends_on = ALWAYS if is_written else 1 << min(slot, LAST_WATCHED_SLOT)
-        return Place(slot, self._starts[slot], [axis.strides[slot] for axis in self._tile], depends_on)
+        return Place(slot, 0, [axis.strides[slot] for axis in self._tile], depends_on)
 
     def bind(self, nodes: Iterable[Node], first_input: int, totals: Sequence[Place] = ()) -> None:
         """Let the leaves find their inputs in the slots from `first_input` on, and the accumulators in `totals`."""
@@ -92,11 +88,12 @@ class Route:
                 if not takes_vectors[index]:
                     written[index] = self._staging(result, self._depends_on(results))
         places = [*written, *map(self.places.__getitem__, inputs)]
-        line, *lines = fuse(self._unsimplified(places)) or [Axis(1, *[0] * len(places))]
+        lines = fuse(self.axes_of(places))
+        line = lines.pop(0) if lines and lines[0].target else Axis(1, *[0] * len(places))
         lanes = compute.lanes_for(tuple(results))
         lanes = 1 if is_scalar or line.size < lanes else lanes
-        kernel = compute.mapper(tuple(results), paces_of(inputs, line.strides[len(results) :], lanes), lanes)
-        self.steps.append(Step(Work("compute", kernel, lines, line.size, steps=line.strides), places))
+        kernel = compute.mapper(tuple(results), _paces_of(inputs, line.strides[len(results) :], lanes), lanes)
+        self._add(Work("compute", kernel, lines, line.size, steps=line.strides), places)
         for result, target, place in zip(results, targets, written):
             if place is not target:
                 self.copy(target, place, result.format.itemsize, streams)
@@ -117,13 +114,11 @@ class Route:
             [leaf for leaf in inputs if lanes > 1 or self._step(self.places[leaf], line_axes) is None], line_axes
         )
         places = [*totals, *map(self.places.__getitem__, inputs)]
-        axes = self._unsimplified(places)
+        axes = self.axes_of(places)
         line, *lines = fuse(axes[:line_axes]) or [Axis(1, *[0] * len(places))]
         lanes = 1 if line.size < lanes else lanes  # only positions can cut a line short
-        kernel = compute.folder(terms, start, merged, paces_of(inputs, line.strides[len(terms) :], lanes), lanes)
-        self.steps.append(
-            Step(Work("fold", kernel, [*lines, *axes[line_axes:]], line.size, steps=line.strides), places)
-        )
+        kernel = compute.folder(terms, start, merged, _paces_of(inputs, line.strides[len(terms) :], lanes), lanes)
+        self._add(Work("fold", kernel, [*lines, *axes[line_axes:]], line.size, steps=line.strides), places)
 
     def buffered(self, results: Sequence[Node]) -> list[Place]:
         """Compute results into new buffers that have no padding."""
@@ -133,6 +128,10 @@ class Route:
         ]
         self.compute(results, buffers)
         return buffers
+
+    def axes_of(self, places: Sequence[Place]) -> list[Axis]:
+        """The tile's, with the strides of these places."""
+        return list(map(Axis, self._sizes, *[place.strides for place in places]))
 
     def _line_axes(self, target: Place) -> int:
         """How many axes a line must span to fill vectors. It stops short of any along which accumulators stay."""
@@ -146,21 +145,22 @@ class Route:
 
         Its loops get buffers of their own, because they round differently for other strides or overlapping operands.
         """
-        while node := first_for_numpy(*results):
+        while node := _first_for_numpy(*results):
             given = self.buffered(node.arguments)
             buffer = self._buffer(node.format.itemsize, self._depends_on([node]), range(len(self._tile)), 0)
-            loop = numpy_loop(node.name, tuple(each.format for each in (*node.arguments, node)))
+            loop, data = numpy_loop(node.name, tuple(each.format for each in (*node.arguments, node)))
             steps = [each.format.itemsize for each in (node, *node.arguments)]
-            work = Work("numpy", run_numpy_loop, [], math.prod(self._sizes), len(given), loop, steps=steps)
-            self.steps.append(Step(work, [buffer, *given]))
+            cells = Offsets(start=loop), Offsets(start=data)
+            self._add(
+                Work("numpy", loop_runner(len(given)), [], volume(self._tile), 0, *cells, steps), [buffer, *given]
+            )
             stand_in = state(-1 - len(self.places), node.format)
             self.places[stand_in] = buffer
             results = substituted(results, {node: stand_in})
         return tuple(results)
 
     def _depends_on(self, results: Sequence[Node]) -> int:
-        # Every stage runs on the first tile, and one bit must be set for that.
-        return reduce(or_, [self.places[leaf].depends_on for leaf in leaves(results)], 0) or 1
+        return reduce(or_, [self.places[leaf].depends_on for leaf in leaves(results)], 0)
 
     def _step(self, place: Place, line_axes: int) -> int | None:
         return steady_step(self._sizes[:line_axes], place.strides)
@@ -176,41 +176,33 @@ class Route:
 
     def _move(self, target: Place, source: Place, itemsize: int, streams: bool) -> None:
         work = choose_move(self._axes(target, source), itemsize, streams)
-        unordered = self._unsimplified([target, source])
+        unordered = self.axes_of([target, source])
         tile = sorted(unordered, key=lambda axis: axis.target)
         if source.slot != SCRATCH and (rows := rows_to_pack(tile, itemsize, work)):
             order = [*rows, *(axis for axis in tile if axis not in rows)]
             packed = self._buffer(itemsize, source.depends_on, list(map(unordered.index, order)), volume(rows))
-            self._add_move(choose_move(self._axes(packed, source), itemsize, False), packed, source, itemsize)
+            self._add(choose_move(self._axes(packed, source), itemsize, False), (packed, source))
             source, work = packed, choose_move(self._axes(target, packed), itemsize, streams)
-        self._add_move(work, target, source, itemsize)
+        self._add(work, (target, source))
 
-    def _add_move(self, work: Work, target: Place, source: Place, itemsize: int) -> None:
-        if isinstance(work.kernel, Kernel) and not has_earned(work.kernel):
-            self.wanted.append(work.kernel)
-            work = plain_move(self._axes(target, source), itemsize)
-        self.steps.append(Step(work, (target, source)))
+    def _add(self, work: Work, places: Sequence[Place]) -> None:
+        self.steps.append(Step(work, places, places[TARGET].depends_on | RESHAPED))
 
     def _buffer(self, itemsize: int, depends_on: int, order: Sequence[int], row: int) -> Place:
         """Room for the tile with its axes in `order`, padded after every `row` items."""
         strides, items, nbytes = [0] * len(order), 1, itemsize
         for index in order:
             if items == row and items >= MOST_LANES and nbytes >= _SHORTEST_PADDED_ROW:
-                nbytes = (-(-nbytes // LINE) | 1) * LINE  # an odd number of lines, so rows do not share cache sets
+                nbytes = padded(nbytes)
             strides[index] = nbytes
             items, nbytes = items * self._sizes[index], nbytes * self._sizes[index]
-        start = self.scratch_end
-        self.scratch_end += (nbytes // LINE + 1) * LINE  # with a gap, or NumPy may take neighbours to overlap
-        return Place(SCRATCH, start, strides, depends_on)
-
-    def _unsimplified(self, places: Sequence[Place]) -> list[Axis]:
-        return list(map(Axis, self._sizes, *[place.strides for place in places]))
+        return Place(SCRATCH, self._tables.reserve(most(nbytes)), strides, depends_on)
 
     def _axes(self, *places: Place) -> list[Axis]:
-        return simplify(self._unsimplified(places))
+        return simplify(self.axes_of(places))
 
 
-def paces_of(inputs: Sequence[Node], steps: Sequence[int], lanes: int) -> tuple[Pace, ...]:
+def _paces_of(inputs: Sequence[Node], steps: Sequence[int], lanes: int) -> tuple[Pace, ...]:
     return tuple(
         "any" if lanes == 1 else "uniform" if not step else "any" if leaf.name == "position" else "dense"
         for leaf, step in zip(inputs, steps)
@@ -218,5 +210,5 @@ def paces_of(inputs: Sequence[Node], steps: Sequence[int], lanes: int) -> tuple[
 
 
 @memoised
-def first_for_numpy(*results: Node) -> Node | None:
+def _first_for_numpy(*results: Node) -> Node | None:
     return next((node for node in in_order(results) if node.arguments and not primitive_for(node)), None)

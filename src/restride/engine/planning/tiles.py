@@ -1,14 +1,15 @@
 """The shape of a tile: long enough in each operand to use whole bursts of memory, small enough to stay cached."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ...kernels.program import TARGET
 from ...kernels.simd import LINE
 from ...kernels.stages.compute import MOST_LANES
 from ...machine import CACHES
-from .axes import Axis, advanced, leading, order_of, steady_step, volume
+from .axes import Axis, leading, order_of, steady_step, volume
+from .measures import Extent, Measure, are_exact
 
 RUN = 1024  # bytes on either side; memory reaches its full speed only in bursts about this long
 SHORT_WRITE, SHORT_READ = RUN // 2, RUN // 4  # with shorter runs, memory is at less than half its speed
@@ -18,8 +19,7 @@ ROOMY_TILE = CACHES[2] // 8  # bytes; a larger one crowds the next out of the ca
 LARGEST_TILE = min(CACHES[2] // 2, 256 * 1024)  # bytes; with its buffers it stays in a second-level cache
 BAND = 8  # tiles
 _MOST_REPEATS_OF_LARGE_INPUT = 8  # an input that is broadcast further is small beside the others
-_TRIED_STEP_COUNTS = 3
-_WASTE_GRADES = 32  # repeated work is compared in steps of 1/32, so that a near tie goes to the larger tile
+_SHORTEST_CUT = 3  # so that the last tile, which may have half the extent, still has this axis
 
 
 def tile_extents(
@@ -34,7 +34,7 @@ def tile_extents(
     `widest_size` is the most bytes that an item takes in any operand or buffer. A sum must not be cut by `ROOMY_TILE`,
     which differs between CPUs, and so it never `keeps_room`.
     """
-    sizes = [axis.size for axis in axes]
+    sizes = [int(axis.size) for axis in axes]
     if math.prod(sizes) * widest_size <= 2 * smallest:  # too small to cut in two
         return sizes
     orders = [
@@ -56,7 +56,7 @@ def tile_extents(
         if math.prod(grown) * widest_size > LARGEST_TILE:
             break
         extents = grown
-    return [_fit(axis, extent) for axis, extent in zip(axes, extents)]
+    return list(map(_in_whole_lines, axes, extents))
 
 
 def deciding_inputs(axes: Sequence[Axis], itemsizes: Mapping[int, int]) -> dict[int, int]:
@@ -77,50 +77,34 @@ def has_long_runs(axes: Sequence[Axis], slot: int, itemsize: int) -> bool:
     return steady_step([axis.size for axis in run], [axis.strides[slot] for axis in run]) in (0, itemsize)
 
 
-class Region(NamedTuple):
-    """A box of positions, where it starts in each operand, and the extents of the tiles that cover it."""
-
-    axes: list[Axis]
-    starts: Sequence[int]
-    extents: list[int]
-
-    @property
-    def tile(self) -> list[Axis]:
-        return [axis.resized(extent) for axis, extent in zip(self.axes, self.extents) if extent > 1]
-
-    def exact_parts(self, indices: Iterable[int]) -> list["Region"]:
-        """Parts whose tiles do not overlap along these axes: a sum, or work in place, must visit an item once."""
-        parts = [self]
-        for index in indices:
-            axis = self.axes[index]
-            if rest := axis.size % self.extents[index]:
-                parts = [
-                    part._cut(index, *span)
-                    for part in parts
-                    for span in ((0, axis.size - rest), (axis.size - rest, rest))
-                ]
-        return parts
-
-    def _cut(self, index: int, start: int, size: int) -> "Region":
-        axes, extents = self.axes.copy(), self.extents.copy()
-        axes[index], extents[index] = axes[index].resized(size), min(extents[index], size)
-        return Region(axes, advanced(self.starts, axes[index], start), extents)
-
-
 class Sweep(NamedTuple):
-    """A loop from tile to tile along an axis."""
+    """A loop from tile to tile, along the axis that has this `number` in the geometry."""
 
+    number: int
     axis: Axis
     extent: int
 
     @property
     def tiles(self) -> int:
-        return -(-self.axis.size // self.extent)
+        """At the least."""
+        return (int(self.axis.size) + self.extent // 2) // self.extent
 
-    @property
-    def last_start(self) -> int:
-        """The last tile is pulled back to end where the axis ends."""
-        return self.axis.size - self.extent
+
+def tile_count(sweeps: Sequence[Sweep]) -> int:
+    return math.prod([sweep.tiles for sweep in sweeps])
+
+
+def cut(axes: Sequence[Axis], extents: Sequence[int], first_number: int = 0) -> tuple[list[Axis], list[Sweep]]:
+    """The axes of a tile, and the sweeps that cover the rest. An extent as large as the least size takes any size."""
+    tile, sweeps = [], []
+    for number, (axis, extent) in enumerate(zip(axes, extents), first_number):
+        if extent >= axis.size:
+            tile.append(axis)
+            continue
+        sweeps.append(Sweep(number, axis, extent))
+        if extent > 1:
+            tile.append(axis.resized(Measure(extent - extent // 2, 2 * extent - extent // 2 - 1, Extent(number))))
+    return tile, sweeps
 
 
 def grown_to(extents: list[int], sizes: list[int], order: Sequence[int], run: int) -> list[int]:
@@ -132,28 +116,19 @@ def grown_to(extents: list[int], sizes: list[int], order: Sequence[int], run: in
     return grown
 
 
-def _fit(axis: Axis, extent: int) -> int:
-    """An extent near this one that ends on the target's cache lines, and whose last step repeats the least."""
-    if extent in (1, axis.size):
+def _in_whole_lines(axis: Axis, extent: int) -> int:
+    """An extent near this one that ends on the target's cache lines."""
+    whole_lines = LINE // math.gcd(LINE, axis.target) if are_exact(axis.target) else 1
+    if extent == 1 or extent >= axis.size:
         return extent
-    whole_lines = LINE // math.gcd(LINE, axis.target)
-    multiple = whole_lines if whole_lines <= extent else 1
-    steps = round(axis.size / extent)
-    candidates = [
-        min(-(-axis.size // (count * multiple)) * multiple, axis.size)
-        for count in range(steps, steps + _TRIED_STEP_COUNTS)
-    ]
-    return min(candidates, key=lambda candidate: -(-axis.size // candidate) * candidate * _WASTE_GRADES // axis.size)
+    return max(-(-extent // whole_lines) * whole_lines if whole_lines <= extent else extent, _SHORTEST_CUT)
 
 
-def tile_loops(axes: Sequence[Axis], extents: Sequence[int], source: int) -> list[Sweep]:
-    """The loops that visit every tile, innermost first, in the order of the operand in slot `source`."""
-    loops = [Sweep(axis, extent) for axis, extent in zip(axes, extents) if extent < axis.size]
-    loops.sort(key=lambda loop: abs(loop.axis.strides[source]))
-    if len(loops) > 1 and loops[0].tiles > 2 * BAND and loops[0].axis.target > loops[1].axis.target:
-        # Following the source to its end would sweep the whole target, and outrun the CPU's cache of page tables.
-        inner = loops[0]
-        # Take the band, of at least half the usual width, that divides the steps most evenly.
-        band = inner.extent * min(range(BAND, BAND // 2, -1), key=lambda width: -inner.tiles % width)
-        loops[:2] = Sweep(inner.axis.resized(band), inner.extent), loops[1], Sweep(inner.axis, band)
-    return loops
+def in_order_of(sweeps: Sequence[Sweep], source: int) -> tuple[list[Sweep], int]:
+    """The sweeps, innermost first in the operand in slot `source`, and the tiles in a band if they need bands.
+
+    Following the source to its end would sweep the whole target, and outrun the CPU's cache of page tables.
+    """
+    loops = sorted(sweeps, key=lambda loop: abs(loop.axis.strides[source]))
+    needs_bands = len(loops) > 1 and loops[0].tiles > 2 * BAND and loops[0].axis.target > loops[1].axis.target
+    return loops, BAND * needs_bands

@@ -1,21 +1,18 @@
 """Memoised plans, and their launch. A long axis is resized a part at a time, each with a plan of its own."""
 
 import itertools
-from array import array
-from time import perf_counter
+import math
 from typing import NamedTuple
 
 from ...base import T, TensorBase, address, blank
 from ...dtypes import dtype
 from ...kernels.number_formats import Format
-from ...kernels.resample.records import Frame
-from ...kernels.resample.sweep import sweep
 from ...layout import Layout, memoised
-from ...tracing import report
-from .. import threads
 from ..budget import MOST_PLANNED_BYTES, TableBudget
+from ..launching import launch
+from ..planning.plan import Plan
 from .passes import Passes, passes_for
-from .plan import Plan
+from .plan import Planner
 from .signals import resample_signals
 from .windows import Rule, Windows, parts_of
 
@@ -46,14 +43,12 @@ def resample(source: T, layout: Layout, working: dtype | None, rules: tuple[Rule
 
 def _sweep(target: TensorBase, source: TensorBase, working: Format | None, rules: tuple[Rule, ...]) -> None:
     passes, layout = passes_for(source._dtype._format, working, len(rules) == 3), target._layout
-    start = perf_counter()  # compiling is no part of the pass's time
     for box in _boxes(layout, rules):
         plan, to, at = _piece(layout, source._layout, passes, rules, box)
-        frame = array("q", Frame(address(target) + to, address(source) + at))
-        threads.run(sweep, plan.program, frame.buffer_info()[0], plan.tasks, plan.nbytes, plan.tables.scratch_bytes)
+        nbytes = math.prod([*layout.shape[:2], *map(len, box)]) * target._dtype.itemsize
+        launch(plan, [address(target) + to, address(source) + at], nbytes, False)
         if plan.tables.nbytes > MOST_PLANNED_BYTES:  # it was memoised after the budget had made room, and is over it
             _budget.spend(plan.tables.nbytes)
-    report(target.nbytes, start, is_copy=False)
 
 
 @memoised
@@ -64,7 +59,7 @@ def _boxes(target: Layout, rules: tuple[Rule, ...]) -> tuple[tuple[range, ...], 
 @memoised
 def _piece(target: Layout, source: Layout, passes: Passes, rules: tuple[Rule, ...], box: tuple[range, ...]) -> _Piece:
     starts, axes = zip(*map(_windows, rules, box))
-    plan = Plan(target, source, passes, list(axes))
+    plan = Planner(target, source, passes, list(axes)).plan
     _budget.spend(plan.tables.nbytes)
     to = sum(part.start * stride for part, stride in zip(box, target.strides[2:]))
     at = sum(start * stride for start, stride in zip(starts, source.strides[2:]))

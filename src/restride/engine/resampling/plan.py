@@ -9,13 +9,13 @@ from ...kernels.jit import Kernel
 from ...kernels.resample import halving
 from ...kernels.resample.blending import BLOCK
 from ...kernels.resample.records import Band, Program, Stack, Tile, Weighting
-from ...kernels.resample.sweep import fill_ring
+from ...kernels.resample.sweep import fill_ring, sweep
 from ...kernels.resample.turning import band_rows, chunk_items
 from ...kernels.simd import LINE
 from ...layout import Layout
+from ..planning.plan import Launch, Plan, Tables
 from .columns import Reading, Row
 from .passes import Passes
-from .tables import Tables, whole_lines
 from .windows import Positions, Windows
 
 TILE_BYTES = 1 << 20  # of the turned band, the blended one and the ring; narrower tiles read memory in short pieces
@@ -37,14 +37,19 @@ class _Axis(NamedTuple):
 _SINGLE = _Axis(Windows.picking(np.zeros(1, np.int64)), 0, 0)
 
 
-class Plan:
-    """A resize of the axes after the first two. `program` is valid for as long as this object lives.
+def _whole_lines(nbytes: int) -> int:
+    return -(-nbytes // LINE) * LINE
+
+
+class Planner:
+    """Makes the `plan` of a resize of the axes after the first two.
 
     The target is dense, with its channels either first or last. The windows may cover only a box of either tensor.
     """
 
     def __init__(self, target: Layout, source: Layout, passes: Passes, axes: list[Windows]) -> None:
-        self.tables = tables = Tables()
+        self._tables = tables = Tables()
+        tables.reserve(0)  # so that the offset 0 can mean no buffer
         self._passes, self._format, self._working = passes, (format := passes.format), passes.working
         self._in_ring = in_ring = passes.working or format
         shape = *source.shape[:2], *(windows.span for windows in axes)
@@ -81,7 +86,7 @@ class Plan:
             tiles = band.tiles
 
         # An odd number of cache lines, so that the rows do not compete for the same places in the cache.
-        row_pitch = whole_lines((tile_pixels * row.channels + BLOCK) * in_ring.itemsize) | LINE
+        row_pitch = _whole_lines((tile_pixels * row.channels + BLOCK) * in_ring.itemsize) | LINE
         strip_rows = -(-target_rows // max(max(source_rows, target_rows) // (STRIP_RINGS * (ring_size or 1)), 1))
         program = Program(
             planes=tables.keep(planes),
@@ -109,13 +114,13 @@ class Plan:
             plane_rows=tables.reserve(plane_taps * row_pitch) if passes.down_planes else 0,
             spare_row=tables.reserve(row_pitch),
         )
-        self.program = tables.keep(program)
-        self.tasks = -(-width // tile_pixels) * program.strips
+        tasks = -(-width // tile_pixels) * program.strips
         written_items = (2 * source_rows + target_rows) * width * row.channels
-        self.nbytes = (source_rows * read_items + written_items) * size  # moved, in all
+        nbytes = (source_rows * read_items + written_items) * size  # moved, in all
+        self.plan = Plan("qq", tables, [Launch(sweep.address, tables.keep(program), tasks, nbytes)])
 
     def _stack(self, axis: _Axis, kernel: Kernel | None) -> Stack:
-        windows, tables = axis.windows, self.tables
+        windows, tables = axis.windows, self._tables
         used, first = windows.compacted()
         return Stack(
             weighting=self._weighting(kernel, first, windows),
@@ -138,14 +143,14 @@ class Plan:
         return -(-width // tiles)
 
     def _band(self, reading: Reading, pixels: int, source_rows: int, parts: int) -> Band:
-        windows, channels, tables, size = reading.windows, reading.row.channels, self.tables, self._format.itemsize
+        windows, channels, tables, size = reading.windows, reading.row.channels, self._tables, self._format.itemsize
         height, width, passes, ring_itemsize = band_rows(size), len(windows.first), self._passes, self._in_ring.itemsize
         lefts = np.arange(0, width, pixels)
         rights = np.minimum(lefts + pixels, width)
         runs, pitch = reading.runs(lefts, rights), min(height, source_rows) * size
         tap_step = runs.tap_step * pitch if windows.most_taps > 1 else 0
         # Kernels read one tap past an odd window, in either direction, and whole vectors however few the rows.
-        margin = whole_lines(abs(tap_step) + height * size)
+        margin = _whole_lines(abs(tap_step) + height * size)
         turned_bytes = int((runs.counts * runs.lengths).max()) * pitch
         run_offsets = tables.keep(runs.offsets * size) + 8 * runs.first
         is_large = source_rows * reading.row.extent(reading.row.pixels) * size > PREFETCHED_BYTES
@@ -154,7 +159,7 @@ class Plan:
             weighting=self._weighting(passes.across, runs.starts * pitch, windows),
             gather=passes.gather.address,
             scatter=passes.scatter.address,
-            tiles=tables.keep_records(lefts, rights - lefts, run_offsets, runs.counts, runs.lengths),
+            tiles=tables.keep(np.stack([lefts, rights - lefts, run_offsets, runs.counts, runs.lengths], 1)),
             channels=channels,
             parts_channels=parts > 1,
             step=reading.step,
@@ -177,6 +182,6 @@ class Plan:
             weights = np.ones((len(first), 1), f"f{working.itemsize}")
         elif windows.are_midpoints:
             weights = None
-        address, pitch = (0, 0) if weights is None else (self.tables.keep(weights), weights[0].nbytes)
-        records = self.tables.keep_records(first, windows.taps)
-        return self.tables.keep(Weighting(kernel.address if kernel else 0, records, address, pitch, bits))
+        address, pitch = (0, 0) if weights is None else (self._tables.keep(weights), weights[0].nbytes)
+        records = self._tables.keep(np.stack([first, windows.taps], 1))
+        return self._tables.keep(Weighting(kernel.address if kernel else 0, records, address, pitch, bits))

@@ -1,16 +1,13 @@
 """The launch of a resize of long signals, which needs no tables."""
 
 import math
-from array import array
 from fractions import Fraction
-from time import perf_counter
 
 from ...base import TensorBase, address
 from ...kernels.number_formats import Format
-from ...kernels.resample.records import Frame
 from ...kernels.resample.signals import STRETCH, Signals, stepper
-from ...tracing import report
-from .. import threads
+from ..launching import launch
+from ..planning.plan import Launch, Plan, Tables
 from .windows import Ruler
 
 _SAMPLE_COST = 16  # a sample takes about as long as copying so many bytes
@@ -27,10 +24,9 @@ def resample_signals(target: TensorBase, source: TensorBase, working: Format | N
         for layout in (source._layout, target._layout)
         for size, stride in zip(layout.shape, layout.strides)
     ]
-    program = array("q", Signals._make((old, new, unit, *places, channels, *strides)))
-    frame = array("q", Frame(address(target), address(source)))
-    (kernel := stepper(ruler.taking, format, working)).compiled()
-    start, tasks = perf_counter(), batch * channels * -(-new // STRETCH)
+    tables, tasks = Tables(), batch * channels * -(-new // STRETCH)
+    kernel = tables.keep_kernel(stepper(ruler.taking, format, working))
+    program = tables.keep(Signals._make((old, new, unit, *places, channels, *strides)))
     cost = target._layout.numel * _SAMPLE_COST + source.nbytes * (ruler.taking == "mean")
-    threads.run(kernel, program.buffer_info()[0], frame.buffer_info()[0], tasks, cost, 0)
-    report(target.nbytes, start, is_copy=False)
+    plan = Plan("qq", tables, [Launch(kernel, program, tasks, cost)])
+    launch(plan, [address(target), address(source)], target.nbytes, False)

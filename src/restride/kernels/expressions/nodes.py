@@ -154,7 +154,11 @@ def substituted(roots: Iterable[Node], replacements: Mapping[Node, Node]) -> tup
 
 def spelled(roots: Iterable[Node]) -> Hashable:
     """Plain data that is equal for graphs that compute the same from their `leaves`, whichever inputs those are."""
-    roots = tuple(roots)
+    return _spelled(*roots)
+
+
+@lru_cache(maxsize=1024)  # each new plan asks again
+def _spelled(*roots: Node) -> Hashable:
     numbers = {node: index for index, node in enumerate(in_order(roots))}
     steps = (
         (node.name, *node.format, None if node.name in LEAVES else node.detail, *map(numbers.get, node.arguments))

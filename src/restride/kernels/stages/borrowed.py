@@ -1,21 +1,18 @@
 """The stage that runs one of NumPy's own inner loops over buffers, with no Python in between.
 
-Its places are the result and then the `height` arguments, each of `width` dense items.
+Its places are the result and then the arguments, each of `width` dense items. Its one target cell is the address of
+the loop, and its one source cell that of the loop's own data.
 """
 
 import ctypes
-from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
-from ..addresses import call, entry, reserver, set_entry
-from ..jit import kernel
+from ..native import emitted
 from ..number_formats import Format
-from ..program import item_step, line_start, read_stage
-
-_MOST_OPERANDS = 3
-_reserve = reserver(_MOST_OPERANDS)
+from ..program import Visit
+from ..simd import Integer
 
 
 class _Ufunc(ctypes.Structure):
@@ -30,8 +27,8 @@ class _Ufunc(ctypes.Structure):
 
 
 @cache
-def numpy_loop(name: str, formats: tuple[Format, ...]) -> Sequence[int]:
-    """The stage's `target_cells`: the loop of a ufunc for these arguments and this result, and the loop's own data."""
+def numpy_loop(name: str, formats: tuple[Format, ...]) -> tuple[int, int]:
+    """The loop of a ufunc for these arguments and this result, and the loop's own data."""
     ufunc = getattr(np, name)
     fields = _Ufunc.from_address(id(ufunc))
     if (fields.nin, fields.nout, fields.ntypes) != (ufunc.nin, ufunc.nout, ufunc.ntypes):
@@ -41,13 +38,12 @@ def numpy_loop(name: str, formats: tuple[Format, ...]) -> Sequence[int]:
     return fields.functions[index], fields.data[index] if fields.data else 0
 
 
-@kernel()
-def run_numpy_loop(address: int, slots: int) -> None:
-    stage = read_stage(address, 0)
-    starts, steps, count = _reserve(0), _reserve(0), _reserve(0)
-    set_entry(count, 0, stage.width)
-    for operand in range(stage.height + 1):
-        place = (operand + 1) % (stage.height + 1)  # NumPy wants the result last
-        set_entry(starts, operand, line_start(address, slots, place, 0))
-        set_entry(steps, operand, item_step(address, slots, place))
-    call(entry(stage.target_cells, 0), (starts, count, steps, entry(stage.target_cells, 1)))
+@emitted
+def loop_runner(arguments: int, *, stage: Integer, slots: Integer) -> None:
+    visit = Visit(stage, slots)
+    starts, steps, count = (stage.reserve(8 * (arguments + 1)) for _ in range(3))
+    count.set_entry(0, visit.width)
+    for operand, place in enumerate(map(visit.place, [*range(1, arguments + 1), 0])):  # NumPy wants the result last
+        starts.set_entry(operand, place.line(0))
+        steps.set_entry(operand, place.step)
+    visit.target_cells.entry(0).call(starts, count, steps, visit.source_cells.entry(0))

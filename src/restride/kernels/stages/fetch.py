@@ -3,43 +3,30 @@
 An address of 0 stands for an index that was out of range. It is reported in the stage's third place.
 """
 
-from functools import cache
-
-from ..addresses import copy_long, entry, lesser, mover, set_entry
-from ..jit import Kernel, kernel
-from ..program import SOURCE, TARGET, item_step, line_start, read_stage
-from ..simd import LINE
+from ..addresses import move, move_piece
+from ..flow import cases, loop
+from ..native import emitted
+from ..program import SOURCE, TARGET, Visit
+from ..simd import Integer
 
 _FAULT = 2
 _PREFETCHED_ROW = 4096  # bytes; within a longer one, the CPU sees by itself what comes next
 
 
-def fetcher(nbytes: int) -> Kernel:
-    piece = min(1 << nbytes.bit_length() - 1, LINE)
-    return _fetcher(piece, piece < nbytes or piece == LINE)
-
-
-@cache
-def _fetcher(piece: int, has_rest: bool) -> Kernel:
-    move = mover(piece)
-
-    @kernel(variant=(piece, has_rest))
-    def fetch(address: int, slots: int) -> None:
-        stage, step = read_stage(address, 0), item_step(address, slots, TARGET)
-        rest = stage.height - piece
-        for line in range(stage.lines):
-            to, sources = line_start(address, slots, TARGET, line), line_start(address, slots, SOURCE, line)
-            for item in range(stage.width):
-                at = entry(sources, item)
-                if not at:
-                    set_entry(line_start(address, slots, _FAULT, 0), 0, 1)
-                elif piece == LINE:
-                    ahead = entry(sources, lesser(item + 1, stage.width - 1)) - at
-                    copy_long(to, at, stage.height, ahead if stage.height <= _PREFETCHED_ROW else 0)
+@emitted
+def fetcher(piece: int, has_rest: bool, *, stage: Integer, slots: Integer) -> None:
+    """For elements of one piece, or with `has_rest` of up to two. With a `piece` of 0 they have any size."""
+    visit = Visit(stage, slots)
+    target, addresses = visit.place(TARGET), visit.place(SOURCE)
+    for line in loop(visit.lines):
+        line_target, sources = target.line(line), addresses.line(line)
+        for item in loop(visit.width):
+            to, at = line_target + item * target.step, sources.entry(item)
+            for is_inside in cases(at):
+                if not is_inside:
+                    visit.place(_FAULT).word.set_entry(0, 1)
+                elif piece:
+                    move_piece(to, at, piece, visit.height if has_rest else None)
                 else:
-                    move(to, at)
-                    if has_rest:
-                        move(to + rest, at + rest)
-                to += step
-
-    return fetch
+                    ahead = sources.entry((item + 1).at_most(visit.width - 1)) - at
+                    move(to, at, visit.height, ahead * (visit.height <= _PREFETCHED_ROW))

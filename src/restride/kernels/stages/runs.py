@@ -1,96 +1,79 @@
-"""Stages that copy runs of bytes. They fit any layout, so they are also what the other stages fall back on.
+"""Stages that copy runs of `width` bytes. They fit any layout, so they are also what the other stages fall back on."""
 
-Each line has `height` runs of `width` bytes, at the offsets in the cell tables.
-"""
-
-from functools import cache
-
-from ..addresses import copy_long, copy_short, entry, lesser, mover, prefetch
-from ..jit import Kernel, kernel
-from ..program import SOURCE, TARGET, line_start, read_stage, source_ahead
-from ..simd import I64, LINE, Integer, emitter
+from ..addresses import copy_long, copy_short, move_piece, move_short
+from ..flow import loop, when
+from ..jit import kernel
+from ..native import emitted
+from ..program import SOURCE, TARGET, Visit
+from ..simd import LINE, Integer, emitter
 
 _RUNS_AHEAD = 8
+_SHORTEST_PREFETCHED_RUN = 16
 
 
-def copier(width: int) -> Kernel:
-    """The stage for runs of `width` bytes, through the cache."""
-    if width >= LINE:
-        return copy_runs
-    piece = 1 << width.bit_length() - 1
-    return _short_run_copier(piece, piece < width)
+@emitter
+def _line_start(stage: Integer, slots: Integer, place: Integer, line: Integer) -> Integer:
+    return Visit(stage, slots).place(place).line(line)
 
 
-@cache
-def _short_run_copier(piece: int, has_rest: bool) -> Kernel:
-    move = mover(piece)
+@emitter
+def _step(stage: Integer, slots: Integer, place: Integer) -> Integer:
+    return Visit(stage, slots).place(place).step
 
-    @kernel(variant=(piece, has_rest))
-    def copy_short_runs(address: int, slots: int) -> None:
-        stage, ahead = read_stage(address, 0), source_ahead(address, slots)
-        rest = stage.width - piece
-        for line in range(stage.lines):
-            line_target = line_start(address, slots, TARGET, line)
-            line_source = line_start(address, slots, SOURCE, line)
-            for run in range(stage.height):
-                to, at = line_target + entry(stage.target_cells, run), line_source + entry(stage.source_cells, run)
-                move(to, at)
-                if has_rest:
-                    move(to + rest, at + rest)
-                if piece >= 16:
-                    prefetch(at + ahead)
 
-    return copy_short_runs
+_lines = emitter(lambda stage, slots: Visit(stage, slots).lines)
+_width = emitter(lambda stage, slots: Visit(stage, slots).width)
+_height = emitter(lambda stage, slots: Visit(stage, slots).height)
+_ahead = emitter(lambda stage, slots: Visit(stage, slots).place(SOURCE).ahead)
 
 
 @kernel()
-def copy_runs(address: int, slots: int) -> None:
-    """Of any width, though a `copier` is faster on short ones."""
-    stage, ahead = read_stage(address, 0), source_ahead(address, slots)
-    for line in range(stage.lines):
-        line_target = line_start(address, slots, TARGET, line)
-        line_source = line_start(address, slots, SOURCE, line)
-        for run in range(stage.height):
-            to, at = line_target + entry(stage.target_cells, run), line_source + entry(stage.source_cells, run)
-            if stage.width < LINE:
-                copy_short(to, at, stage.width)
+def copy_runs(stage: int, slots: int) -> None:
+    """The general copy. Each line has `height` runs of any width, which lie a step apart."""
+    width, height, ahead = _width(stage, slots), _height(stage, slots), _ahead(stage, slots)
+    target_step, source_step = _step(stage, slots, TARGET), _step(stage, slots, SOURCE)
+    for line in range(_lines(stage, slots)):
+        to, at = _line_start(stage, slots, TARGET, line), _line_start(stage, slots, SOURCE, line)
+        for run in range(height):
+            if width < LINE:
+                copy_short(to + run * target_step, at + run * source_step, width)
             else:
-                copy_long(to, at, stage.width, ahead)
+                copy_long(to + run * target_step, at + run * source_step, width, ahead)
 
 
-@emitter
-def _stream_line(target: Integer, source: Integer) -> None:
-    target.stream(source.load("u64", LINE // 8))
+@emitted
+def short_copier(piece: int, has_rest: bool, *, stage: Integer, slots: Integer) -> None:
+    """`copy_runs`, for runs of one piece, or with `has_rest` of up to two."""
+    visit = Visit(stage, slots)
+    target, source = visit.place(TARGET), visit.place(SOURCE)
+    for line in loop(visit.lines):
+        line_target, line_source = target.line(line), source.line(line)
+        for run in loop(visit.height):
+            to, at = line_target + run * target.step, line_source + run * source.step
+            move_piece(to, at, piece, visit.width if has_rest else None)
+            if piece >= _SHORTEST_PREFETCHED_RUN:
+                (at + source.ahead).prefetch()
 
 
-@emitter
-def _prefetch_partial_line(address: Integer) -> None:
-    with address.builder.if_then(
-        address.builder.icmp_signed("!=", address.builder.and_(address.value, I64(LINE - 1)), I64(0))
-    ):
-        address.prefetch()
+@emitted
+def streamer(*, stage: Integer, slots: Integer) -> None:
+    """Each line is one run of a cache line or more, which is written past the cache.
 
-
-@kernel()
-def stream_runs(address: int, slots: int) -> None:
-    """Write runs of a line or more past the cache.
-
-    Streaming into part of a line is many times slower than an ordinary store, so a run's ragged ends are stored.
-    Such a store must first read its line, which is why those lines are prefetched some runs early.
+    Streaming into part of a cache line is many times slower than an ordinary store, so a run's ragged ends are stored.
+    Such a store must first read its cache line, which is why those are prefetched some runs early.
     """
-    stage, ahead = read_stage(address, 0), source_ahead(address, slots)
-    for line in range(stage.lines):
-        line_target = line_start(address, slots, TARGET, line)
-        line_source = line_start(address, slots, SOURCE, line)
-        for run in range(stage.height):
-            soon = line_target + entry(stage.target_cells, lesser(run + _RUNS_AHEAD, stage.height - 1))
-            _prefetch_partial_line(soon)
-            _prefetch_partial_line(soon + stage.width)
-            to, at = line_target + entry(stage.target_cells, run), line_source + entry(stage.source_cells, run)
-            done = -to % LINE
-            copy_short(to, at, done)
-            while done + LINE <= stage.width:
-                prefetch(at + ahead + done)
-                _stream_line(to + done, at + done)
-                done += LINE
-            copy_short(to + done, at + done, stage.width - done)
+    visit = Visit(stage, slots)
+    target, source = visit.place(TARGET), visit.place(SOURCE)
+    for line in loop(visit.lines):
+        soon = target.line((line + _RUNS_AHEAD).at_most(visit.lines - 1))
+        for end in soon, soon + visit.width:
+            with when(end & LINE - 1):
+                end.prefetch()
+        to, at = target.line(line), source.line(line)
+        head = -to & LINE - 1
+        tail = visit.width - (visit.width - head & LINE - 1)
+        move_short(to, at, head)
+        for done in loop(tail, LINE, start=head):
+            (at + source.ahead + done).prefetch()
+            (to + done).stream((at + done).load("u64", LINE // 8))
+        move_short(to + tail, at + tail, visit.width - tail)

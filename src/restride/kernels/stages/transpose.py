@@ -13,12 +13,10 @@ A block loads one vector from each of its columns, then zips pairs of vectors in
 The last block of a line overlaps its neighbour, so there is no scalar edge and nothing outside is touched.
 """
 
-from functools import cache
-
-from ..addresses import lesser
-from ..jit import Kernel, kernel
-from ..program import SOURCE, TARGET, line_start, read_stage, source_ahead
-from ..simd import Integer, Lanes, concatenate, emitter
+from ..flow import loop
+from ..native import emitted
+from ..program import SOURCE, TARGET, Visit
+from ..simd import Integer, Lanes, concatenate
 
 _FAST_SHUFFLE_BYTES = 16  # x86 shuffles within 16 bytes more cheaply than across them
 
@@ -71,50 +69,37 @@ def _store_unpadded(address: Integer, vector: Lanes, size: int) -> None:
         (address + start).store(packed.pick(range(part, part + min(span, nbytes - start))))
 
 
-@cache
-def transposer(size: int, columns: int, rows: int) -> Kernel:
-    """The stage for elements of `size` bytes, in blocks whose sides are powers of two with `columns <= rows`."""
-    padded = padded_size(size)
-    length = rows * padded
+def _turn_block(vectors: list[Lanes], size: int, target: Integer, row_offsets: Integer) -> None:
+    """Store the rows of a block, given a vector for each of its columns."""
+    padded, columns, length = padded_size(size), len(vectors), len(vectors[0])
+    # The same shuffles run on the numbers of the rows, to learn where each row ends up.
+    row_of_byte = [[byte // padded for byte in range(length)]] * columns
+    for distance in (1 << power for power in range(columns.bit_length() - 1)):
+        lower, upper = _zips(length, distance * padded)
+        for i, j in ((i, i + distance) for i in range(columns) if not i & distance):
+            vectors[i], vectors[j] = vectors[i].pick(lower, vectors[j]), vectors[i].pick(upper, vectors[j])
+            both = row_of_byte[i] + row_of_byte[j]
+            row_of_byte[i], row_of_byte[j] = [both[k] for k in lower], [both[k] for k in upper]
+    for vector, row in zip(vectors, row_of_byte):
+        for at in range(0, length, columns * padded):
+            _store_unpadded(target + row_offsets.entry(row[at]), vector.pick(range(at, at + columns * padded)), size)
 
-    @emitter
-    def transpose_block(
-        target: Integer, row_offsets: Integer, source: Integer, offsets: Integer, ahead: Integer
-    ) -> None:
-        starts = [source + offsets.entry(column) for column in range(columns)]
-        vectors = [_load_padded(start, size, rows) for start in starts]
-        for start in starts:
-            (start + ahead).prefetch()
-        # The same shuffles run on the numbers of the rows, to learn where each row ends up.
-        row_of_byte = [[byte // padded for byte in range(length)]] * columns
-        for distance in (1 << power for power in range(columns.bit_length() - 1)):
-            lower, upper = _zips(length, distance * padded)
-            for i, j in ((i, i + distance) for i in range(columns) if not i & distance):
-                vectors[i], vectors[j] = vectors[i].pick(lower, vectors[j]), vectors[i].pick(upper, vectors[j])
-                both = row_of_byte[i] + row_of_byte[j]
-                row_of_byte[i], row_of_byte[j] = [both[k] for k in lower], [both[k] for k in upper]
-        for vector, row in zip(vectors, row_of_byte):
-            for at in range(0, length, columns * padded):
-                _store_unpadded(
-                    target + row_offsets.entry(row[at]), vector.pick(range(at, at + columns * padded)), size
-                )
 
-    @kernel(variant=(size, columns, rows))
-    def transpose(address: int, slots: int) -> None:
-        stage, ahead = read_stage(address, 0), source_ahead(address, slots)
-        for line in range(stage.lines):
-            line_target = line_start(address, slots, TARGET, line)
-            line_source = line_start(address, slots, SOURCE, line)
-            for left in range(0, stage.width, columns):
-                column = lesser(left, stage.width - columns)
-                for top in range(0, stage.height, rows):
-                    row = lesser(top, stage.height - rows)
-                    transpose_block(
-                        line_target + column * size,
-                        stage.target_cells + 8 * row,
-                        line_source + row * size,
-                        stage.source_cells + 8 * column,
-                        ahead,
-                    )
-
-    return transpose
+@emitted
+def transposer(size: int, columns: int, rows: int, *, stage: Integer, slots: Integer) -> None:
+    """For elements of `size` bytes, in blocks whose sides are powers of two with `columns <= rows`."""
+    visit = Visit(stage, slots)
+    target, source = visit.place(TARGET), visit.place(SOURCE)
+    for line in loop(visit.lines):
+        line_target, line_source = target.line(line), source.line(line)
+        for left in loop(visit.width, columns):
+            column = left.at_most(visit.width - columns)
+            to, column_offsets = line_target + column * size, visit.source_cells + column * 8
+            for top in loop(visit.height, rows):
+                row = top.at_most(visit.height - rows)
+                at = line_source + row * size
+                starts = [at + column_offsets.entry(index) for index in range(columns)]
+                vectors = [_load_padded(start, size, rows) for start in starts]
+                for start in starts:
+                    (start + source.ahead).prefetch()
+                _turn_block(vectors, size, to, visit.target_cells + row * 8)

@@ -9,13 +9,13 @@ A side may keep a pixel's items together or in separate planes, so one `Pattern`
 Each line has `width` pixels. The cell tables hold the offsets of the planes.
 """
 
-from functools import cache
 from typing import NamedTuple
 
-from ..addresses import lesser
-from ..jit import Kernel, kernel, vector_bytes
-from ..program import SOURCE, TARGET, line_start, read_stage, source_ahead
-from ..simd import Integer, concatenate, emitter
+from ..flow import loop
+from ..jit import vector_bytes
+from ..native import emitted
+from ..program import SOURCE, TARGET, Visit
+from ..simd import Integer, concatenate
 
 
 class Pick(NamedTuple):
@@ -32,8 +32,8 @@ class Pattern(NamedTuple):
     picks: tuple[tuple[Pick, ...], ...]  # for each target plane, the items of its pixel, which are dense
 
 
-@cache
-def weaver(pattern: Pattern) -> Kernel:
+@emitted
+def weaver(pattern: Pattern, *, stage: Integer, slots: Integer) -> None:
     itemsize, pixels, source_step, picks = pattern
     wanted = [
         [Pick(plane, pixel * source_step + offset) for pixel in range(pixels) for plane, offset in target_plane]
@@ -51,30 +51,18 @@ def weaver(pattern: Pattern) -> Kernel:
         for index, first in reversed(list(enumerate(loads)))
         for lane in range(length)
     }
-    target_stride, source_stride = len(picks[0]) * itemsize, source_step * itemsize
-
-    @emitter
-    def shuffle(
-        target: Integer, target_planes: Integer, source: Integer, source_planes: Integer, ahead: Integer
-    ) -> None:
-        starts = [source + source_planes.entry(plane) + low * itemsize for plane in range(max(planes) + 1)]
-        items = concatenate(
-            [(start + first * itemsize).load(f"u{8 * itemsize}", length) for start in starts for first in loads]
-        )
-        for start in starts:
-            (start + ahead).prefetch(span * itemsize)
-        for index, target_plane in enumerate(wanted):
-            (target + target_planes.entry(index)).store(items.pick(map(lane_of.__getitem__, target_plane)))
-
-    @kernel(variant=pattern)
-    def weave(address: int, slots: int) -> None:
-        stage, ahead = read_stage(address, 0), source_ahead(address, slots)
-        for line in range(stage.lines):
-            line_target = line_start(address, slots, TARGET, line)
-            line_source = line_start(address, slots, SOURCE, line)
-            for start in range(0, stage.width, pixels):
-                pixel = lesser(start, stage.width - pixels)
-                to, at = line_target + pixel * target_stride, line_source + pixel * source_stride
-                shuffle(to, stage.target_cells, at, stage.source_cells, ahead)
-
-    return weave
+    visit = Visit(stage, slots)
+    target, source = visit.place(TARGET), visit.place(SOURCE)
+    for line in loop(visit.lines):
+        targets = [target.line(line) + visit.target_cells.entry(plane) for plane in range(len(picks))]
+        sources = [source.line(line) + visit.source_cells.entry(plane) for plane in range(max(planes) + 1)]
+        for left in loop(visit.width, pixels):
+            pixel = left.at_most(visit.width - pixels)
+            starts = [start + (pixel * source_step + low) * itemsize for start in sources]
+            items = concatenate(
+                [(start + first * itemsize).load(f"u{8 * itemsize}", length) for start in starts for first in loads]
+            )
+            for start in starts:
+                (start + source.ahead).prefetch(span * itemsize)
+            for to, target_plane in zip(targets, wanted):
+                (to + pixel * (len(picks[0]) * itemsize)).store(items.pick(map(lane_of.__getitem__, target_plane)))

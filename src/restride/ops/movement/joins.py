@@ -85,14 +85,13 @@ def _as_tuple(tensors: Sequence[T], if_empty: type[Exception] = RuntimeError) ->
 
 
 class _Recipe(NamedTuple):
-    """The result of a join, which has `rows` positions before `axis`."""
+    """The result of a join, and a way to make it in one call if that suits it."""
 
     cls: type[Any]
     layout: Layout
     dtype: dtypes.dtype
     axis: int
-    rows: int
-    suits_one_call: bool
+    in_one_call: engine.Join | None
 
 
 Kind = tuple[type[Any], Layout, dtypes.dtype]
@@ -115,8 +114,8 @@ def _join(tensors: tuple[T, ...], dim: Any, is_stack: bool, dtype: Any, out: T |
         engine.common_place((*tensors, expect_tensor(out)))
         result = _destination(tensors, recipe, out)
     is_plain = out is None or (result._layout.is_contiguous and result._dtype is recipe.dtype)
-    if recipe.suits_one_call and is_plain and not (deferred and any(map(engine.is_deferred, tensors))):
-        engine.join(result, recipe.rows, tensors)
+    if recipe.in_one_call and is_plain and not (deferred and any(map(engine.is_deferred, tensors))):
+        recipe.in_one_call.write(result, tensors)
     elif is_stack:
         for position, piece in enumerate(tensors):
             engine.copy(select(result, recipe.axis, position), piece)
@@ -131,11 +130,13 @@ def _join(tensors: tuple[T, ...], dim: Any, is_stack: bool, dtype: Any, out: T |
 def _recipe(dim: int, is_stack: bool, dtype: dtypes.dtype | None, *kinds: Kind) -> _Recipe:
     """Many tensors mostly share a few kinds, and only those need checking."""
     classes, layouts, given = map(list, zip(*dict.fromkeys(kinds)))
-    axis, layout = (_stacked if is_stack else _joined)([layout for _, layout, _ in kinds], layouts, dim)
+    pieces = [layout for _, layout, _ in kinds]
+    axis, layout = (_stacked if is_stack else _joined)(pieces, layouts, dim)
     dtype, rows = dtype or functools.reduce(promote_types, given), math.prod(layout.shape[:axis])
-    is_small = layout.numel * dtype.itemsize < len(kinds) * max(_SMALL_PIECE, rows * _NARROW_ROW)
+    is_small = 0 < layout.numel * dtype.itemsize < len(kinds) * max(_SMALL_PIECE, rows * _NARROW_ROW)
     is_plain = set(given) == {dtype} and all(each.is_contiguous for each in (layout, *layouts))
-    return _Recipe(class_among(*classes), layout, dtype, axis, rows, is_small and is_plain)
+    in_one_call = engine.Join(pieces, dtype.itemsize, rows) if is_small and is_plain else None
+    return _Recipe(class_among(*classes), layout, dtype, axis, in_one_call)
 
 
 _memoised_recipe = memoised(_recipe)

@@ -1,0 +1,117 @@
+"""What a pass computes, and on which layouts."""
+
+import ctypes
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+from ...kernels.addresses import BYTES_HEADER, table_of
+from ...kernels.expressions.nodes import Node, in_order, leaves
+from ...kernels.expressions.primitives import primitive_for
+from ...kernels.native import Entry
+from ...kernels.outline import Request, outliner, table_bytes
+from ...layout import Layout, expanded, memoised
+from .axes import Axis, in_bytes
+from .outlines import axes_of
+from .plan import Plan
+
+_BYTES_PER_OPERATION = 0.5  # memory moves about so much in the time of one vector operation, for each item
+_SLOW_OPERATIONS = frozenset({"exp", "log", "log2", "log10", "tanh", "sin", "cos", "power", "fmod"})
+_OPERATIONS_PER_SLOW_ONE = 40
+
+_outline = Entry(outliner, ctypes.PYFUNCTYPE(ctypes.c_ssize_t, *[ctypes.c_char_p] * 3))
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A pass, apart from layouts and addresses. Its operands are its outputs, and then the inputs of its `nodes`."""
+
+    nodes: tuple[Node, ...]
+    output_sizes: tuple[int, ...]  # the bytes in an item of each
+    codes: str  # for `struct`: the type of each input's word
+    is_copy: bool  # a copy, a cast or a gather, as opposed to arithmetic
+
+    writes_first = True
+    """Whether the first operand is a target."""
+
+    @property
+    def keeps_axes(self) -> bool:
+        """Whether fusing two axes, or splitting one, could change the result."""
+        return False
+
+    def planned(self, axes: list[Axis], in_place: bool) -> Plan:
+        """For the axes of an outline. With `in_place`, an input may be the very items of the target."""
+        raise NotImplementedError
+
+    @memoised
+    def with_nodes(self, nodes: tuple[Node, ...], codes: str) -> Self:
+        return replace(self, nodes=nodes, codes=codes)
+
+    @property
+    def outputs(self) -> int:
+        return len(self.output_sizes)
+
+    @cached_property
+    def units(self) -> list[int]:
+        """How far a stride of 1 moves each operand's word. It is 0 for a number, and for what is not read."""
+        units = [0] * len(self.codes)
+        for leaf in leaves(self.nodes):
+            if leaf.name in ("item", "position"):
+                units[leaf.detail] = leaf.format.itemsize if leaf.name == "item" else 1
+        return [*self.output_sizes, *units]
+
+    @cached_property
+    def request(self) -> bytes:
+        return table_of([*Request(len(self.units), self.writes_first, not self.keeps_axes), *self.units])
+
+    @property
+    def frame_codes(self) -> str:
+        return "q" * (1 + self.outputs) + self.codes
+
+    def itemsizes(self, nodes: Iterable[Node]) -> dict[int, int]:
+        """By slot, for each input that these nodes read from memory."""
+        return {self.outputs + node.detail: node.format.itemsize for node in leaves(nodes) if node.name == "item"}
+
+
+class Pass:
+    """A `task` on operands of these `layouts`, which must broadcast to the first. It writes `nbytes`.
+
+    Its frame starts with `geometry`.
+    """
+
+    __slots__ = ("_geometry", "_outline", "geometry", "layouts", "nbytes", "plans", "task")
+
+    def __init__(self, task: Task, layouts: Sequence[Layout], nbytes: int) -> None:
+        self.task, self.layouts, self.nbytes = task, layouts, nbytes
+        request, shape = task.request, layouts[0].shape
+        for layout in layouts:
+            request += layout._table
+        self._geometry, outline = bytes(size := table_bytes(len(shape), len(layouts))), bytes(size)
+        self._outline = outline[: _outline.call(request, self._geometry, outline)]
+        self.geometry = id(self._geometry) + BYTES_HEADER
+        self.plans: list[Plan | None] = [None, None]
+
+    def plan(self, in_place: bool) -> Plan:
+        plan = self.plans[in_place] = self.plans[in_place] or plan_for(self.task, self._outline, in_place)
+        return plan
+
+    @property
+    def axes(self) -> list[Axis]:
+        """One for each dim."""
+        shape = self.layouts[0].shape
+        strides = (in_bytes(expanded(layout, shape), unit) for layout, unit in zip(self.layouts, self.task.units))
+        return list(map(Axis, shape, *strides))
+
+
+@memoised
+def plan_for(task: Task, outline: bytes, in_place: bool) -> Plan:
+    return task.planned(axes_of(outline, task.units), in_place)
+
+
+@memoised
+def arithmetic_bytes(nodes: tuple[Node, ...]) -> float:
+    """The bytes of memory traffic that take as long as computing one item of these nodes."""
+    operations = [node for node in in_order(nodes) if node.arguments]
+    slow = sum([node.name in _SLOW_OPERATIONS or not primitive_for(node) for node in operations])
+    return (len(operations) + slow * _OPERATIONS_PER_SLOW_ONE) * _BYTES_PER_OPERATION

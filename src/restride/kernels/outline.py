@@ -1,0 +1,143 @@
+"""From the layouts of a pass's operands to its geometry, which the walk reads, and its outline, which picks its plan.
+
+The geometry is a table of the fewest axes that mean the same as the layouts, innermost first in the first operand. A
+row is a size, and each operand's stride in bytes. One more row comes before them, with each operand's start.
+
+The outline is as much of that as a choice of kernels and tiles can depend on, so that many shapes share one:
+
+    a size      exactly if it is small, and else its two leading bits
+    a stride    which axis it continues, if any; and then exactly if it is short, and else its sign and its rank
+"""
+
+from typing import NamedTuple
+
+from .flow import Variable, cases, loop, loop_while, when
+from .native import emitted
+from .simd import Integer
+
+LARGEST_EXACT_SIZE = 8  # the most channels that a weave takes
+LONGEST_EXACT_STRIDE = 16  # items; the longest step that a weave takes
+NO_AXIS = -1
+
+
+class Request(NamedTuple):
+    """It is followed by the bytes in an item of each operand, and then by the operands' layouts.
+
+    Each layout is a rank, sizes and strides, and broadcasts to the first.
+    """
+
+    operands: int
+    writes_first: int  # then an axis is dropped where the first operand stays, and reversed where it runs backward
+    may_fuse: int
+
+
+def table_bytes(rank: int, operands: int) -> int:
+    """Enough for a geometry, or for an outline."""
+    return 8 * (rank + 1) * (2 * operands + 1)
+
+
+def largest_in_class(size: int) -> int:
+    """The largest size that an outline would give as this one."""
+    return size | (1 << size.bit_length() - 2) - 1
+
+
+@emitted
+def outliner(*, request: Integer, geometry: Integer, outline: Integer) -> Integer:
+    """The geometry starts as zeros. Returns the bytes of the outline."""
+    axes = _Axes(request, geometry)
+    axes.gather()
+    with when(axes.may_fuse):
+        axes.fuse()
+    return axes.describe(outline) - outline
+
+
+class _Axes:
+    """An axis is the address of its row."""
+
+    def __init__(self, request: Integer, geometry: Integer) -> None:
+        self._operands, self._writes_first, self.may_fuse = request.record(Request)
+        self._units, self._starts = request + 8 * len(Request._fields), geometry
+        self._pitch = (self._operands + 1) * 8
+        self._first = geometry + self._pitch
+        self._end = Variable(self._first)
+
+    def gather(self) -> None:
+        """An insertion sort, from the last dim of the layouts to the first."""
+        leader = self._units + self._operands * 8
+        for back in loop(leader.entry(0)):
+            size, lead = leader.entry(leader.entry(0) - back), _stride(leader, back) * self._units.entry(0)
+            with when(size.differs(1) & (lead.differs(0) | self._writes_first.equals(0))):
+                axis, layout = self._room_for(lead), Variable(leader)
+                axis.set_entry(0, size)
+                is_reversed = self._writes_first & (lead < 0)
+                for slot in loop(self._operands):
+                    stride = _stride(layout.value, back) * self._units.entry(slot)
+                    axis.set_entry(slot + 1, stride.replace(is_reversed, -stride))
+                    self._starts.set_entry(slot + 1, self._starts.entry(slot + 1) + is_reversed * (size - 1) * stride)
+                    layout.value += layout.value.entry(0) * 16 + 8
+                self._end.value += self._pitch
+
+    def _room_for(self, lead: Integer) -> Integer:
+        def is_outside(stride: Integer) -> Integer:
+            return lead.differs(0) & (stride.equals(0) | (abs(stride) > abs(lead)))
+
+        axis, pitch = Variable[Integer](self._end.value), self._pitch
+        for _ in loop_while(lambda: (axis.value > self._first) & is_outside((axis.value - pitch).entry(1)), lead):
+            self._copy(axis.value, axis.value - pitch)
+            axis.value -= pitch
+        return axis.value
+
+    def fuse(self) -> None:
+        """Two axes are one if the outer continues the inner in every operand, or is written with the same strides."""
+        last = Variable(self._first)
+        for axis in loop(self._end.value, self._pitch, start=self._first + self._pitch):
+            size, continues, repeats = last.value.entry(0), Variable(axis.like(1)), Variable(self._writes_first)
+            for column in loop(self._operands + 1, start=1):
+                continues.value &= axis.entry(column).equals(size * last.value.entry(column))
+                repeats.value &= axis.entry(column).equals(last.value.entry(column))
+            for is_one in cases(continues.value | repeats.value):
+                if is_one:
+                    last.value.set_entry(0, (size * axis.entry(0)).replace(repeats.value, size + axis.entry(0) - 1))
+                else:
+                    last.value += self._pitch
+                    self._copy(last.value, axis)
+        self._end.value = self._end.value.at_most(last.value + self._pitch)
+
+    def _copy(self, target: Integer, source: Integer) -> None:
+        for column in loop(self._operands + 1):
+            target.set_entry(column, source.entry(column))
+
+    def describe(self, outline: Integer) -> Integer:
+        """Returns the end of the outline."""
+        end = Variable(outline)
+        for axis in loop(self._end.value, self._pitch, start=self._first):
+            size = axis.entry(0)
+            dropped = (size.bit_length() - 2).at_least(0)
+            rounded = (size >> dropped << dropped).at_least(LARGEST_EXACT_SIZE + 1)
+            end.value.set_entry(0, size.replace(size > LARGEST_EXACT_SIZE, rounded))
+            end.value += 8
+            for slot in loop(self._operands):
+                for field, word in enumerate(self._stride_in_outline(axis.entry(slot + 1), slot)):
+                    end.value.set_entry(field, word)
+                end.value += 16
+        return end.value
+
+    def _stride_in_outline(self, stride: Integer, slot: Integer) -> tuple[Integer, Integer]:
+        """The number of the axis that it continues, and the stride itself or else a longer one that has its rank."""
+        longest = self._units.entry(slot) * LONGEST_EXACT_STRIDE
+        inner, ranked = Variable(slot.like(NO_AXIS)), Variable(longest + 1)
+        for other in loop(self._end.value, self._pitch, start=self._first):
+            length = abs(other.entry(slot + 1))
+            with when((length < abs(stride)) & (length > 0)):
+                ranked.value += 1
+                with when((length * other.entry(0)).equals(abs(stride))):
+                    inner.value = (other - self._first) // self._pitch
+        return inner.value, stride.replace(abs(stride) > longest, ranked.value.replace(stride < 0, -ranked.value))
+
+
+def _stride(layout: Integer, back: Integer) -> Integer:
+    """In items, of the dim that is so far from the last. It is 0 if the layout is broadcast there."""
+    rank, stride = layout.entry(0), Variable(layout.like(0))
+    with when(back < rank):
+        stride.value = layout.entry(rank * 2 - back) * layout.entry(rank - back).differs(1)
+    return stride.value

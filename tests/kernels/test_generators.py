@@ -1,0 +1,61 @@
+"""Which kernels are Numba's, and the loops and branches of those that are emitted."""
+
+import ctypes
+
+import pytest
+from numba.core.registry import CPUDispatcher
+
+from restride.kernels import native, strides, walk
+from restride.kernels.flow import Variable, cases, loop, loop_while, when
+from restride.kernels.stages import runs
+
+pytestmark = pytest.mark.numpy_only
+
+NUMBAS = walk.walk, runs.copy_runs, strides.first_gap, strides.view_strides, strides.expand_strides
+
+
+@pytest.mark.parametrize("kernel", NUMBAS, ids=lambda kernel: kernel.function.__name__)
+def test_the_walk_the_general_copy_and_the_stride_rules_are_njit(kernel):
+    kernel.compiled()
+    assert isinstance(kernel._dispatcher, CPUDispatcher)
+    assert kernel._dispatcher.nopython_signatures
+
+
+def collatz_steps(count):
+    steps = 0
+    for number in range(1, count, 3):
+        while number > 1:
+            number, steps = 3 * number + 1 if number % 2 else number // 2, steps + (number > 8)
+    return steps
+
+
+@native.emitted
+def emitted_collatz_steps(_variant, *, count):
+    steps = Variable(count.like(0))
+    for first in loop(count, 3, start=1):
+        number = Variable(first)
+        for _ in loop_while(lambda number=number: number.value > 1, count):
+            with when(number.value > 8):
+                steps.value += 1
+            for is_odd in cases(number.value % 2):
+                number.value = number.value * 3 + 1 if is_odd else number.value // 2
+    return steps.value
+
+
+def as_function(code):
+    return ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)(code.address)
+
+
+@pytest.mark.parametrize("count", [-1, 1, 2, 100])
+def test_variables_follow_nested_loops_and_branches(count):
+    code = emitted_collatz_steps(0)
+    assert as_function(code)(count) == collatz_steps(count)
+
+
+def test_a_kernel_is_unloaded_once_it_is_neither_held_nor_recent():
+    held, dropped = emitted_collatz_steps("held"), emitted_collatz_steps("dropped")
+    del dropped
+    native._recent.clear()
+    emitted_collatz_steps("next")
+    assert {key[-1] for key in native._loaded if key[1] == "emitted_collatz_steps"} == {"held", "next"}
+    assert as_function(held)(100) == collatz_steps(100)
