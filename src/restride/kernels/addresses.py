@@ -110,7 +110,7 @@ def mover(nbytes: int) -> Callable[..., Any]:
 
 def move_piece(target: Integer, source: Integer, piece: int, nbytes: Integer | None = None) -> None:
     """Copy one piece, or `nbytes` as two that may overlap in the middle."""
-    for start in [0] if nbytes is None else [0, nbytes - piece]:
+    for start in [target.like(0)] if nbytes is None else [target.like(0), nbytes - piece]:
         (target + start).store((source + start).load("u8", piece))
 
 
