@@ -15,7 +15,7 @@ from typing import Any, Generic, TypeVar
 
 from llvmlite import ir
 
-from .simd import I32, I64, Integer, Lanes
+from .simd import I32, Integer, Lanes
 
 Value = TypeVar("Value", Integer, Lanes)
 
@@ -42,32 +42,42 @@ def loop(stop: Integer, step: Integer | int = 1, *, start: Integer | int = 0) ->
     _variables(stop.builder).remove(index)
 
 
+def unrolled(stop: Integer, times: int) -> Iterator[Integer]:
+    """`loop(stop)`, whose body is emitted so many times for each turn, and once more for what is left."""
+    whole = stop - stop % times
+    for first in loop(whole, times):
+        yield from (first + index for index in range(times))
+    if times > 1:
+        yield from loop(stop, start=whole)
+
+
 def loop_while(holds: Callable[[], Integer], anchor: Integer) -> Iterator[None]:
     """`anchor` is any value of the same function."""
     builder = anchor.builder
-    variables, before = _variables(builder).copy(), builder.block
-    top, body, after = (builder.append_basic_block() for _ in range(3))
-    builder.branch(top)
-    builder.position_at_end(top)
-    merged = [_merged([(variable.value, before)]) for variable in variables]
-    _restore(builder, variables, merged)
-    builder.cbranch(_is_true(holds()), body, after)
-    builder.position_at_end(body)
-    yield
-    for variable, value in zip(variables, merged):
-        value.value.add_incoming(variable.value.value, builder.block)
-    builder.branch(top).set_metadata("llvm.loop", _rolled(builder.module))
-    builder.position_at_end(after)
-    _restore(builder, variables, merged)
+    with when(holds()):  # the test then goes at the bottom, which saves a jump on each turn
+        variables, before = _variables(builder).copy(), builder.block
+        top, after = builder.append_basic_block(), builder.append_basic_block()
+        builder.branch(top)
+        builder.position_at_end(top)
+        merged = [_merged([(variable.value, before)]) for variable in variables]
+        _restore(builder, variables, merged)
+        yield
+        goes_on = holds().is_true()
+        for variable, value in zip(variables, merged):
+            value.value.add_incoming(variable.value.value, builder.block)
+        builder.cbranch(goes_on, top, after).set_metadata("llvm.loop", _rolled(builder.module))
+        builder.position_at_end(after)
 
 
-def cases(condition: Integer) -> Iterator[bool]:
+def cases(condition: Integer, is_usual: bool = False) -> Iterator[bool]:
     """`for holds in cases(condition):` emits its body twice, as the two sides of a branch."""
     builder = condition.builder
     variables = _variables(builder).copy()
     earlier, outcomes = [variable.value for variable in variables], []
     then, otherwise, after = (builder.append_basic_block() for _ in range(3))
-    builder.cbranch(_is_true(condition), then, otherwise)
+    branch = builder.cbranch(condition.is_true(), then, otherwise)
+    if is_usual:
+        branch.set_weights([99, 1])
     for block in then, otherwise:
         builder.position_at_end(block)
         _restore(builder, variables, earlier)
@@ -83,10 +93,6 @@ def when(condition: Integer) -> Iterator[None]:
     for holds in cases(condition):
         if holds:
             yield
-
-
-def _is_true(condition: Integer) -> Any:
-    return condition.builder.icmp_signed("!=", condition.value, I64(0))
 
 
 def _merged(ways: Any) -> Any:

@@ -5,7 +5,7 @@ row is a size, and each operand's stride in bytes. One more row comes before the
 
 The outline is as much of that as a choice of kernels and tiles can depend on, so that many shapes share one:
 
-    a size      exactly if it is small, and else its two leading bits
+    a size      the least and the most that it may be: itself if it is small, and else any with the same leading bits
     a stride    which axis it continues, if any; and then exactly if it is short, and else its sign and its rank
 """
 
@@ -17,6 +17,8 @@ from .simd import Integer
 
 LARGEST_EXACT_SIZE = 8  # the most channels that a weave takes
 LONGEST_EXACT_STRIDE = 16  # items; the longest step that a weave takes
+LARGE_PASS = 1 << 22  # items; so many repay a plan that fits them closely
+LEADING_BITS, LEADING_BITS_IF_LARGE = 2, 4
 NO_AXIS = -1
 
 
@@ -33,12 +35,7 @@ class Request(NamedTuple):
 
 def table_bytes(rank: int, operands: int) -> int:
     """Enough for a geometry, or for an outline."""
-    return 8 * (rank + 1) * (2 * operands + 1)
-
-
-def largest_in_class(size: int) -> int:
-    """The largest size that an outline would give as this one."""
-    return size | (1 << size.bit_length() - 2) - 1
+    return 8 * (rank + 1) * (operands + 1) * 2
 
 
 @emitted
@@ -109,17 +106,14 @@ class _Axes:
 
     def describe(self, outline: Integer) -> Integer:
         """Returns the end of the outline."""
-        end = Variable(outline)
+        items, end = Variable(outline.like(1)), Variable(outline)
         for axis in loop(self._end.value, self._pitch, start=self._first):
-            size = axis.entry(0)
-            dropped = (size.bit_length() - 2).at_least(0)
-            rounded = (size >> dropped << dropped).at_least(LARGEST_EXACT_SIZE + 1)
-            end.value.set_entry(0, size.replace(size > LARGEST_EXACT_SIZE, rounded))
-            end.value += 8
+            items.value *= axis.entry(0)
+        bits = outline.like(LEADING_BITS).replace(items.value >= LARGE_PASS, LEADING_BITS_IF_LARGE)
+        for axis in loop(self._end.value, self._pitch, start=self._first):
+            _append(end, *_size_in_outline(axis.entry(0), bits))
             for slot in loop(self._operands):
-                for field, word in enumerate(self._stride_in_outline(axis.entry(slot + 1), slot)):
-                    end.value.set_entry(field, word)
-                end.value += 16
+                _append(end, *self._stride_in_outline(axis.entry(slot + 1), slot))
         return end.value
 
     def _stride_in_outline(self, stride: Integer, slot: Integer) -> tuple[Integer, Integer]:
@@ -133,6 +127,18 @@ class _Axes:
                 with when((length * other.entry(0)).equals(abs(stride))):
                     inner.value = (other - self._first) // self._pitch
         return inner.value, stride.replace(abs(stride) > longest, ranked.value.replace(stride < 0, -ranked.value))
+
+
+def _size_in_outline(size: Integer, bits: Integer) -> tuple[Integer, Integer]:
+    open_bits = (size.like(1) << (size.bit_length() - bits).at_least(0)) - 1
+    most = size.replace(size > LARGEST_EXACT_SIZE, size | open_bits)
+    return size.replace(size > LARGEST_EXACT_SIZE, (most - open_bits).at_least(LARGEST_EXACT_SIZE + 1)), most
+
+
+def _append(end: Variable[Integer], *words: Integer) -> None:
+    for word in words:
+        end.value.set_entry(0, word)
+        end.value += 8
 
 
 def _stride(layout: Integer, back: Integer) -> Integer:

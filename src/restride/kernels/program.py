@@ -59,10 +59,16 @@ class Header(NamedTuple):
 
 
 class Loop(NamedTuple):
-    """An axis that is cut into tiles. The last takes what is left, which is from a half to one and a half extents."""
+    """An axis that is cut into tiles.
+
+    With a `grain`, all have one extent: a multiple of the grain, and from a half of `extent` to all of it. The last is
+    pulled back to end where the axis ends. But a sum, or work in place, must visit an item once. So without a grain
+    they have the `extent`, and the last takes what is left: from a half to one and a half of that.
+    """
 
     row: int  # the axis's offset in the geometry
     extent: int
+    grain: int
 
 
 class Stage(NamedTuple):

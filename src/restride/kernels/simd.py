@@ -83,10 +83,15 @@ class Integer:
 
     def replace(self, condition: Integer, other: Integer | int) -> Integer:
         """`other` if `condition` holds, else this."""
-        return self._made(self.builder.select(condition._holds("!=", 0), self.like(other).value, self.value))
+        return self._made(self.builder.select(condition.is_true(), self.like(other).value, self.value))
 
     def bit_length(self) -> Integer:
         return self.like(64) - self._made(self.builder.ctlz(self.value, ir.IntType(1)(0)))
+
+    def is_true(self) -> Any:
+        """As one bit. That of a comparison is the comparison itself, which no optimiser is there to find."""
+        is_widened = isinstance(self.value, ir.CastInstr) and self.value.operands[0].type == ir.IntType(1)
+        return self.value.operands[0] if is_widened else self._holds("!=", 0)
 
     def _holds(self, relation: str, other: Integer | int) -> Any:
         return self.builder.icmp_signed(relation, self.value, self.like(other).value)

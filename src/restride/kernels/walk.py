@@ -1,8 +1,10 @@
 """The stride walk: visit a range of tiles and run the program's stages on each."""
 
+from typing import NamedTuple
+
 from llvmlite import ir
 
-from .addresses import call, entry, reader, reserver, set_entry
+from .addresses import call, entry, lesser, reader, reserver, set_entry
 from .flow import Variable, loop
 from .jit import cpu_features, kernel
 from .program import (
@@ -21,8 +23,18 @@ from .program import (
 )
 from .simd import Integer, emitter
 
+
+class _Cut(NamedTuple):
+    """A `Loop`, for the true size of its axis."""
+
+    steps: int
+    extent: int
+    last_start: int
+    row: int
+
+
 _reserve_slots, _reserve_words = reserver(2 * SLOTS), reserver(SLOTS)
-_read_header, _read_loop, _read_stage = map(reader, (Header, Loop, Stage))
+_read_header, _read_cut, _read_stage = map(reader, (Header, _Cut, Stage))
 _STAGE_BYTES = 8 * len(Stage._fields)
 
 
@@ -42,20 +54,29 @@ def _add_words(target: Integer, words: Integer, strides: Integer, steps: Integer
 
 
 @emitter
-def _count_steps(steps: Integer, geometry: Integer, loops: Integer, count: Integer) -> Integer:
-    """Note how many steps each of the first loops takes. Returns their product."""
+def _cut(cuts: Integer, geometry: Integer, loops: Integer, count: Integer) -> Integer:
+    """Note the `_Cut` of each of the first loops. Returns how many tiles they visit."""
     tiles = Variable(count.like(1))
     for index in loop(count):
-        row, extent = loops.record(Loop, index)
-        steps.set_entry(index, own := ((geometry + row).entry(0) + (extent >> 1)) // extent)
-        tiles.value *= own
+        row, extent, grain = loops.record(Loop, index)
+        size = (geometry + row).entry(0)
+        even = _pieces(size, _pieces(size, extent) * grain.at_least(1)) * grain.at_least(1)
+        steps = ((size + (extent >> 1)) // extent).replace(grain, _pieces(size, even))
+        cut = _Cut(steps, extent.replace(grain, even), ((steps - 1) * extent).replace(grain, size - even), row)
+        for field, value in enumerate(cut):
+            cuts.set_entry(index * len(cut) + field, value)
+        tiles.value *= steps
     return tiles.value
 
 
+def _pieces(whole: Integer, part: Integer) -> Integer:
+    return (whole + part - 1) // part
+
+
 @emitter
-def _in_bands(tile: Integer, steps: Integer, band: Integer) -> Integer:
+def _in_bands(tile: Integer, cuts: Integer, band: Integer) -> Integer:
     """The tile to visit in this one's turn."""
-    columns, rows = steps.entry(0), steps.entry(1)
+    columns, rows = (cuts.record(_Cut, index).steps for index in range(2))
     turn = tile % (columns * rows)
     left = turn // (band * rows) * band
     width, within = band.at_most(columns - left), turn - left * rows
@@ -82,12 +103,12 @@ def walk(program: int, frame: int, scratch: int, first: int, last: int) -> None:
     """
     header, geometry = _read_header(program, 0), entry(frame, 0)
     operands, pieces, used_slots = header.operand_count, header.pieces, header.operand_count + header.loop_count
-    slots, following, steps = _reserve_slots(0), _reserve_words(0), _reserve_words(0)
+    slots, following, cuts = _reserve_slots(0), _reserve_words(0), _reserve_words(0)
     set_entry(slots, SCRATCH, scratch)
     set_entry(slots, SLOTS + SCRATCH, 0)
     set_entry(slots, MEASURES, scratch + header.measures)
-    sharing = _count_steps(steps, geometry, header.loops, header.reduced_loops)
-    units = _count_steps(steps, geometry, header.loops, header.loop_count) // sharing * pieces
+    sharing = _cut(cuts, geometry, header.loops, header.reduced_loops)
+    units = _cut(cuts, geometry, header.loops, header.loop_count) // sharing * pieces
     unit = units * first // SHARES
     begin, changed = unit * sharing // pieces, ALWAYS | RESHAPED | BEGINS
     for tile in range(begin, units * last // SHARES * sharing // pieces + 1):
@@ -95,13 +116,12 @@ def walk(program: int, frame: int, scratch: int, first: int, last: int) -> None:
         unit += is_next_unit
         _add_words(following, frame + 8, geometry + 8, 1, operands)
         _add_words(following, following, header.piece_strides, unit % pieces, operands)
-        rest = _in_bands(tile, steps, header.band) if header.band else tile
+        rest = _in_bands(tile, cuts, header.band) if header.band else tile
         for index in range(header.loop_count):
-            row, extent = _read_loop(header.loops, index)
-            step, rest = rest % entry(steps, index), rest // entry(steps, index)
-            is_last = step + 1 == entry(steps, index)
-            set_entry(following, operands + index, entry(geometry + row, 0) - step * extent if is_last else extent)
-            _add_words(following, following, geometry + row + 8, step * extent, operands)
+            steps, extent, last_start, row = _read_cut(cuts, index)
+            start, rest = lesser(rest % steps * extent, last_start), rest // steps
+            set_entry(following, operands + index, entry(geometry + row, 0) - start if start == last_start else extent)
+            _add_words(following, following, geometry + row + 8, start, operands)
         if tile > begin:
             changing = _look_ahead(slots, following, operands, used_slots, header.prefetches)
             if changed & RESHAPED:

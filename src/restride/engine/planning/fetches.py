@@ -28,7 +28,8 @@ class FetchTask(Task):
             element, first = element * axes[0].size, 1
         outer = axes[first:]
         sides = {TARGET: typical(element)} | deciding_inputs(outer, self.itemsizes(self.nodes))
-        tile, sweeps = cut(outer, tile_extents(outer, sides, max(sides[TARGET], INT64.itemsize)), first)
+        extents = tile_extents(outer, sides, max(sides[TARGET], INT64.itemsize))
+        tile, sweeps = cut(outer, extents, lambda _: True, first)
         route = Route(tables, tile, volume(outer) <= SMALL_PASS)
         route.bind(self.nodes, self.outputs)
         places = [route.operand(TARGET, is_written=True), *route.buffered(self.nodes), route.operand(FAULT)]

@@ -99,7 +99,7 @@ class _Planner:
         self._partials = range(task.outputs - fields, task.outputs)
         self._itemsize, self._state_bytes = task.output_sizes[GUIDE], sum(task.output_sizes[-fields:])
         self._kept_items = volume(_parted(axes)[0])
-        self._tile, sweeps = cut(axes, self._extents())
+        self._tile, sweeps = cut(axes, self._extents(), _is_kept)
         self._kept_tile = _parted(self._tile)[0]
         self._kept_sweeps = [sweep for sweep in sweeps if _is_kept(sweep.axis)]
         self._reduced_sweeps = [sweep for sweep in sweeps if volume(axes) and not _is_kept(sweep.axis)]

@@ -35,7 +35,8 @@ class MapTask(Task):
         sides = {TARGET: itemsize} | deciding
         streams = items * itemsize > CACHED_BYTES and not in_place
         smallest = SMALLEST_STREAMED_TILE if streams else SMALLEST_TILE
-        tile, sweeps = cut(axes, tile_extents(axes, sides, max([itemsize, *inputs.values()]), smallest))
+        extents = tile_extents(axes, sides, max([itemsize, *inputs.values()]), smallest)
+        tile, sweeps = cut(axes, extents, lambda _: not in_place)
         leader = TARGET if only_moves or not deciding or len(axes) < 2 else _leader(tile, sides, streams)
         tile = [tile[index] for index in order_of(tile, leader)]
         route = Route(tables, tile, items <= SMALL_PASS, volume(dense_prefix(tile, leader, sides[leader])))

@@ -33,7 +33,9 @@ class Program:
         piece_strides: Sequence[int] = (),
     ) -> Launch:
         tables, stages = self._tables, list(map(self._stage, steps))
-        loops = [Loop(8 * (sweep.number + 1) * (self._operands + 1), sweep.extent) for sweep in self._sweeps]
+        loops = [
+            Loop(8 * (sweep.number + 1) * (self._operands + 1), sweep.extent, sweep.grain) for sweep in self._sweeps
+        ]
         header = Header(
             operand_count=self._operands,
             loop_count=len(loops),

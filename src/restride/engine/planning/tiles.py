@@ -1,7 +1,7 @@
 """The shape of a tile: long enough in each operand to use whole bursts of memory, small enough to stay cached."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ...kernels.program import TARGET
@@ -19,7 +19,9 @@ ROOMY_TILE = CACHES[2] // 8  # bytes; a larger one crowds the next out of the ca
 LARGEST_TILE = min(CACHES[2] // 2, 256 * 1024)  # bytes; with its buffers it stays in a second-level cache
 BAND = 8  # tiles
 _MOST_REPEATS_OF_LARGE_INPUT = 8  # an input that is broadcast further is small beside the others
-_SHORTEST_CUT = 3  # so that the last tile, which may have half the extent, still has this axis
+_TRIED_STEP_COUNTS = 3
+_WASTE_GRADES = 32  # repeated work is compared in steps of 1/32, so that a near tie goes to the larger tile
+_SHORTEST_EXACT_CUT = 3  # so that the last tile, which may have half the extent, still has this axis
 
 
 def tile_extents(
@@ -56,7 +58,7 @@ def tile_extents(
         if math.prod(grown) * widest_size > LARGEST_TILE:
             break
         extents = grown
-    return list(map(_in_whole_lines, axes, extents))
+    return extents
 
 
 def deciding_inputs(axes: Sequence[Axis], itemsizes: Mapping[int, int]) -> dict[int, int]:
@@ -83,28 +85,46 @@ class Sweep(NamedTuple):
     number: int
     axis: Axis
     extent: int
+    grain: int  # see `Loop`
 
     @property
     def tiles(self) -> int:
         """At the least."""
-        return (int(self.axis.size) + self.extent // 2) // self.extent
+        return (int(self.axis.size) + (self.extent - 1 if self.grain else self.extent // 2)) // self.extent
 
 
 def tile_count(sweeps: Sequence[Sweep]) -> int:
     return math.prod([sweep.tiles for sweep in sweeps])
 
 
-def cut(axes: Sequence[Axis], extents: Sequence[int], first_number: int = 0) -> tuple[list[Axis], list[Sweep]]:
+def cut(
+    axes: Sequence[Axis], extents: Sequence[int], may_overlap: Callable[[Axis], bool], first_number: int = 0
+) -> tuple[list[Axis], list[Sweep]]:
     """The axes of a tile, and the sweeps that cover the rest. An extent as large as the least size takes any size."""
     tile, sweeps = [], []
-    for number, (axis, extent) in enumerate(zip(axes, extents), first_number):
-        if extent >= axis.size:
+    for number, (axis, wanted) in enumerate(zip(axes, extents), first_number):
+        extent, grain = _fit(axis, wanted)
+        if may_overlap(axis):
+            least, most = extent // 2 + 1, extent
+        else:
+            extent, grain = max(extent, _SHORTEST_EXACT_CUT) if extent > 1 else 1, 0
+            least, most = extent - extent // 2, 2 * extent - extent // 2 - 1
+        if wanted >= axis.size or extent >= axis.size:
             tile.append(axis)
-            continue
-        sweeps.append(Sweep(number, axis, extent))
-        if extent > 1:
-            tile.append(axis.resized(Measure(extent - extent // 2, 2 * extent - extent // 2 - 1, Extent(number))))
+        else:
+            sweeps.append(Sweep(number, axis, extent, grain))
+            tile += [axis.resized(Measure(least, most, Extent(number)))] * (extent > 1)
     return tile, sweeps
+
+
+def _fit(axis: Axis, extent: int) -> tuple[int, int]:
+    """A near extent that repeats little work, and the grain with which it ends on the target's cache lines."""
+    size, whole_lines = int(axis.size), LINE // math.gcd(LINE, axis.target) if are_exact(axis.target) else 1
+    if extent == 1 or extent >= size:
+        return extent, 1
+    grain, steps = whole_lines if whole_lines <= extent else 1, round(size / extent)
+    candidates = [-(-size // (count * grain)) * grain for count in range(steps, steps + _TRIED_STEP_COUNTS)]
+    return min(candidates, key=lambda tried: -(-size // tried) * min(tried, size) * _WASTE_GRADES // size), grain
 
 
 def grown_to(extents: list[int], sizes: list[int], order: Sequence[int], run: int) -> list[int]:
@@ -114,14 +134,6 @@ def grown_to(extents: list[int], sizes: list[int], order: Sequence[int], run: in
         grown[index] = max(grown[index], min(sizes[index], run))
         run = -(-run // sizes[index])
     return grown
-
-
-def _in_whole_lines(axis: Axis, extent: int) -> int:
-    """An extent near this one that ends on the target's cache lines."""
-    whole_lines = LINE // math.gcd(LINE, axis.target) if are_exact(axis.target) else 1
-    if extent == 1 or extent >= axis.size:
-        return extent
-    return max(-(-extent // whole_lines) * whole_lines if whole_lines <= extent else extent, _SHORTEST_CUT)
 
 
 def in_order_of(sweeps: Sequence[Sweep], source: int) -> tuple[list[Sweep], int]:

@@ -4,7 +4,7 @@ An address of 0 stands for an index that was out of range. It is reported in the
 """
 
 from ..addresses import move, move_piece
-from ..flow import cases, loop
+from ..flow import cases, loop, unrolled
 from ..native import emitted
 from ..program import SOURCE, TARGET, Visit
 from ..simd import Integer
@@ -20,9 +20,9 @@ def fetcher(piece: int, has_rest: bool, *, stage: Integer, slots: Integer) -> No
     target, addresses = visit.place(TARGET), visit.place(SOURCE)
     for line in loop(visit.lines):
         line_target, sources = target.line(line), addresses.line(line)
-        for item in loop(visit.width):
+        for item in unrolled(visit.width, 4 if piece else 1):
             to, at = line_target + item * target.step, sources.entry(item)
-            for is_inside in cases(at):
+            for is_inside in cases(at, is_usual=True):
                 if not is_inside:
                     visit.place(_FAULT).word.set_entry(0, 1)
                 elif piece:
