@@ -76,7 +76,7 @@ def _pieces(whole: Integer, part: Integer) -> Integer:
 @emitter
 def _in_bands(tile: Integer, cuts: Integer, band: Integer) -> Integer:
     """The tile to visit in this one's turn."""
-    columns, rows = (cuts.record(_Cut, index).steps for index in range(2))
+    columns, rows = (cuts.entry(index * len(_Cut._fields)) for index in range(2))
     turn = tile % (columns * rows)
     left = turn // (band * rows) * band
     width, within = band.at_most(columns - left), turn - left * rows
