@@ -10,8 +10,8 @@ from guards import Guarded
 import restride as rs
 import restride.nn.functional as F
 from restride.engine import threads
-from restride.engine.resampling import launch, passes, plan, windows
-from restride.kernels.jit import Kernel
+from restride.engine.resampling import launch, plan, windows
+from restride.kernels import native
 from restride.ops.resample.interpolation import _recipe
 
 IMAGE_VIEWS = {  # of (N, H, W, 4)
@@ -182,20 +182,21 @@ def test_threads_change_no_bit(shape, dtype, size, mode):
 
 
 @pytest.mark.parametrize(("dtype", "mode", "antialias"), WAYS)
-def test_a_new_size_or_layout_needs_no_new_kernel(monkeypatch, dtype, mode, antialias):
-    def kernels_of(array, size):
-        used = set()
-        with monkeypatch.context() as patch:
-            patch.setattr(Kernel, "compiled", lambda kernel, real=Kernel.compiled: used.add(kernel) or real(kernel))
-            launch._piece.cache_clear()
-            F.interpolate(rs.from_numpy(array), size, mode=mode, antialias=antialias)
-        return {kernel for kernel in used if ".resample." in kernel.function.__module__}
+def test_all_sizes_and_layouts_share_a_few_kernels(monkeypatch, dtype, mode, antialias):
+    used, find = set(), native._find
+    monkeypatch.setattr(native, "_find", lambda variant: used.add(variant) or find(variant))
+    launch._piece.cache_clear()
+    for (old, new), view in itertools.product(IMAGE_SIZES, IMAGE_VIEWS.values()):
+        F.interpolate(rs.from_numpy(view(noise((1, *old, 4), dtype))), new, mode=mode, antialias=antialias)
+    assert 6 <= sum(".resample." in variant[0] for variant in used) <= 13
 
-    passes.passes_for.cache_clear()
-    first = kernels_of(noise((1, 1, 2, 32), dtype), (2, 32))
-    assert len(first) >= 4
-    for (old, new), view in zip(IMAGE_SIZES * 3, itertools.cycle(IMAGE_VIEWS.values())):
-        assert kernels_of(view(noise((1, *old, 4), dtype)), new) <= first
+
+def test_a_plan_keeps_its_kernels_loaded():
+    image = rs.from_numpy(noise((1, 3, 50, 70), "uint8"))
+    first = F.interpolate(image, (31, 45), mode="bicubic")
+    native._recent.clear()
+    native.generated("nothing", lambda: None, 0)  # a new kernel unloads those that nobody holds
+    assert rs.equal(F.interpolate(image, (31, 45), mode="bicubic"), first)
 
 
 @pytest.mark.parametrize(

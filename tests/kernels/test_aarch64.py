@@ -23,6 +23,7 @@ SCRIPT = """
     x.t().contiguous(), x[:, :3].clone(), x[x.long()], x.double().exp(), rs.cat([x, x]), rs.ones(1 << 26).clone()
     image.contiguous(), image.transpose(2, 3).contiguous(rs.channels_last), interpolate(image, 50)
     interpolate(image, 35, mode="bilinear"), interpolate(image.half(), 50, mode="bicubic")
+    interpolate(rs.ones(1, 1, 20_000), 17_000, mode="linear")
 
     for module in jit, narrow_floats, walk, functions:
         module.cpu_features = lambda: frozenset({"aarch64", "neon"})
@@ -45,7 +46,6 @@ SCRIPT = """
 
 
 def test_every_kind_of_kernel_compiles():
-    kinds = (
-        "map fold transposer weaver short_copier streamer fetcher loop_runner concatenator outliner lay_out take_part"
-    )
+    kinds = """map fold transposer weaver short_copier streamer fetcher loop_runner concatenator outliner lay_out
+        take_part sweeper ring_filler gatherer across scatterer down halver stepper"""
     assert set(run(SCRIPT).split()) >= set(kinds.split())

@@ -1,11 +1,15 @@
 """Which kernels are Numba's, and the loops and branches of those that are emitted."""
 
 import ctypes
+import gc
+import importlib
+import pkgutil
 
 import pytest
 from numba.core.registry import CPUDispatcher
 
-from restride.kernels import native, strides, walk
+import restride
+from restride.kernels import jit, native, strides, walk
 from restride.kernels.flow import Variable, cases, loop, loop_while, when
 from restride.kernels.stages import runs
 
@@ -19,6 +23,18 @@ def test_the_walk_the_general_copy_and_the_stride_rules_are_njit(kernel):
     kernel.compiled()
     assert isinstance(kernel._dispatcher, CPUDispatcher)
     assert kernel._dispatcher.nopython_signatures
+
+
+def test_there_are_no_others():
+    for module in pkgutil.walk_packages(restride.__path__, "restride."):
+        if module.name.startswith(("restride.kernels", "restride.engine", "restride.ops")):
+            importlib.import_module(module.name)
+    image = restride.ones(1, 3, 40, 50)
+    restride.nn.functional.interpolate(image, (30, 20), mode="bicubic").permute(0, 2, 3, 1).contiguous().sum()
+    declared = {found for found in gc.get_objects() if type(found) is jit.Kernel}
+    jitted = {found.py_func for found in gc.get_objects() if type(found) is CPUDispatcher}
+    assert declared == set(NUMBAS)
+    assert {f for f in jitted if f.__module__.startswith("restride")} <= {kernel.function for kernel in NUMBAS}
 
 
 def collatz_steps(count):

@@ -4,7 +4,6 @@ import ctypes
 import struct
 import sys
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any
 
 from llvmlite import ir
@@ -90,22 +89,6 @@ def _declare_call(_context: Any, address: Any, arguments: Any) -> Any:
 
 call = intrinsic(_declare_call)
 """`call(kernel.address, arguments)`. Kernels combine at run time, so each is compiled once, not once a pairing."""
-
-
-@emitter
-def prefetch(address: Integer) -> None:
-    address.prefetch()
-
-
-@cache
-def mover(nbytes: int) -> Callable[..., Any]:
-    """An intrinsic that copies exactly `nbytes`."""
-
-    @emitter
-    def move(target: Integer, source: Integer) -> None:
-        target.store(source.load("u8", nbytes))
-
-    return move
 
 
 def move_piece(target: Integer, source: Integer, piece: int, nbytes: Integer | None = None) -> None:

@@ -19,7 +19,8 @@ from llvmlite import ir
 from .expressions import casts
 from .expressions.nodes import Node, in_order, leaves
 from .expressions.primitives import constants_in, emit, number_in, spread
-from .simd import I32, I64, Integer, Lanes, concatenate, repeat, vector_type
+from .flow import Variable, loop, when
+from .simd import I32, I64, Integer, Lanes, concatenate, vector_type
 from .undisturbed import undisturbed
 
 NAME = "copy"
@@ -109,35 +110,33 @@ class _Thread:
         self._picks = [[self._rows(variant.items_per_store) for _ in self._writes] for _ in self._items]
 
     def emit(self) -> None:
-        first, blocks, slots = self._register("ctaid"), self._register("nctaid"), len(self._frame)
-
-        def each_tile(turn: Integer, *carried: Any) -> Sequence[Any]:
-            starts, fetched = carried[:slots], carried[slots:]
+        first, blocks = self._register("ctaid"), self._register("nctaid")
+        turns, starts = (self._tiles - first + blocks - 1) // blocks, self._starts(first)
+        here, fetched = [Variable(start) for start in starts], [Variable(word) for word in self._fetch(starts)]
+        for turn in loop(turns):
             for word, offset in zip(fetched, self._puts):
-                _store(self._shared(offset), word)
+                _store(self._shared(offset), word.value)
             self._wait_for_block()
             following = self._starts(first + (turn + 1).at_most(turns - 1) * blocks)
-            fetched = tuple(self._fetch(following))
+            for word, next_word in zip(fetched, self._fetch(following)):
+                word.value = next_word
             for store in range(self._variant.stores):
-                self._write(store, starts)
+                self._write(store, [start.value for start in here])
             self._wait_for_block()
-            return *following, *fetched
-
-        turns, starts = (self._tiles - first + blocks - 1) // blocks, self._starts(first)
-        repeat(turns, 1, each_tile, *starts, *self._fetch(starts))
+            for start, next_start in zip(here, following):
+                start.value = next_start
 
     def _starts(self, tile: Integer) -> Sequence[Integer]:
         """Where a tile starts in each operand."""
-
-        def along(index: Integer, rest: Integer, *starts: Integer) -> list[Integer]:
-            fields = 3 + len(starts)
-            loop = self._loops + index * (8 * fields)
-            steps, extent, last_start, *strides = (self._integer(loop + 8 * field, 64) for field in range(fields))
-            outer = rest // steps
-            position = ((rest - outer * steps) * extent).at_most(last_start)
-            return [outer, *(start + position * stride for start, stride in zip(starts, strides))]
-
-        return repeat(self._loop_count, 1, along, tile, *self._frame)[1:]
+        rest, starts, fields = Variable(tile), [Variable(word) for word in self._frame], 3 + len(self._frame)
+        for index in loop(self._loop_count):
+            row = self._loops + index * (8 * fields)
+            steps, extent, last_start, *strides = (self._integer(row + 8 * field, 64) for field in range(fields))
+            rest.value, step = divmod(rest.value, steps)
+            position = (step * extent).at_most(last_start)
+            for start, stride in zip(starts, strides):
+                start.value += position * stride
+        return [start.value for start in starts]
 
     def _fetch(self, starts: Sequence[Integer]) -> list[Lanes]:
         return [_load(self._global(starts[1] + offset), self._builder, self._load_bytes) for offset in self._reads]
@@ -153,7 +152,7 @@ class _Thread:
             items = [_load(pointer, self._builder, leaf.format.itemsize) for pointer in pointers]
             known[leaf] = concatenate([item.view(casts.stored_scalar(leaf.format)) for item in items])
         result = casts.as_stored(spread(value, emit(nodes, known), self._variant.items_per_store))
-        with self._builder.if_then(self._builder.icmp_signed(">=", offset.value, I64(0))):
+        with when(offset >= 0):
             _store(self._global(starts[0] + offset), result)
 
     def _rows(self, count: int) -> list[Integer]:

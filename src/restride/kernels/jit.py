@@ -3,15 +3,13 @@
 import hashlib
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numba
 from numba.core.registry import cpu_target
 
 from . import cache as disk_cache
 from .undisturbed import undisturbed
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "boundscheck": False, "_nrt": False}  # kernels never allocate
 
@@ -69,12 +67,6 @@ def kernel(
         return Kernel(function, signature or f"void({integers})", variant, nogil)
 
     return declare
-
-
-def helper(function: Function) -> Function:
-    """Declare a module-level function that kernels call."""
-    jit = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)
-    return cast(Function, jit(function))
 
 
 @cache

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from llvmlite import ir
@@ -62,6 +62,9 @@ class Integer:
     __add__, __sub__, __mul__, __floordiv__, __mod__ = map(_arithmetic, ("add", "sub", "mul", "udiv", "urem"))
     __and__, __or__, __xor__, __lshift__, __rshift__ = map(_arithmetic, ("and_", "or_", "xor", "shl", "lshr"))
     __lt__, __le__, __gt__, __ge__, equals, differs = map(_comparison, ("<", "<=", ">", ">=", "==", "!="))
+
+    def __divmod__(self, other: Integer | int) -> tuple[Integer, Integer]:
+        return (quotient := self // other), self - quotient * other
 
     def __neg__(self) -> Integer:
         return self.like(0) - self
@@ -329,35 +332,3 @@ def concatenate(vectors: Sequence[Lanes]) -> Lanes:
         pairs = zip(vectors[::2], [*vectors[1::2], vectors[-1]])
         vectors = [left.pick(range(2 * len(left)), right) for left, right in pairs]
     return vectors[0]
-
-
-def repeat(stop: Integer, step: int, body: Callable[..., Sequence[Any]], *carried: Any) -> Sequence[Any]:
-    """Emit `for index in range(0, stop, step): carried = body(index, *carried)`, which runs at least once.
-
-    It carries `Integer`s and `Lanes`, and returns their last values.
-    """
-    builder = stop.builder
-    before, top, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
-    builder.branch(top)
-    builder.position_at_end(top)
-    first = stop.like(0), *carried
-    index, *current = variables = [replace(value, value=builder.phi(value.value.type)) for value in first]
-    following = (*body(index, *current), index + step)
-    for variable, start, updated in zip(variables, first, (following[-1], *following[:-1])):
-        variable.value.add_incoming(start.value, before)
-        variable.value.add_incoming(updated.value, builder.block)
-    branch = builder.cbranch(builder.icmp_signed("<", following[-1].value, stop.value), top, after)
-    branch.set_metadata("llvm.loop", rolled(builder.module))
-    builder.position_at_end(after)
-    return following[:-1]
-
-
-def rolled(module: Any) -> Any:
-    """The mark of a loop that LLVM must leave as it is: unrolling a short one only adds branches and compile time."""
-    mark = ir.MDValue(module, [], name=str(len(module.metadata)))
-    mark.operands = (
-        mark,
-        module.add_metadata(["llvm.loop.unroll.disable"]),
-        module.add_metadata(["llvm.loop.isvectorized", I32(1)]),
-    )
-    return mark

@@ -11,8 +11,7 @@ from ...layout import Layout, memoised
 from ..budget import MOST_PLANNED_BYTES, TableBudget
 from ..launching import launch
 from ..planning.plan import Plan
-from .passes import Passes, passes_for
-from .plan import Planner
+from .plan import Formats, Planner
 from .signals import resample_signals
 from .windows import Rule, Windows, parts_of
 
@@ -42,9 +41,9 @@ def resample(source: T, layout: Layout, working: dtype | None, rules: tuple[Rule
 
 
 def _sweep(target: TensorBase, source: TensorBase, working: Format | None, rules: tuple[Rule, ...]) -> None:
-    passes, layout = passes_for(source._dtype._format, working, len(rules) == 3), target._layout
+    formats, layout = (source._dtype._format, working), target._layout
     for box in _boxes(layout, rules):
-        plan, to, at = _piece(layout, source._layout, passes, rules, box)
+        plan, to, at = _piece(layout, source._layout, formats, rules, box)
         nbytes = math.prod([*layout.shape[:2], *map(len, box)]) * target._dtype.itemsize
         launch(plan, [address(target) + to, address(source) + at], nbytes, False)
         if plan.tables.nbytes > MOST_PLANNED_BYTES:  # it was memoised after the budget had made room, and is over it
@@ -57,13 +56,13 @@ def _boxes(target: Layout, rules: tuple[Rule, ...]) -> tuple[tuple[range, ...], 
 
 
 @memoised
-def _piece(target: Layout, source: Layout, passes: Passes, rules: tuple[Rule, ...], box: tuple[range, ...]) -> _Piece:
+def _piece(target: Layout, source: Layout, formats: Formats, rules: tuple[Rule, ...], box: tuple[range, ...]) -> _Piece:
     starts, axes = zip(*map(_windows, rules, box))
-    plan = Planner(target, source, passes, list(axes)).plan
+    plan = Planner(target, source, formats, list(axes)).plan
     _budget.spend(plan.tables.nbytes)
     to = sum(part.start * stride for part, stride in zip(box, target.strides[2:]))
     at = sum(start * stride for start, stride in zip(starts, source.strides[2:]))
-    return _Piece(plan, to * passes.format.itemsize, at * passes.format.itemsize)
+    return _Piece(plan, to * formats[0].itemsize, at * formats[0].itemsize)
 
 
 @memoised

@@ -25,7 +25,7 @@ def resample_signals(target: TensorBase, source: TensorBase, working: Format | N
         for size, stride in zip(layout.shape, layout.strides)
     ]
     tables, tasks = Tables(), batch * channels * -(-new // STRETCH)
-    kernel = tables.keep_kernel(stepper(ruler.taking, format, working))
+    kernel = tables.keep_kernel(stepper(ruler.taking, format, working or format))
     program = tables.keep(Signals._make((old, new, unit, *places, channels, *strides)))
     cost = target._layout.numel * _SAMPLE_COST + source.nbytes * (ruler.taking == "mean")
     plan = Plan("qq", tables, [Launch(kernel, program, tasks, cost)])

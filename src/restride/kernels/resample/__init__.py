@@ -1,1 +1,1 @@
-"""Resizing: `sweep` drives the other kernels by the tables of `records`."""
+"""Resizing: `sweep.sweeper` drives the other kernels by the tables of `records`."""

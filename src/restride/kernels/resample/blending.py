@@ -6,18 +6,17 @@ that a shrink by an even number needs; a window of one tap counts it twice.
 """
 
 from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
-from ..addresses import entry, prefetch
-from ..jit import Kernel, kernel
+from ..addresses import move
+from ..flow import Variable, loop, when
 from ..narrow_floats import narrow, widen
+from ..native import emitted
 from ..number_formats import Format
-from ..simd import LINE, Integer, Lanes, emitter
-from .picking import copy_bytes
-from .records import read_band, read_tile, read_weighting, read_window
-from .turning import band_rows, blended_steps
-from .vectors import midpoint, packed, repeated, summed, without_fraction, zipped
+from ..simd import LINE, Integer, Lanes
+from .records import Band, Tile, Weighting, Window
+from .turning import band_rows
+from .vectors import midpoint, packed, zipped
 
 BLOCK = band_rows(1)  # items of a row that are blended at once; bytes are always blended so many at a time
 
@@ -27,20 +26,64 @@ Taps = Callable[[Integer], Integer]
 
 class Blend(NamedTuple):
     target: Format
-    working: Format  # uint8, float32 or float64
+    working: Format | None  # uint8, float32 or float64; with none, a window is one tap, whose bits are copied
     source: Format
+    has_weights: bool
 
-    def emit(self, lanes: int, tap: Taps, taps: Integer, weights: Integer, fraction_bits: Integer) -> Lanes:
-        if not self.working.mantissa:
-            return _blend_bytes(lanes, tap, taps, weights, fraction_bits)
-        scalar = f"f{self.working.bits}"
+
+class _Blender:
+    """Emits the blends of the windows of an axis, so many lanes at a time."""
+
+    def __init__(self, blend: Blend, lanes: int, address: Integer) -> None:
+        self._blend, self._lanes, self._weighting = blend, lanes, address.record(Weighting)
+        self._bits = self._weighting.fraction_bits.as_lane().to("i32").repeated(BLOCK // 4)
+        self._half = self._bits.like(1) << self._bits >> 1
+
+    def choose(self, position: Integer) -> Integer:
+        """Move on to this window. Returns its first tap."""
+        first, self._taps = self._weighting.windows.record(Window, position)
+        self._weights: Integer = self._weighting.weights + position * self._weighting.weight_pitch
+        return first  # type: ignore[no-any-return]
+
+    def blend(self, tap: Taps) -> Lanes:
+        (target, working, source, has_weights), lanes, zero = self._blend, self._lanes, self._weights.like(0)
+        if working is None:
+            return tap(zero).load("u8", lanes * source.itemsize)
+        if not has_weights:
+            return midpoint(tap(zero).load("u8", lanes), tap(zero.like(1)).load("u8", lanes))
+        if not working.mantissa:
+            return self._blend_bytes(tap)
 
         def product(index: Integer) -> list[Lanes]:
-            weight = (weights + index * self.working.itemsize).load(scalar, 1).pick([0] * lanes)
-            return [loaded(tap(index), self.source, lanes).to(scalar) * weight]
+            weight = (self._weights + index * working.itemsize).load(f"f{working.bits}", 1).repeated(lanes)
+            return [loaded(tap(index), source, lanes).to(weight.scalar) * weight]
 
-        (total,) = summed(product, taps, 1)
-        return rounded(total, self.target)
+        return rounded(*totals(product, self._taps), format=target)
+
+    def _blend_bytes(self, tap: Taps) -> Lanes:
+        """Two taps at a time, because LLVM makes one instruction of int16 products that are added in pairs.
+
+        So after an odd number of taps it reads one more, whose weight is 0. A tie is rounded up.
+        """
+
+        def products(index: Integer) -> list[Lanes]:
+            weight_pair = (self._weights + index * 2).load("i32", 1).repeated(BLOCK // 4).view("i16").to("i32")
+            pairs = zipped(tap(index).load("u8", BLOCK), tap(index + 1).load("u8", BLOCK))
+            widened = [quarter.view("i16").to("i32") for half in pairs for quarter in zipped(half, half.like(0))]
+            return [_sums_of_pairs(quarter * weight_pair) for quarter in widened]
+
+        a, b, c, d = ((total + self._half).signed_shift(self._bits) for total in totals(products, self._taps, 2))
+        short = "i16", -(2**15), 2**15 - 1
+        return packed(packed(a, b, *short), packed(c, d, *short), "u8", 0, 255)
+
+
+def totals(terms: Callable[[Integer], list[Lanes]], stop: Integer, step: int = 1) -> list[Lanes]:
+    """The sums of `terms(index)` over `range(0, stop, step)`, which must not be empty."""
+    sums = [Variable(term) for term in terms(stop.like(0))]
+    for index in loop(stop, step, start=step):
+        for total, term in zip(sums, terms(index)):
+            total.value += term
+    return [total.value for total in sums]
 
 
 def loaded(address: Integer, format: Format, count: int) -> Lanes:
@@ -59,98 +102,52 @@ def rounded(values: Lanes, format: Format) -> Lanes:
     return (values.to("f32").clamp(0, format.largest) + 2.0**23).view("u32").to("u8")
 
 
-def _blend_bytes(lanes: int, tap: Taps, taps: Integer, weights: Integer, fraction_bits: Integer) -> Lanes:
-    """Two taps at a time, because LLVM makes one instruction of int16 products that are added in pairs.
-
-    So after an odd number of taps it reads one more, whose weight is 0.
-    """
-
-    def products(index: Integer) -> list[Lanes]:
-        weight_pair = (weights + index * 2).load("i32", 1).pick([0] * (lanes // 4)).view("i16").to("i32")
-        pairs = zipped(tap(index).load("u8", lanes), tap(index + 1).load("u8", lanes))
-        widened = [quarter.view("i16").to("i32") for half in pairs for quarter in zipped(half, half.like(0))]
-        return [_sums_of_pairs(quarter * weight_pair) for quarter in widened]
-
-    bits = repeated(fraction_bits, "i32", lanes // 4)
-    a, b, c, d = (without_fraction(total, bits) for total in summed(products, taps, 2))
-    short = "i16", -(2**15), 2**15 - 1
-    return packed(packed(a, b, *short), packed(c, d, *short), "u8", 0, 255)
-
-
 def _sums_of_pairs(lanes: Lanes) -> Lanes:
     return lanes.pick(range(0, len(lanes), 2)) + lanes.pick(range(1, len(lanes), 2))
 
 
-@emitter
-def _midpoint(target: Integer, left: Integer, right: Integer) -> None:
-    target.store(midpoint(left.load("u8", BLOCK), right.load("u8", BLOCK)))
-
-
-@cache
-def across(blend: Blend) -> Kernel:
+@emitted
+def across(blend: Blend, prefetches: bool, *, address: Integer, index: Integer, scratch: Integer) -> None:
     """Blends each pixel of a turned tile, and meanwhile may prefetch the next band, row after row."""
-    lanes, in_bytes = band_rows(blend.source.itemsize), not blend.working.mantissa
-    pitch = lanes * blend.target.itemsize
-
-    @emitter
-    def blend_item(to: Integer, at: Integer, step: Integer, taps: Integer, weights: Integer, bits: Integer) -> None:
-        to.store(blend.emit(lanes, lambda index: at + index * step, taps, weights, bits))
-
-    @kernel(variant=blend)
-    def blend_across(address: int, index: int, scratch: int) -> None:
-        band = read_band(address, 0)
-        tile, weighting = read_tile(band.tiles, index), read_weighting(band.weighting, 0)
-        pixel_step, channel_step = blended_steps(band, tile, pitch)
-        coming = ahead = run_end = 0
-        for pixel in range(tile.first_pixel, tile.first_pixel + tile.pixels):
-            for _ in range(band.lines_ahead):
-                if ahead >= run_end and coming < lanes:
-                    ahead = entry(scratch + band.coming_rows, coming) + entry(tile.run_offsets, 0)
-                    coming, run_end = coming + 1, ahead + tile.run_items * band.item_stride
-                prefetch(ahead)
-                ahead += LINE * (ahead < run_end)
-            first, taps = read_window(weighting.windows, pixel)
-            weights = weighting.weights + pixel * weighting.weight_pitch
-            to, at = scratch + band.blended + (pixel - tile.first_pixel) * pixel_step, scratch + band.turned + first
-            end = to + band.channels * channel_step
-            while to != end:
-                if in_bytes and not weighting.weights:
-                    _midpoint(to, at, at + band.tap_step)
-                else:
-                    blend_item(to, at, band.tap_step, taps, weights, weighting.fraction_bits)
-                to += channel_step
-                at += band.channel_step
-
-    return blend_across
+    band, lanes = address.record(Band), band_rows(blend.source.itemsize)
+    tile, blender = band.tiles.record(Tile, index), _Blender(blend, lanes, band.weighting)
+    pitch, turned = lanes * blend.target.itemsize, scratch + band.turned
+    pixel_step = (band.channels * pitch).replace(band.parts_channels, pitch)
+    channel_step = index.like(pitch).replace(band.parts_channels, tile.pixels * pitch)
+    pixel_start, depth = Variable(scratch + band.blended), band.channels * channel_step
+    coming, ahead, run_end = Variable(index.like(lanes)), Variable(index), Variable(index)
+    for pixel in loop(tile.first_pixel + tile.pixels, start=tile.first_pixel):
+        for _ in loop(band.lines_ahead) if prefetches else ():
+            with when(ahead.value >= run_end.value), when(coming.value < 2 * lanes):
+                ahead.value = (scratch + band.source_rows).entry(coming.value) + tile.run_offsets.entry(0)
+                coming.value, run_end.value = coming.value + 1, ahead.value + tile.run_items * band.item_stride
+            ahead.value.prefetch()
+            ahead.value += (ahead.value < run_end.value) * LINE
+        at = Variable(turned + blender.choose(pixel))
+        for to in loop(pixel_start.value + depth, channel_step, start=pixel_start.value):
+            to.store(blender.blend(lambda tap, first=at.value: first + tap * band.tap_step))  # type: ignore[misc]
+            at.value += band.channel_step
+        pixel_start.value += pixel_step
 
 
-@cache
-def down(blend: Blend) -> Kernel:
+@emitted
+def down(
+    blend: Blend, *, address: Integer, position: Integer, target: Integer, rows: Integer, items: Integer, spare: Integer
+) -> None:
     """Blends the rows of one window, whose addresses are listed in `rows`.
 
     The last block overlaps its neighbour. Less than a block is read as a whole one, and goes through `spare`.
     """
-    source_size, target_size, in_bytes = blend.source.itemsize, blend.target.itemsize, not blend.working.mantissa
-
-    @emitter
-    def blend_block(to: Integer, rows: Integer, at: Integer, taps: Integer, weights: Integer, bits: Integer) -> None:
-        to.store(blend.emit(BLOCK, lambda index: (rows + index * 8).entry(0) + at, taps, weights, bits))
-
-    @kernel(variant=blend)
-    def blend_down(address: int, position: int, target: int, rows: int, items: int, spare: int) -> None:
-        weighting = read_weighting(address, 0)
-        taps = read_window(weighting.windows, position).taps
-        weights = weighting.weights + position * weighting.weight_pitch
-        to, last = (target, items - BLOCK) if items >= BLOCK else (spare, 0)
-        start = 0
-        while start < items:
-            item = min(start, last)
-            if in_bytes and not weighting.weights:
-                _midpoint(to + item, entry(rows, 0) + item, entry(rows, 1) + item)
-            else:
-                blend_block(to + item * target_size, rows, item * source_size, taps, weights, weighting.fraction_bits)
-            start += BLOCK
-        if items < BLOCK:
-            copy_bytes(target, spare, items * target_size)
-
-    return blend_down
+    size = blend.target.itemsize
+    if blend.working is None:
+        move(target, rows.entry(0), items * size, items.like(0))
+        return
+    blender = _Blender(blend, BLOCK, address)
+    blender.choose(position)
+    to, last = target.replace(items < BLOCK, spare), (items - BLOCK).at_least(0)
+    for start in loop(items, BLOCK):
+        item = start.at_most(last)
+        at = item * blend.source.itemsize
+        (to + item * size).store(blender.blend(lambda tap, at=at: rows.entry(tap) + at))  # type: ignore[misc]
+    with when(items < BLOCK):
+        move(target, spare, items * size, items.like(0))

@@ -6,15 +6,6 @@ Only the rows that some result depends on are numbered, in that order. Strides a
 
 from typing import NamedTuple
 
-from ..addresses import reader
-
-
-class Frame(NamedTuple):
-    """What differs from call to call."""
-
-    target: int
-    source: int
-
 
 class Window(NamedTuple):
     """The neighbours, called taps, that one position of the result blends."""
@@ -63,16 +54,14 @@ class Band(NamedTuple):
     tiles: int
     channels: int
     parts_channels: int  # whether a blended row holds one channel after another
-    step: int  # items turned at once
     item_stride: int  # within a run
     turned_pitch: int  # from one item of a run to the next, once turned
     channel_step: int  # likewise
     tap_step: int
     looks_ahead: int  # whether gathering prefetches along its rows
     lines_ahead: int  # or else, cache lines of the next band to prefetch with each blended pixel
-    # Offsets into scratch: three tables with an address for each row, and two buffers.
-    source_rows: int
-    coming_rows: int
+    # Offsets into scratch: two tables with an address for each row, and two buffers.
+    source_rows: int  # with `lines_ahead`, those of the next band follow
     ring_rows: int
     turned: int
     blended: int
@@ -106,7 +95,3 @@ class Program(NamedTuple):
     ring: int
     plane_rows: int  # a row for each tap of a window of planes, or 0 if planes are only picked
     spare_row: int
-
-
-read_frame, read_window, read_weighting = reader(Frame), reader(Window), reader(Weighting)
-read_stack, read_tile, read_band, read_program = reader(Stack), reader(Tile), reader(Band), reader(Program)

@@ -3,17 +3,14 @@
 A place in the source is a whole number and a rest, which counts in `unit`s. So stepping along never rounds.
 """
 
-from collections.abc import Callable
-from functools import cache
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from ..addresses import mover, reader
-from ..jit import Kernel, kernel
+from ..addresses import move_piece
+from ..flow import Variable, cases, loop
+from ..native import emitted
 from ..number_formats import Format
-from ..simd import Integer, Lanes, emitter
-from .blending import Blend, loaded, rounded
-from .records import read_frame
-from .vectors import summed
+from ..simd import Integer, Lanes
+from .blending import loaded, rounded, totals
 
 STRETCH = 4096  # samples of the target in a task
 
@@ -42,62 +39,56 @@ class Signals(NamedTuple):
     target_stride: int
 
 
-_read_signals = reader(Signals)
-
-
-def _emitters(blend: Blend) -> tuple[Callable[..., Any], Callable[..., Any]]:
-    scalar = f"f{blend.working.bits}"
+@emitted
+def stepper(
+    taking: Taking,
+    format: Format,
+    working: Format,
+    *,
+    address: Integer,
+    frame: Integer,
+    _scratch: Integer,
+    first: Integer,
+    last: Integer,
+) -> None:
+    """The frame holds the addresses of the target and the source."""
+    signals, scalar = address.record(Signals), f"f{working.bits}"
+    stride, unit, final, per_unit = signals.source_stride, signals.unit, signals.old - 1, _inverse(signals.unit)
 
     def sample(at: Integer) -> Lanes:
-        return loaded(at, blend.source, 1).to(scalar)
+        return loaded(at, format, 1).to(scalar)
 
-    def share(part: Integer, whole: Integer) -> Lanes:
-        top, bottom = (count.as_lane().view("i64").to("f64") for count in (part, whole))
-        return (top * (bottom.like(1) / bottom)).to(scalar)  # a division that does not change leaves the loop
-
-    @emitter
-    def blend_pair(to: Integer, left: Integer, right: Integer, rest: Integer, unit: Integer) -> None:
-        weight = share(rest, unit)
-        to.store(rounded(sample(left) * (weight.like(1) - weight) + sample(right) * weight, blend.target))
-
-    @emitter
-    def average(to: Integer, at: Integer, stride: Integer, taps: Integer) -> None:
-        weight = share(taps.like(1), taps)
-        (mean,) = summed(lambda tap: [sample(at + tap * stride) * weight], taps, 1)
-        to.store(rounded(mean, blend.target))
-
-    return blend_pair, average
-
-
-@cache
-def stepper(taking: Taking, format: Format, working: Format | None) -> Kernel:
-    picks, blends, move = taking == "pick", taking == "blend", mover(format.itemsize)
-    blend_pair, average = _emitters(Blend(format, working or format, format))
-
-    @kernel(nogil=True, variant=(taking, format, working))
-    def step_along(address: int, frame: int, _scratch: int, first: int, last: int) -> None:
-        target, source = read_frame(frame, 0)
-        signals = _read_signals(address, 0)
-        stride, unit, final = signals.source_stride, signals.unit, signals.old - 1
-        for task in range(first, last):
-            stretch, channel = divmod(task, signals.channels)
-            batch, stretch = divmod(stretch, -(-signals.new // STRETCH))
-            row = source + batch * signals.source_batch_stride + channel * signals.source_channel_stride
-            to = target + batch * signals.target_batch_stride + channel * signals.target_channel_stride
-            to += stretch * STRETCH * signals.target_stride
-            place, rest = divmod(signals.start_rest + stretch * signals.leap_rest, unit)
-            place += signals.start + stretch * signals.leap
-            for _ in range(min(signals.new - stretch * STRETCH, STRETCH)):
-                carries = rest >= unit - signals.step_rest
-                next_place, next_rest = place + signals.step + carries, rest + signals.step_rest - unit * carries
-                if picks:
-                    move(to, row + min(place, final) * stride)
-                elif not blends:
-                    average(to, row + place * stride, stride, next_place + (next_rest > 0) - place)
-                elif 0 <= place < final:
-                    blend_pair(to, row + place * stride, row + (place + 1) * stride, rest, unit)
+    def take(to: Integer, row: Integer, place: Integer, rest: Integer, taps: Integer) -> None:
+        at = row + place * stride
+        if taking == "pick":
+            move_piece(to, row + place.at_most(final) * stride, format.itemsize)
+        elif taking == "mean":
+            weight = _inverse(taps).to(scalar)
+            to.store(rounded(*totals(lambda tap: [sample(at + tap * stride) * weight], taps), format=format))
+        else:
+            for is_inside in cases((place >= 0) & (place < final), is_usual=True):
+                if is_inside:
+                    weight = (rest.as_lane().to("f64") * per_unit).to(scalar)
+                    to.store(rounded(sample(at) * (weight.like(1) - weight) + sample(at + stride) * weight, format))
                 else:
-                    move(to, row + (place >= 0) * final * stride)
-                place, rest, to = next_place, next_rest, to + signals.target_stride
+                    move_piece(to, row + (place >= 0) * final * stride, format.itemsize)
 
-    return step_along
+    for task in loop(last, start=first):
+        stretch, channel = divmod(task, signals.channels)
+        batch, stretch = divmod(stretch, (signals.new + STRETCH - 1) // STRETCH)
+        row = frame.entry(1) + batch * signals.source_batch_stride + channel * signals.source_channel_stride
+        to = frame.entry(0) + batch * signals.target_batch_stride + channel * signals.target_channel_stride
+        carried, first_rest = divmod(signals.start_rest + stretch * signals.leap_rest, unit)
+        place, rest = Variable(signals.start + stretch * signals.leap + carried), Variable(first_rest)
+        cursor = Variable(to + stretch * STRETCH * signals.target_stride)
+        for _ in loop((signals.new - stretch * STRETCH).at_most(STRETCH)):
+            here, here_rest, carries = place.value, rest.value, rest.value >= unit - signals.step_rest
+            place.value += signals.step + carries
+            rest.value += signals.step_rest.replace(carries, signals.step_rest - unit)
+            take(cursor.value, row, here, here_rest, place.value + (rest.value > 0) - here)
+            cursor.value += signals.target_stride
+
+
+def _inverse(count: Integer) -> Lanes:
+    number = count.as_lane().to("f64")
+    return number.like(1) / number

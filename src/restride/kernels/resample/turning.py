@@ -9,14 +9,11 @@ Both find the band's rows through a table of addresses, so they may lie anywhere
 a square of its own, 16 bytes wide.
 """
 
-from collections.abc import Callable
-from functools import cache
-from typing import Any
-
-from ..addresses import entry, mover, prefetch
-from ..jit import Kernel, helper, kernel
-from ..simd import LINE, Integer, Lanes, concatenate, emitter
-from .records import Band, Tile, read_band, read_tile
+from ..addresses import move_piece
+from ..flow import loop, when
+from ..native import emitted
+from ..simd import LINE, Integer, Lanes, concatenate
+from .records import Band, Tile
 from .vectors import HALF, zipped
 
 _AHEAD = 2 * LINE  # a band has more rows than the hardware follows by itself
@@ -32,12 +29,6 @@ def chunk_items(itemsize: int) -> int:
     return HALF // itemsize
 
 
-@helper
-def blended_steps(band: Band, tile: Tile, pitch: int) -> tuple[int, int]:
-    """From one pixel to the next and from one channel to the next, where blended items are `pitch` bytes apart."""
-    return (pitch, tile.pixels * pitch) if band.parts_channels else (band.channels * pitch, pitch)
-
-
 def _transposed(vectors: list[Lanes]) -> list[Lanes]:
     half = len(vectors) // 2
     for _ in range(half.bit_length()):
@@ -45,74 +36,50 @@ def _transposed(vectors: list[Lanes]) -> list[Lanes]:
     return vectors
 
 
-@cache
-def gatherer(itemsize: int) -> Kernel:
-    """It turns `Band.step` items at a time: a chunk, half of one, or a single item. The last step may overlap.
+@emitted
+def gatherer(itemsize: int, step: int, *, address: Integer, index: Integer, scratch: Integer) -> None:
+    """It turns `step` items at a time: a chunk, half of one, or a single item. The last step may overlap.
 
     With fewer rows than a band, `turned_pitch` is short, and the spare lanes of an item spill onto the next ones.
     So lanes are stored from the last to the first, and items from the first to the last.
     """
     height, side, scalar = band_rows(itemsize), chunk_items(itemsize), f"u{8 * itemsize}"
+    band = address.record(Band)
+    tile, pitch, rows = band.tiles.record(Tile, index), band.turned_pitch, scratch + band.source_rows
 
-    def turner(count: int) -> Callable[..., Any]:
-        @emitter
-        def turn(turned: Integer, pitch: Integer, rows: Integer, at: Integer) -> None:
-            for top in reversed(range(0, height, 2 * side)):
-                starts = [rows.entry(top + row) + at for row in range(2 * side)]
-                halves = [start.load(scalar, count).pick(lane % count for lane in range(side)) for start in starts]
-                item = turned + top * itemsize
-                for vector in _transposed([concatenate(pair) for pair in zip(halves[:side], halves[side:])])[:count]:
-                    item.store(vector)
-                    item += pitch
+    def turn(turned: Integer, at: Integer) -> None:
+        for top in reversed(range(0, height, 2 * side)):
+            starts = [rows.entry(top + row) + at for row in range(2 * side)]
+            halves = [start.load(scalar, step).pick(lane % step for lane in range(side)) for start in starts]
+            item = turned + top * itemsize
+            for vector in _transposed([concatenate(pair) for pair in zip(halves[:side], halves[side:])])[:step]:
+                item.store(vector)
+                item += pitch
 
-        return turn
-
-    turn_chunk, turn_half = turner(side), turner(max(side // 2, 1))
-    move_item = mover(itemsize)
-
-    @kernel(variant=itemsize)
-    def gather(address: int, index: int, scratch: int) -> None:
-        band = read_band(address, 0)
-        tile, pitch, rows = read_tile(band.tiles, index), band.turned_pitch, scratch + band.source_rows
-        for run in range(tile.runs):
-            turned, left = scratch + band.turned + run * tile.run_items * pitch, entry(tile.run_offsets, run)
-            start = 0
-            while start < tile.run_items:
-                item = min(start, tile.run_items - band.step)
-                to, at = turned + item * pitch, left + item * band.item_stride
-                if band.looks_ahead:
-                    for row in range(height):
-                        prefetch(entry(rows, row) + at + _AHEAD)
-                if band.step == side:
-                    turn_chunk(to, pitch, rows, at)
-                elif band.step > 1:
-                    turn_half(to, pitch, rows, at)
-                else:
-                    for row in range(height):
-                        move_item(to + row * itemsize, entry(rows, row) + at)
-                start += band.step
-
-    return gather
+    for run in loop(tile.runs):
+        turned, left = scratch + band.turned + run * tile.run_items * pitch, tile.run_offsets.entry(run)
+        for start in loop(tile.run_items, step):
+            item = start.at_most(tile.run_items - step)
+            to, at = turned + item * pitch, left + item * band.item_stride
+            if step == 1:
+                for row in range(height):
+                    move_piece(to + row * itemsize, rows.entry(row) + at, itemsize)
+                continue
+            with when(band.looks_ahead):
+                for row in range(height):
+                    (rows.entry(row) + at + _AHEAD).prefetch()
+            turn(to, at)
 
 
-@cache
-def scatterer(itemsize: int, height: int) -> Kernel:
+@emitted
+def scatterer(itemsize: int, height: int, *, address: Integer, index: Integer, scratch: Integer) -> None:
     """It writes whole chunks, for which the rows of the ring have room."""
-    side, scalar = chunk_items(itemsize), f"u{8 * itemsize}"
-
-    @emitter
-    def turn_back(rows: Integer, at: Integer, blended: Integer) -> None:
+    side, scalar, band = chunk_items(itemsize), f"u{8 * itemsize}", address.record(Band)
+    rows, blended = scratch + band.ring_rows, scratch + band.blended
+    for at in loop(band.tiles.record(Tile, index).pixels * band.channels * itemsize, HALF):
+        chunk = blended + at * height
         for top in range(0, height, 2 * side):
-            items = [(blended + (item * height + top) * itemsize).load(scalar, 2 * side) for item in range(side)]
+            items = [(chunk + (item * height + top) * itemsize).load(scalar, 2 * side) for item in range(side)]
             for row, vector in enumerate(_transposed(items), top):
                 for half in (0, side):
                     (rows.entry(row + half) + at).store(vector.pick(range(half, half + side)))
-
-    @kernel(variant=(itemsize, height))
-    def scatter(address: int, index: int, scratch: int) -> None:
-        band = read_band(address, 0)
-        for item in range(0, read_tile(band.tiles, index).pixels * band.channels, side):
-            blended = scratch + band.blended + item * height * itemsize
-            turn_back(scratch + band.ring_rows, item * itemsize, blended)
-
-    return scatter
