@@ -58,7 +58,7 @@ class _Blender:
             weight = (self._weights + index * working.itemsize).load(f"f{working.bits}", 1).repeated(lanes)
             return [loaded(tap(index), source, lanes).to(weight.scalar) * weight]
 
-        return rounded(*totals(product, self._taps), format=target)
+        return rounded(totals(product, self._taps)[0], target)
 
     def _blend_bytes(self, tap: Taps) -> Lanes:
         """Two taps at a time, because LLVM makes one instruction of int16 products that are added in pairs.

@@ -64,7 +64,7 @@ def stepper(
             move_piece(to, row + place.at_most(final) * stride, format.itemsize)
         elif taking == "mean":
             weight = _inverse(taps).to(scalar)
-            to.store(rounded(*totals(lambda tap: [sample(at + tap * stride) * weight], taps), format=format))
+            to.store(rounded(totals(lambda tap: [sample(at + tap * stride) * weight], taps)[0], format))
         else:
             for is_inside in cases((place >= 0) & (place < final), is_usual=True):
                 if is_inside:
