@@ -19,7 +19,6 @@ from . import (
 from .base import (
     is_complex as is_complex,
     is_floating_point as is_floating_point,
-    is_tensor as is_tensor,
     numel as numel,
 )
 from .checkpoints.load_and_save import load as load, save as save
@@ -34,6 +33,7 @@ from .creation.constants import (
     ones as ones,
     zeros as zeros,
 )
+from .creation.conversion import convert as convert
 from .creation.data import (
     as_tensor as as_tensor,
     from_dlpack as from_dlpack,
@@ -198,7 +198,6 @@ from .ops.pointwise.comparisons import (
     ne as ne,
     not_equal as not_equal,
 )
-from .ops.pointwise.conversion import convert as convert
 from .ops.pointwise.elementary import (
     abs as abs,
     abs_ as abs_,
@@ -382,6 +381,7 @@ from .tensor_types import (
     IntTensor as IntTensor,
     LongTensor as LongTensor,
     ShortTensor as ShortTensor,
+    is_tensor as is_tensor,
 )
 
 __version__ = "0.1.0"

@@ -11,6 +11,9 @@ from .errors import refusal
 Ints = SupportsIndex | Sequence[SupportsIndex]
 """One of the varargs of `view(2, 3)`, or the whole of `view((2, 3))`."""
 
+REQUIRED: Any = None
+"""The default of an argument that must be given, but may come by another keyword, or follows one that may."""
+
 _SEQUENCES = tuple, list, range
 
 

@@ -87,7 +87,7 @@ class TensorBase:
         """Refused: autograd is out of scope."""
         scope.refuse_autograd()
 
-    def backward(self, *_arguments: Any, **_keywords: Any) -> NoReturn:
+    def backward(self, *_arguments: object, **_keywords: object) -> NoReturn:
         """Refused: autograd is out of scope."""
         scope.refuse_autograd()
 
@@ -149,11 +149,6 @@ class TensorBase:
         if not self._layout.shape:
             raise refusal(TypeError, "a 0-d tensor has no length")
         return self._layout.shape[0]
-
-
-def is_tensor(obj: object) -> bool:
-    """Whether `obj` is a restride tensor."""
-    return isinstance(obj, TensorBase)
 
 
 def numel(input: TensorBase) -> int:

@@ -1,11 +1,14 @@
 """Lets code that guards against `torch.compile` take its eager path, which `restride.compile` runs as it is."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar, overload
 
 from . import engine
 from .errors import refusal
 
 __all__ = ["disable", "is_compiling"]
+
+Function = TypeVar("Function", bound=Callable[..., object])
 
 
 def is_compiling() -> bool:
@@ -13,6 +16,12 @@ def is_compiling() -> bool:
     return False
 
 
+@overload
+def disable(fn: Function, recursive: bool = True, *, reason: str | None = None) -> Function: ...
+@overload
+def disable(
+    fn: None = None, recursive: bool = True, *, reason: str | None = None
+) -> Callable[[Function], Function]: ...
 def disable(fn: Any = None, recursive: bool = True, *, reason: str | None = None) -> Any:
     """A decorator: under `compile`, `fn` and all that it calls run eagerly. For a class, its `__call__` does."""
     if fn is None:

@@ -1,7 +1,7 @@
 """`compile`: chains of operations in one pass over memory."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, ParamSpec, TypedDict, TypeVar, Unpack, overload
 
 from . import engine
@@ -18,7 +18,7 @@ class TracingOptions(TypedDict, total=False):
     dynamic: bool | None
     backend: object
     mode: str | None
-    options: dict[str, Any] | None
+    options: Mapping[str, object] | None
     name: str | None
     recompile_limit: int | None
     isolate_recompiles: bool

@@ -1,10 +1,8 @@
 """NVIDIA GPUs, on which tensors can be viewed, copied and cast."""
 
-from typing import Any
-
 from .engine.cuda.driver import gpu_at, gpu_count, gpus
 from .errors import refusal
-from .scope import CPU, as_place
+from .scope import CPU, DeviceLike, as_place
 
 __all__ = ["device_count", "empty_cache", "is_available", "synchronize"]
 
@@ -19,7 +17,7 @@ def device_count() -> int:
     return gpu_count()
 
 
-def synchronize(device: Any = None) -> None:
+def synchronize(device: DeviceLike | None = None) -> None:
     """Wait for all work on a GPU, or by default on every GPU that is in use."""
     if device is not None and as_place(device) is CPU:
         raise refusal(ValueError, f"expected a GPU, got {device!r}")

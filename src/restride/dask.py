@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 
 from . import dtypes
-from .arguments import as_dims
+from .arguments import Ints, as_dims
 from .base import TensorBase
+from .creation import conversion
+from .dtypes import DTypeLike
 from .errors import refusal
 from .extras import needs_extra
 from .numpy_views import Array, as_array
 from .ops.building.construct import construct
+from .ops.building.nested import Data
 from .ops.movement.copies import cast
-from .ops.pointwise import conversion
 from .ops.views.shapes import permute
 
 with needs_extra("dask"):
@@ -26,11 +28,11 @@ __all__ = ["convert"]
 
 def convert(
     array: da.Array,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     *,
-    dims: Any = None,
-    scale: Any = None,
-    shift: Any = None,
+    dims: Ints | None = None,
+    scale: Data | None = None,
+    shift: Data | None = None,
     saturate: bool = False,
 ) -> da.Array:
     """`restride.convert(array.permute(dims), ...)` as a lazy Dask array of contiguous NumPy blocks.

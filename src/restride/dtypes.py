@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,16 @@ from .kernels.number_formats import Format
 from .kernels.undisturbed import undisturbed
 
 BY_NAME: dict[str, dtype] = {}
+
+Item = int | Any
+"""An element as a Python number. Only the dtype says which kind, so checkers let it pass for any, and for no more."""
+
+
+class _Castable(Protocol):
+    def to(self, dtype: dtype, /) -> Self: ...
+
+
+Castable = TypeVar("Castable", bound=_Castable)
 
 
 class dtype:
@@ -58,12 +68,15 @@ class dtype:
     def __reduce__(self) -> str:
         return self._name
 
-    def __call__(self, tensor: Any) -> Any:
+    def __call__(self, tensor: Castable) -> Castable:
         """NumPy's spelling of a cast: `restride.uint8(t)`."""
         if not hasattr(tensor, "_dtype"):
             raise TypeError(f"{self}(): expected a tensor, got {type(tensor).__name__}; use restride.tensor")
         return tensor.to(self)
 
+
+DTypeLike = dtype | str | np.dtype[Any] | type[builtins.bool | int | float | complex | np.generic]
+"""What `as_dtype` takes."""
 
 bool = dtype("bool", Format("bool", 8), "Bool")
 uint8 = dtype("uint8", Format("uint", 8), "Byte")
@@ -106,7 +119,7 @@ def get_default_dtype() -> dtype:
     return _default
 
 
-def set_default_dtype(d: dtype, /) -> None:
+def set_default_dtype(d: DTypeLike, /) -> None:
     """Make float16, bfloat16, float32 or float64 the default in every thread. Call it before they start."""
     global _default
     if (chosen := as_dtype(d)) not in (float16, bfloat16, float32, float64):
@@ -174,7 +187,7 @@ class finfo:
     tiny: float
     dtype: str
 
-    def __init__(self, type: object = None) -> None:
+    def __init__(self, type: DTypeLike | None = None) -> None:
         of = _default if type is None else as_dtype(type)
         format = of._format
         check_unpacked(of)
@@ -196,7 +209,7 @@ class iinfo:
     max: int
     dtype: str
 
-    def __init__(self, type: object) -> None:
+    def __init__(self, type: DTypeLike) -> None:
         of = as_dtype(type)
         if of._format.kind not in ("int", "uint"):
             raise refusal(TypeError, f"expected an integer dtype, got {of}")

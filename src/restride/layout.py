@@ -13,7 +13,7 @@ import struct
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple, Self, SupportsIndex, TypeVar, cast
+from typing import Any, NamedTuple, Self, SupportsIndex, TypeVar, cast, overload
 
 from .errors import refusal
 from .kernels import strides as kernels
@@ -46,17 +46,21 @@ class Size(tuple[int, ...]):
     def __repr__(self) -> str:
         return f"restride.Size({list(self)})"
 
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> int: ...
+    @overload
+    def __getitem__(self, index: slice) -> Size: ...
     def __getitem__(self, index: Any) -> Any:
         found = tuple.__getitem__(self, index)
         return tuple.__new__(Size, found) if type(index) is slice else found
 
-    def __add__(self, other: Any) -> Size:
+    def __add__(self, other: tuple[int, ...]) -> Size:  # type: ignore[override]
         return Size((*self, *other)) if isinstance(other, tuple) else NotImplemented
 
-    def __radd__(self, other: Any) -> Size:
+    def __radd__(self, other: tuple[int, ...]) -> Size:
         return Size((*other, *self)) if isinstance(other, tuple) else NotImplemented
 
-    def __mul__(self, count: Any) -> Size:
+    def __mul__(self, count: SupportsIndex) -> Size:
         return Size(tuple.__mul__(self, count))
 
     __rmul__ = __mul__

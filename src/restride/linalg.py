@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Generic, Literal, NamedTuple
 
 import numpy as np
 
 from . import dtypes
 from .arguments import Ints, as_dims, dim_or_axis
 from .base import T, TensorBase, layout_of
+from .dtypes import DTypeLike
 from .errors import refusal
 from .layout import common_shape, dense_in_order
 from .numpy_views import Array
@@ -16,6 +17,7 @@ from .ops.numpy_arithmetic import NARROW_FLOATS, as_result, computable, quietly
 from .ops.reduce import statistics
 from .ops.reduce.extrema import amax, amin
 from .ops.reduce.reduction import reduction
+from .ops.reduce.statistics import MatrixNorm
 from .ops.rules.out import check_exact_out, deliver, deliver_exactly
 from .ops.views.shapes import movedim, view
 
@@ -26,21 +28,21 @@ class LinAlgError(RuntimeError):
     """A matrix is singular, or its decomposition does not converge."""
 
 
-class Decomposition(NamedTuple):
+class Decomposition(NamedTuple, Generic[T]):
     """The factors of a singular value decomposition."""
 
-    U: Any
-    S: Any
-    Vh: Any
+    U: T
+    S: T
+    Vh: T
 
 
-class LeastSquares(NamedTuple):
+class LeastSquares(NamedTuple, Generic[T]):
     """A least-squares solution, and what its driver found on the way."""
 
-    solution: Any
-    residuals: Any
-    rank: Any
-    singular_values: Any
+    solution: T
+    residuals: T
+    rank: T
+    singular_values: T
 
 
 def vector_norm(
@@ -49,7 +51,7 @@ def vector_norm(
     dim: Ints | None = None,
     keepdim: bool = False,
     *,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     out: T | None = None,
     axis: Ints | None = None,
     keepdims: bool = False,
@@ -62,11 +64,11 @@ def vector_norm(
 
 def norm(
     input: T,
-    ord: float | str | None = None,
+    ord: float | MatrixNorm | None = None,
     dim: Ints | None = None,
     keepdim: bool = False,
     *,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     out: T | None = None,
     axis: Ints | None = None,
     keepdims: bool = False,
@@ -99,7 +101,7 @@ def inv(A: T, *, out: T | None = None) -> T:
     return deliver_exactly(_by_columns(A, _lapack(np.linalg.inv, computable(A))), out)
 
 
-def svd(A: T, full_matrices: bool = True, *, out: tuple[T, T, T] | None = None) -> Decomposition:
+def svd(A: T, full_matrices: bool = True, *, out: tuple[T, T, T] | None = None) -> Decomposition[T]:
     """`U`, `S` and `Vh`, such that `A = U @ diag(S) @ Vh`. The signs of the vectors may differ from PyTorch's."""
     dtype = _dtype_of_matrices(A)
     left, values, right = _lapack(np.linalg.svd, _finite(A), full_matrices)
@@ -113,7 +115,13 @@ def svd(A: T, full_matrices: bool = True, *, out: tuple[T, T, T] | None = None) 
     return Decomposition(*(deliver(part, target) for part, target in zip(parts, targets)))
 
 
-def lstsq(input: T, b: T, rcond: float | None = None, *, driver: str | None = None) -> LeastSquares:
+def lstsq(
+    input: T,
+    b: TensorBase,
+    rcond: float | None = None,
+    *,
+    driver: Literal["gels", "gelsy", "gelsd", "gelss"] | None = None,
+) -> LeastSquares[T]:
     """The `solution` that brings `input @ solution` closest to `b`, and is shortest among those.
 
     As in PyTorch, `driver` decides which of `residuals`, `rank` and `singular_values` are left empty.

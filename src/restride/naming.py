@@ -4,7 +4,7 @@
 gets a copy of the function under its own name.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from types import FunctionType, ModuleType
 from typing import Any, TypeVar
@@ -12,6 +12,12 @@ from typing import Any, TypeVar
 from .errors import PACKAGE
 
 Class = TypeVar("Class", bound=type)
+Function = TypeVar("Function", bound=Callable[..., object])
+
+
+def signed_as(model: Function) -> Callable[[Callable[..., object]], Function]:
+    """A decorator for a function that passes its arguments on. Type checkers see the signatures of `model`."""
+    return lambda function: function  # type: ignore[return-value]
 
 
 def name_methods(cls: Class) -> Class:

@@ -16,7 +16,7 @@ from .engine import fetched, unexpanded
 from .errors import refusal
 from .layout import dense, expanded, is_dense, strided
 from .ops.movement.copies import clone
-from .storage import TypedStorage, UntypedStorage, over_buffer
+from .storage import Buffer, TypedStorage, UntypedStorage, over_buffer
 
 __all__ = ["rebuild_storage", "rebuild_tensor"]
 
@@ -43,7 +43,7 @@ Stored data also names what `base`, `dtypes`, `layout`, `scope`, `storage` and `
 """
 
 
-def rebuild_tensor(cls: type[T], dtype: str, shape: tuple[int, ...], strides: tuple[int, ...], data: Any) -> T:
+def rebuild_tensor(cls: type[T], dtype: str, shape: tuple[int, ...], strides: tuple[int, ...], data: Buffer) -> T:
     """The tensor whose little-endian items lie in the buffer `data`, from its start, at `strides` counted in items.
 
     It shares the buffer, except `bytes`, which it copies so that the tensor can be written.
@@ -56,7 +56,7 @@ def rebuild_tensor(cls: type[T], dtype: str, shape: tuple[int, ...], strides: tu
     return checked_tensor(cls, storage, layout, 0, dtypes.as_dtype(dtype))
 
 
-def rebuild_storage(data: Any) -> UntypedStorage:
+def rebuild_storage(data: Buffer) -> UntypedStorage:
     """The storage that shares the buffer `data`."""
     return over_buffer(data)
 

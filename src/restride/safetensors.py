@@ -6,7 +6,7 @@ import os
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Generic, Literal, Self, TypeVar, get_args, overload
 
 from .checkpoints.files import FilePath, replacing
 from .checkpoints.load_and_save import load_each_file
@@ -17,24 +17,47 @@ from .checkpoints.safetensors.writer import Contents, checked_metadata
 from .checkpoints.source import Source
 from .errors import refusal
 from .numpy_views import Array
-from .scope import check_placement
+from .ops.indexing.advanced import Index
+from .scope import DeviceLike, check_placement
 from .tensor_class import Tensor
 
 __all__ = ["SafetensorError", "load", "load_file", "load_shards", "safe_open", "save", "save_file", "save_sharded"]
 
-_TENSOR_FRAMEWORKS = "pt", "torch", "pytorch"
-_ARRAY_FRAMEWORKS = "np", "numpy"
+TensorFramework = Literal["pt", "torch", "pytorch"]
+ArrayFramework = Literal["np", "numpy"]
+Backend = Literal["pread", "mmap"]
+Value = TypeVar("Value", bound=Tensor | Array)
+
+_TENSOR_FRAMEWORKS, _ARRAY_FRAMEWORKS = get_args(TensorFramework), get_args(ArrayFramework)
 
 
-class safe_open:
+class safe_open(Generic[Value]):
     """A safetensors file, which gives tensors, or arrays with `framework="np"`. They and its slices outlive `with`.
 
     A tensor is read when it is asked for, into memory of its own. With `backend="mmap"` it lies in a copy-on-write map
     instead, and truncating the file while it lives kills the process.
     """
 
+    @overload
     def __init__(
-        self, filename: FilePath, framework: str = "pt", device: Any = "cpu", *, backend: str = "pread"
+        self: "safe_open[Tensor]",
+        filename: FilePath,
+        framework: TensorFramework = "pt",
+        device: DeviceLike = "cpu",
+        *,
+        backend: Backend = "pread",
+    ) -> None: ...
+    @overload
+    def __init__(
+        self: "safe_open[Array]",
+        filename: FilePath,
+        framework: ArrayFramework,
+        device: DeviceLike = "cpu",
+        *,
+        backend: Backend = "pread",
+    ) -> None: ...
+    def __init__(
+        self, filename: FilePath, framework: str = "pt", device: DeviceLike = "cpu", *, backend: Backend = "pread"
     ) -> None:
         if framework not in (*_TENSOR_FRAMEWORKS, *_ARRAY_FRAMEWORKS):
             raise refusal(SafetensorError, f"the framework must be 'pt' or 'np', got {framework!r}")
@@ -71,15 +94,15 @@ class safe_open:
         """The text that was saved with the tensors, if any."""
         return None if self._metadata is None else dict(self._metadata)
 
-    def get_tensor(self, name: str) -> Any:
+    def get_tensor(self, name: str) -> Value:
         """A tensor of the file. If the file is mapped, two calls with one name share memory."""
         return self._in_framework(self._read(name, self._entry(name)))
 
-    def get_tensors(self) -> dict[str, Any]:
+    def get_tensors(self) -> dict[str, Value]:
         """Every tensor, in the order of their data."""
         return {name: self._in_framework(tensor) for name, tensor in self._read_all(self._entries).items()}
 
-    def get_slice(self, name: str) -> "_Slice":
+    def get_slice(self, name: str) -> "_Slice[Value]":
         """An object with `get_shape()` and `get_dtype()`, which gives a part of the tensor when indexed."""
         return _Slice(copy.copy(self), name)  # closing this object leaves the copy open
 
@@ -96,12 +119,12 @@ class safe_open:
             raise refusal(SafetensorError, f"{self._name} is closed")
         return read_tensors(self._source, entries)
 
-    def _in_framework(self, tensor: Tensor) -> Any:
-        return tensor.numpy() if self._gives_arrays else tensor
+    def _in_framework(self, tensor: Tensor) -> Value:
+        return tensor.numpy() if self._gives_arrays else tensor  # type: ignore[return-value]
 
 
-class _Slice:
-    def __init__(self, file: safe_open, name: str) -> None:
+class _Slice(Generic[Value]):
+    def __init__(self, file: safe_open[Value], name: str) -> None:
         self._file, self._name, self._entry = file, name, file._entry(name)
 
     def get_shape(self) -> list[int]:
@@ -112,7 +135,7 @@ class _Slice:
         """The file's name for the dtype, such as `"BF16"`."""
         return self._entry.code
 
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self, index: Index) -> Value:
         if self._file._is_mapped:
             return self._file._in_framework(self._file._read(self._name, self._entry)[index])
         rows, index = _needed_rows(self._entry, index)
@@ -133,13 +156,13 @@ def _needed_rows(entry: Entry, index: Any) -> tuple[Entry, Any]:
     return entry, index
 
 
-def load_file(filename: FilePath, device: Any = "cpu", *, backend: str = "pread") -> dict[str, Tensor]:
+def load_file(filename: FilePath, device: DeviceLike = "cpu", *, backend: Backend = "pread") -> dict[str, Tensor]:
     """Every tensor of a file, read into memory of its own, or with `backend="mmap"` mapped copy-on-write."""
     with safe_open(filename, device=device, backend=backend) as file:
         return file.get_tensors()
 
 
-def load(data: bytes) -> dict[str, Tensor]:
+def load(data: bytes | bytearray | memoryview) -> dict[str, Tensor]:
     """Every tensor in the bytes of a file, copied."""
     if not isinstance(data, bytes | bytearray | memoryview):
         raise refusal(TypeError, f"expected bytes, got {type(data).__name__}; load_file takes a path")

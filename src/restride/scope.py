@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from contextlib import ContextDecorator
 from dataclasses import dataclass
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn, Protocol, Self, TypeVar, overload
 
 from .errors import PACKAGE, refusal
 
@@ -18,6 +18,19 @@ _DEVICE_TYPES = (
 _DEVICE = re.compile(rf"({_DEVICE_TYPES.replace(' ', '|')})(?::(0|[1-9][0-9]*))?")
 
 
+class AnyDevice(Protocol):
+    """Our `device`, or PyTorch's."""
+
+    @property
+    def type(self) -> str: ...
+    @property
+    def index(self) -> int | None: ...
+
+
+DeviceLike = AnyDevice | str | int
+Function = TypeVar("Function", bound=Callable[..., object])
+
+
 @dataclass(frozen=True, init=False, repr=False)
 class device:
     """Where a tensor lives. Any of PyTorch's devices can be named and compared, but only "cpu" and "cuda" used."""
@@ -25,7 +38,7 @@ class device:
     type: str = "cpu"  # the defaults serve released pickles, which hold no state
     index: int | None = None
 
-    def __init__(self, type: object = "cpu", index: int | None = None) -> None:
+    def __init__(self, type: DeviceLike = "cpu", index: int | None = None) -> None:
         name = f"cuda:{type}" if isinstance(type, int) else str(type)
         if not (match := _DEVICE.fullmatch(name if index is None else f"{name}:{index}")):
             raise refusal(RuntimeError, f"expected a device such as 'cpu' or 'cuda:0', got {type!r} and index {index}")
@@ -100,7 +113,11 @@ strided = StorageScheme.strided
 class no_grad(ContextDecorator):
     """A context or decorator that changes nothing, since no gradients are ever recorded."""
 
-    def __new__(cls, mode: bool | Callable[..., Any] = True) -> Any:
+    @overload
+    def __new__(cls, mode: bool = True) -> Self: ...
+    @overload
+    def __new__(cls, mode: Function) -> Function: ...  # type: ignore[misc]
+    def __new__(cls, mode: bool | Callable[..., object] = True) -> Any:
         return functools.wraps(mode)(cls()(mode)) if callable(mode) else super().__new__(cls)
 
     def __enter__(self) -> Self:

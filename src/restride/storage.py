@@ -6,13 +6,13 @@ import weakref
 from array import array
 from collections.abc import Iterator
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import scope
-from .dtypes import dtype
+from .dtypes import Item, dtype
 from .errors import refusal
 from .kernels.addresses import address_of
 from .kernels.simd import LINE
@@ -22,6 +22,13 @@ from .scope import CPU
 _BYTE = np.dtype(np.uint8)
 _ZERO = array("B", [0])
 _LARGEST_SMALL_BUFFER = 16 * 1024  # so many zeros are made, and their address found, sooner than an empty ndarray
+
+
+class SupportsBuffer(Protocol):
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+
+
+Buffer = SupportsBuffer | NDArray[Any]  # NumPy declares the method only from Python 3.12 on
 
 
 class UntypedStorage:
@@ -151,11 +158,11 @@ class TypedStorage:
         """The same memory, as bytes."""
         return self._untyped
 
-    def tolist(self) -> Any:
+    def tolist(self) -> list[Item]:
         """The items, as Python numbers."""
-        return self._items.tolist()
+        return self._items.tolist()  # type: ignore[no-any-return]
 
-    def __getitem__(self, index: int) -> Any:
+    def __getitem__(self, index: int) -> Item:
         return self._items[index].tolist()
 
     def __setitem__(self, index: int, value: complex) -> None:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 from . import base, pickling
+from .arguments import Ints
 from .base import TensorBase
 from .errors import refusal
 from .interop import dlpack, numba_typing, numpy_functions, numpy_protocols
 from .naming import name_methods
 from .ops import fourier, printing, python_values
 from .ops.building import factories, legacy
+from .ops.building.legacy import Source
+from .ops.building.nested import Data
 from .ops.indexing import gathers, masks, repeats, subscripts, takes
 from .ops.linalg import products
 from .ops.movement import copies, flips, triangles
@@ -18,6 +21,7 @@ from .ops.pointwise import arithmetic, bounds, comparisons, elementary, logic, o
 from .ops.reduce import counting, differences, extrema, normalising, quantiles, sorting, statistics, totals
 from .ops.sampling import distributions
 from .ops.views import in_place, reinterpret, shapes, slices, splits
+from .scope import DeviceLike
 
 
 @name_methods
@@ -27,7 +31,9 @@ class Tensor(TensorBase):
     __slots__ = ("__dict__",)
 
     # A `def`, because mypy reads the class as Any if `__new__` is assigned.
-    def __new__(cls, *arguments: Any, data: Any = None, size: Any = None, device: Any = None) -> Self:
+    def __new__(
+        cls, *arguments: Source, data: Source | None = None, size: Ints | None = None, device: DeviceLike | None = None
+    ) -> Self:
         """PyTorch's legacy constructor: float32 from a sequence, uninitialised from sizes, or an alias of a tensor."""
         return legacy.new(cls, *arguments, data=data, size=size, device=device)
 
@@ -108,7 +114,7 @@ class Tensor(TensorBase):
         return reinterpret.real(self)
 
     @real.setter
-    def real(self, value: object) -> None:
+    def real(self, value: Data) -> None:
         self.real[...] = value
 
     @property
@@ -117,7 +123,7 @@ class Tensor(TensorBase):
         return reinterpret.imag(self)
 
     @imag.setter
-    def imag(self, value: object) -> None:
+    def imag(self, value: Data) -> None:
         self.imag[...] = value
 
     @property
@@ -430,8 +436,13 @@ class Tensor(TensorBase):
     __rshift__ = operators.rshift
     __rrshift__ = operators.rrshift
     __irshift__ = operators.irshift
-    __eq__ = operators.eq  # type: ignore[assignment]
-    __ne__ = operators.ne  # type: ignore[assignment]
+    if TYPE_CHECKING:  # pyright takes an assigned one for `object`'s, which gives a bool
+
+        def __eq__(self, other: object) -> Self: ...  # type: ignore[override]
+        def __ne__(self, other: object) -> Self: ...  # type: ignore[override]
+    else:
+        __eq__ = operators.eq
+        __ne__ = operators.ne
     __lt__ = operators.lt
     __le__ = operators.le
     __gt__ = operators.gt

@@ -1,10 +1,17 @@
-"""`LongTensor` and its kin. They make a `Tensor` of their dtype, and any such tensor is an instance of them."""
+"""`is_tensor`, and `LongTensor` and its kin, which make a `Tensor` of their dtype and count any such as an instance."""
 
-from typing import Any, ClassVar
+from typing import ClassVar, TypeGuard
 
 from . import dtypes
-from .ops.building.legacy import new_of_dtype
+from .arguments import Ints
+from .ops.building.legacy import Source, new_of_dtype
+from .scope import DeviceLike
 from .tensor_class import Tensor
+
+
+def is_tensor(obj: object) -> TypeGuard[Tensor]:
+    """Whether `obj` is a restride tensor."""
+    return isinstance(obj, Tensor)
 
 
 class _TensorType(type):
@@ -22,7 +29,9 @@ class _TensorType(type):
 class _OfOneDtype(metaclass=_TensorType):
     _constructs: ClassVar[dtypes.dtype]
 
-    def __new__(cls, *arguments: Any, data: Any = None, size: Any = None, device: Any = None) -> Tensor:  # type: ignore[misc]
+    def __new__(  # type: ignore[misc]
+        cls, *arguments: Source, data: Source | None = None, size: Ints | None = None, device: DeviceLike | None = None
+    ) -> Tensor:
         return new_of_dtype(Tensor, cls._constructs, arguments, data, size, device)
 
 

@@ -2,14 +2,15 @@
 
 import os
 import pickle
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import IO, Any
 
 from ..errors import refusal
-from ..scope import check_placement
+from ..scope import DeviceLike, check_placement
 from ..storage import UntypedStorage
 from .files import FilePath, replacing
 from .model_folders import Index, find_weights
@@ -21,11 +22,13 @@ from .torch.legacy import LegacyReader
 from .torch.reader import Rebuilder
 from .torch.writer import pickle_checkpoint
 
+MapLocation = DeviceLike | Mapping[str, DeviceLike] | Callable[[UntypedStorage, str], UntypedStorage | None]
+
 
 def load(
     f: FilePath | IO[bytes],
-    map_location: Any = None,
-    pickle_module: Any = None,
+    map_location: MapLocation | None = None,
+    pickle_module: ModuleType | None = None,
     *,
     weights_only: bool | None = None,
     mmap: bool | None = None,
@@ -105,7 +108,7 @@ class _Loader:
 def save(
     obj: object,
     f: FilePath | IO[bytes],
-    pickle_module: Any = pickle,
+    pickle_module: ModuleType = pickle,
     pickle_protocol: int = 2,
     _use_new_zipfile_serialization: bool = True,
 ) -> None:

@@ -4,22 +4,31 @@ from typing import Any
 
 from .. import dtypes
 from ..base import pointer
+from ..dtypes import DTypeLike
 from ..errors import refusal
-from ..scope import check_placement
+from ..ops.building.nested import Data
+from ..scope import DeviceLike, check_placement
+from ..storage import Buffer
 from ..tensor_class import Tensor
 from .data import as_tensor, frombuffer
 
 
 def asarray(
-    obj: Any, *, dtype: Any = None, device: Any = None, copy: bool | None = None, requires_grad: bool | None = None
+    obj: Data | Buffer,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    copy: bool | None = None,
+    requires_grad: bool | None = None,
 ) -> Tensor:
     """`as_tensor`, where `copy` can insist on a copy or on none. As in PyTorch, a bare buffer is read as `dtype`."""
     check_placement(None, bool(requires_grad))
     is_array = hasattr(obj, "__array__") or hasattr(obj, "__dlpack__")
-    if not is_array and _is_buffer(obj):
-        obj, is_array = frombuffer(obj, dtype=dtypes.get_default_dtype() if dtype is None else dtype), True
-    result = as_tensor(obj, dtype, device)
-    if copy is False and not (is_array and _shares(result, as_tensor(obj))):
+    data: Any = obj
+    if not is_array and _is_buffer(data):
+        data, is_array = frombuffer(data, dtype=dtypes.get_default_dtype() if dtype is None else dtype), True
+    result = as_tensor(data, dtype, device)
+    if copy is False and not (is_array and _shares(result, as_tensor(data))):
         raise refusal(ValueError, f"copy=False, but {type(obj).__name__} cannot be shared as {result.dtype}")
     return result.clone() if copy else result
 

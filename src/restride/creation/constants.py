@@ -1,9 +1,10 @@
 """Tensors of one value."""
 
-from typing import Any, SupportsIndex, Unpack
+from typing import SupportsIndex, Unpack
 
 from .. import dtypes
 from ..arguments import Ints, as_int, as_ints
+from ..dtypes import DTypeLike
 from ..engine import blank_on
 from ..errors import refusal
 from ..layout import contiguous_format, dense, memory_format, strided
@@ -18,7 +19,7 @@ from ..ops.building.factories import (
     sized,
 )
 from ..ops.rules.out import deliver
-from ..ops.rules.scalars import default_dtype
+from ..ops.rules.scalars import Scalar, default_dtype
 from ..tensor_class import Tensor
 
 
@@ -26,7 +27,7 @@ def empty(
     *sizes: Ints,
     size: Ints | None = None,
     out: Tensor | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     memory_format: memory_format | None = None,
     **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
@@ -36,7 +37,9 @@ def empty(
     return destination(Tensor, layout, dtype, out, keywords)
 
 
-def empty_strided(size: Ints, stride: Ints, *, dtype: Any = None, **keywords: Unpack[FactoryKeywords]) -> Tensor:
+def empty_strided(
+    size: Ints, stride: Ints, *, dtype: DTypeLike | None = None, **keywords: Unpack[FactoryKeywords]
+) -> Tensor:
     """Uninitialised memory with these strides, counted in items."""
     shape, strides = as_ints("size", (size,)), as_ints("stride", (stride,))
     if len(shape) != len(strides) or min(strides, default=0) < 0:
@@ -49,7 +52,7 @@ def zeros(
     *sizes: Ints,
     size: Ints | None = None,
     out: Tensor | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """A tensor of zeros."""
@@ -63,7 +66,7 @@ def ones(
     *sizes: Ints,
     size: Ints | None = None,
     out: Tensor | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """A tensor of ones."""
@@ -72,7 +75,12 @@ def ones(
 
 
 def full(
-    size: Ints, fill_value: Any, *, out: Tensor | None = None, dtype: Any = None, **keywords: Unpack[FactoryKeywords]
+    size: Ints,
+    fill_value: Scalar,
+    *,
+    out: Tensor | None = None,
+    dtype: DTypeLike | None = None,
+    **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """`fill_value` in every element. Its Python type gives the default dtype.
 
@@ -89,7 +97,7 @@ def eye(
     m: SupportsIndex | None = None,
     *,
     out: Tensor | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """A matrix of `n` rows and `m` columns, with ones on the diagonal and zeros elsewhere."""

@@ -1,24 +1,34 @@
 """Tensors from data: numbers, sequences, buffers and other libraries' arrays."""
 
-from typing import Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
 from ..arguments import as_int
 from ..base import checked_tensor
-from ..dtypes import as_dtype
+from ..dtypes import DTypeLike, as_dtype
 from ..errors import refusal
+from ..interop.array_likes import SupportsDLPack
 from ..interop.dlpack import import_dlpack
 from ..layout import dense
 from ..numpy_views import Array, from_array
 from ..ops.building.construct import construct_on
-from ..scope import as_place, check_placement
-from ..storage import over_buffer
+from ..ops.building.nested import Data
+from ..scope import DeviceLike, as_place, check_placement
+from ..storage import Buffer, over_buffer
 from ..tensor_class import Tensor
+
+if TYPE_CHECKING:
+    from typing_extensions import CapsuleType
 
 
 def tensor(
-    data: Any, *, dtype: Any = None, device: Any = None, requires_grad: bool = False, pin_memory: bool = False
+    data: Data,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
 ) -> Tensor:
     """A copy of a number, nested sequences, a tensor, or any library's array, which keeps its dtype.
 
@@ -36,7 +46,7 @@ def tensor(
     )
 
 
-def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
+def as_tensor(data: Data, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Tensor:
     """Like `tensor`, but it shares the memory of a tensor or of any library's array where it can."""
     return construct_on(
         None if device is None else as_place(device), Tensor, data, None if dtype is None else as_dtype(dtype)
@@ -51,7 +61,12 @@ def from_numpy(ndarray: Array, /) -> Tensor:
 
 
 def frombuffer(
-    buffer: Any, *, dtype: Any, count: SupportsIndex = -1, offset: SupportsIndex = 0, requires_grad: bool = False
+    buffer: Buffer,
+    *,
+    dtype: DTypeLike,
+    count: SupportsIndex = -1,
+    offset: SupportsIndex = 0,
+    requires_grad: bool = False,
 ) -> Tensor:
     """A flat tensor over `count` items of a Python buffer, from byte `offset` on. It is read-only if the buffer is."""
     check_placement(None, requires_grad)
@@ -87,7 +102,9 @@ def _bytes_of(buffer: Any) -> Array:
     return np.frombuffer(memory, np.uint8)
 
 
-def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None) -> Tensor:
+def from_dlpack(
+    ext_tensor: "SupportsDLPack | CapsuleType", *, device: DeviceLike | None = None, copy: bool | None = None
+) -> Tensor:
     """A tensor over the memory of a PyTorch tensor, a NumPy or JAX array, or anything else that speaks DLPack.
 
     It is read-only unless the producer says that its memory may be written. `copy=True` always copies, and

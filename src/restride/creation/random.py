@@ -1,11 +1,12 @@
 """Random tensors. The numbers are NumPy's, so a seed repeats them but does not give PyTorch's."""
 
-from typing import Any, SupportsIndex, SupportsInt, Unpack
+from typing import SupportsIndex, SupportsInt, Unpack
 
 from numpy.random import Generator
 
 from .. import dtypes
 from ..arguments import Ints, as_int
+from ..dtypes import DTypeLike
 from ..errors import refusal
 from ..layout import dense, memory_format
 from ..ops.building.factories import FactoryKeywords, chosen_dtype, destination, like, shaped, sized
@@ -29,7 +30,7 @@ def rand(
     size: Ints | None = None,
     generator: Generator | None = None,
     out: Tensor | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """Numbers drawn uniformly from [0, 1). No dtype rounds one up to 1."""
@@ -42,7 +43,7 @@ def randn(
     size: Ints | None = None,
     generator: Generator | None = None,
     out: Tensor | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """Numbers drawn from the normal distribution with mean 0 and variance 1."""
@@ -51,13 +52,13 @@ def randn(
 
 
 def randint(
-    low: Any = None,
-    high: Any = None,
+    low: SupportsIndex | None = None,
+    high: Ints | None = None,
     size: Ints | None = None,
     *,
     generator: Generator | None = None,
     out: Tensor | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """Integers drawn uniformly from [low, high). The forms are `randint(high, size)` and `randint(low, high, size)`."""
@@ -75,7 +76,7 @@ def randperm(
     *,
     generator: Generator | None = None,
     out: Tensor | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """The integers from 0 to `n - 1` in random order."""
@@ -91,7 +92,7 @@ def rand_like(
     input: Tensor,
     *,
     generator: Generator | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     memory_format: memory_format | None = None,
     **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
@@ -103,7 +104,7 @@ def randn_like(
     input: Tensor,
     *,
     generator: Generator | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     memory_format: memory_format | None = None,
     **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
@@ -113,11 +114,11 @@ def randn_like(
 
 def randint_like(
     input: Tensor,
-    low: Any = None,
-    high: Any = None,
+    low: SupportsIndex | None = None,
+    high: SupportsIndex | None = None,
     *,
     generator: Generator | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     memory_format: memory_format | None = None,
     **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:

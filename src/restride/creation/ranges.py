@@ -9,12 +9,13 @@ import numpy as np
 from .. import dtypes, engine
 from ..arguments import as_int
 from ..base import TensorBase
+from ..dtypes import DTypeLike
 from ..errors import refusal
 from ..layout import MAX_INDEX, dense
 from ..numpy_views import Array, as_array, from_array
 from ..ops.building.factories import FactoryKeywords, chosen_dtype, destination, number_of
 from ..ops.pointwise.arithmetic import add
-from ..ops.rules.scalars import Number, check_fits, default_dtype
+from ..ops.rules.scalars import Number, Scalar, check_fits, default_dtype
 from ..tensor_class import Tensor
 
 Formula = Callable[[Array], Array]
@@ -24,12 +25,12 @@ _BLOCK = 1 << 15  # elements computed at once, so that wide intermediate values 
 
 
 def arange(
-    start: Any = None,
-    end: Any = None,
-    step: Any = 1,
+    start: Scalar | None = None,
+    end: Scalar | None = None,
+    step: Scalar = 1,
     *,
     out: Tensor | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """The numbers from `start` up to but not including `end`, `step` apart. One bound alone is `end`.
@@ -41,21 +42,22 @@ def arange(
     """
     if end is None:
         start, end = None, start
-    start, end, step = bounds = [number_of(bound) for bound in (0 if start is None else start, end, step)]
+    bounds: list[Any] = [number_of(bound) for bound in (0 if start is None else start, end, step)]
     default = dtypes.int64 if all(isinstance(bound, int) for bound in bounds) else dtypes.get_default_dtype()
     dtype = chosen_dtype(dtype, default, keywords, out)
-    count = _count(start, end, step, dtype)
+    count, (origin, _, spacing) = _count(bounds, dtype), bounds
     if dtype._format.is_inexact:
-        return _tabulate(lambda positions: float(start) + float(step) * positions, count, dtype, out, keywords)
+        return _tabulate(lambda positions: float(origin) + float(spacing) * positions, count, dtype, out, keywords)
     # Arithmetic modulo 2**64 is exact for signed and unsigned results alike.
-    first, stride = np.uint64(int(start) % 2**64), np.uint64(int(step) % 2**64)
+    first, stride = np.uint64(int(origin) % 2**64), np.uint64(int(spacing) % 2**64)
     return _tabulate(
         lambda positions: (first + stride * positions.view(np.uint64)).view(np.int64), count, dtype, out, keywords
     )
 
 
-def _count(start: Any, end: Any, step: Any, dtype: dtypes.dtype) -> int:
+def _count(bounds: list[Any], dtype: dtypes.dtype) -> int:
     """The length of `arange`. As in PyTorch, only int64 truncates the bounds before it counts."""
+    start, end, step = bounds
     given = f"got start {start}, end {end} and step {step}"
     if dtype is dtypes.bool:
         raise refusal(NotImplementedError, f"expected a dtype of numbers, got {dtype}")
@@ -78,12 +80,12 @@ def _count(start: Any, end: Any, step: Any, dtype: dtypes.dtype) -> int:
 
 
 def linspace(
-    start: Any,
-    end: Any,
+    start: Scalar,
+    end: Scalar,
     steps: SupportsIndex,
     *,
     out: Tensor | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """`steps` evenly spaced numbers from `start` to `end`, both included.

@@ -1,11 +1,12 @@
 """Windows that taper the frames of a signal."""
 
-from typing import Any, SupportsIndex, Unpack
+from typing import SupportsIndex, Unpack
 
 import numpy as np
 
 from .. import dtypes
 from ..arguments import as_int
+from ..dtypes import DTypeLike
 from ..errors import refusal
 from ..ops.building.factories import FactoryKeywords, chosen_dtype, chosen_place
 from ..ops.numpy_arithmetic import as_result
@@ -13,7 +14,11 @@ from ..tensor_class import Tensor
 
 
 def hann_window(
-    window_length: SupportsIndex, periodic: bool = True, *, dtype: Any = None, **keywords: Unpack[FactoryKeywords]
+    window_length: SupportsIndex,
+    periodic: bool = True,
+    *,
+    dtype: DTypeLike | None = None,
+    **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """One period of a raised cosine, from 0 up to 1 and back. A `periodic` one leaves out the last 0, for `stft`."""
     return hamming_window(window_length, periodic, 0.5, 0.5, dtype=dtype, **keywords)
@@ -25,7 +30,7 @@ def hamming_window(
     alpha: float = 0.54,
     beta: float = 0.46,
     *,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     **keywords: Unpack[FactoryKeywords],
 ) -> Tensor:
     """One period of `alpha - beta * cos`. A `periodic` one leaves out the last point, for `stft`."""

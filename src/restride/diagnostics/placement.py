@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
@@ -13,6 +13,15 @@ from ..base import TensorBase
 from ..errors import refusal
 from ..layout import Layout, strided
 from ..numpy_views import Array
+
+
+class AnyTensor(Protocol):
+    """Ours, or PyTorch's."""
+
+    def storage_offset(self) -> object: ...
+
+
+Strided = AnyTensor | Array
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from functools import cached_property
 
 from ..layout import channels_last, channels_last_3d, contiguous_format, format_order, has_format, memory_format
 from . import overlap, picture
-from .placement import Placement, placement_of
+from .placement import Placement, Strided, placement_of
 from .tables import Rows, as_html, as_text, counted
 
 
-def explain(tensor: object, other: object = None) -> Report:
+def explain(tensor: Strided, other: Strided | None = None) -> Report:
     """Describe how a restride tensor, a PyTorch tensor or a NumPy array lies in memory, without reading it.
 
     With `other`, describe both and say whether they share memory. The report prints as a table, and a notebook

@@ -1,6 +1,6 @@
 """Other libraries' objects that NumPy reads as arrays: data frames, images, and datasets on disk."""
 
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -9,6 +9,23 @@ from ..numpy_views import Array
 
 _PROTOCOLS = "__array__", "__array_interface__", "__array_struct__"
 _NEVER_FOREIGN = list, tuple, int, float, np.generic, np.ndarray, TensorBase, type
+
+
+class SupportsArray(Protocol):
+    def __array__(self) -> object: ...
+
+
+class SupportsArrayInterface(Protocol):
+    @property
+    def __array_interface__(self) -> object: ...
+
+
+class SupportsDLPack(Protocol):
+    def __dlpack__(self) -> object: ...
+
+
+ArrayLike = TensorBase | SupportsArray | SupportsArrayInterface | SupportsDLPack | memoryview
+"""What passes `is_array`."""
 
 
 def is_array(value: object) -> bool:

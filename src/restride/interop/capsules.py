@@ -6,13 +6,16 @@ neither bfloat16 nor float8, so those cross as unsigned integers, and we rewrite
 
 import ctypes
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .. import dtypes
 from ..errors import refusal
 from ..numpy_views import Array
+
+if TYPE_CHECKING:
+    from typing_extensions import CapsuleType
 
 VERSION = (1, 1)  # the first with float8
 HOST, CUDA = 1, 2  # device types
@@ -95,7 +98,7 @@ def _contents(capsule: object) -> _DLManagedTensor | _DLManagedTensorVersioned:
 
 def pack(
     array: Array, dtype: dtypes.dtype, max_version: tuple[int, int] | None, is_copy: bool, device: tuple[int, int]
-) -> Any:
+) -> "CapsuleType":
     """A capsule that keeps `array` alive, calls its items `dtype`, and says that they lie on `device`."""
     capsule = array.__dlpack__(max_version=max_version)
     contents = _contents(capsule)

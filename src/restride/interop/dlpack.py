@@ -1,6 +1,6 @@
 """Tensors to and from other libraries through DLPack, over the same memory where that is safe."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import dtypes, engine
 from ..base import T, TensorBase, assemble, pointer
@@ -12,6 +12,9 @@ from ..layout import dense_like, strided
 from ..numpy_views import as_array, as_bits, from_array
 from ..scope import CPU, device, refuse_device
 from . import capsules
+
+if TYPE_CHECKING:
+    from typing_extensions import CapsuleType
 
 _HOST_MEMORY = {1, 3, 11}  # DLPack's device types for plain memory, and for memory pinned by CUDA or ROCm
 _DEVICE_NAMES = {4: "opencl", 7: "vulkan", 8: "metal", 10: "rocm", 13: "cuda managed", 14: "oneapi"}
@@ -29,7 +32,7 @@ def export_dlpack(
     max_version: tuple[int, int] | None = None,
     dl_device: tuple[int, int] | None = None,
     copy: bool | None = None,
-) -> Any:
+) -> "CapsuleType":
     """A DLPack capsule over this tensor's memory, for another library's `from_dlpack`.
 
     A reversed, read-only or unaligned tensor is exported as a copy, or raises `BufferError` under `copy=False`.

@@ -4,7 +4,7 @@ Whatever the engine cannot do with NumPy's very result goes to NumPy, and so doe
 """
 
 from time import perf_counter
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
@@ -19,10 +19,11 @@ from ..storage import deferred, make_way
 from ..tracing import report
 
 _WORTH_PLANNING = 8192  # elements; NumPy copies fewer before the engine has looked at their strides
-_CASTING_RULES = "no", "equiv", "safe", "same_kind", "unsafe"
+Casting = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
+_CASTING_RULES = get_args(Casting)
 
 
-def ascontiguousarray(a: ArrayLike, dtype: DTypeLike | None = None, *, like: Any = None) -> Array:
+def ascontiguousarray(a: ArrayLike, dtype: DTypeLike | None = None, *, like: Array | None = None) -> Array:
     """`numpy.ascontiguousarray`: an array in C order with at least one axis, which is `a` itself if that is one.
 
     >>> import numpy as np
@@ -34,14 +35,14 @@ def ascontiguousarray(a: ArrayLike, dtype: DTypeLike | None = None, *, like: Any
     return reported_if_new(np.ascontiguousarray(a, dtype, like=like), a, start) if copy is None else copy
 
 
-def asfortranarray(a: ArrayLike, dtype: DTypeLike | None = None, *, like: Any = None) -> Array:
+def asfortranarray(a: ArrayLike, dtype: DTypeLike | None = None, *, like: Array | None = None) -> Array:
     """`numpy.asfortranarray`: an array in Fortran order with at least one axis, which is `a` itself if that is one."""
     copy = _in_order(a, dtype, "F") if like is None else None
     start = perf_counter()
     return reported_if_new(np.asfortranarray(a, dtype, like=like), a, start) if copy is None else copy
 
 
-def copyto(dst: Array, src: ArrayLike, casting: Any = "same_kind", where: Any = True) -> None:
+def copyto(dst: Array, src: ArrayLike, casting: Casting = "same_kind", where: ArrayLike = True) -> None:
     """`numpy.copyto`: write `src` into `dst`, broadcast and cast, and as if `src` were read first."""
     target, source = _plain_array(dst) if isinstance(dst, np.ndarray) else None, _plain_array(src)
     if target is not None and source is not None and where is True and _can_write(target, source, casting):
@@ -78,7 +79,7 @@ def _plain_array(value: object) -> Array | None:
     return array if dtypes.from_numpy_dtype(array.dtype) and not obstacle_to_sharing(as_if_native(array)) else None
 
 
-def _can_write(target: Array, source: Array, casting: Any) -> bool:
+def _can_write(target: Array, source: Array, casting: Casting) -> bool:
     return (
         target.size >= _WORTH_PLANNING
         and target.flags.writeable

@@ -1,8 +1,7 @@
 """The functions of `torch.nn.functional` that move, resize and scale data."""
 
-from typing import Any
-
 from ..base import T, layout_of
+from ..dtypes import DTypeLike
 from ..naming import name_exports as _name_exports
 from ..ops.movement.channels import channel_shuffle, one_hot, pixel_shuffle, pixel_unshuffle
 from ..ops.movement.padding import pad
@@ -29,12 +28,12 @@ def sigmoid(input: T) -> T:
     return elementary.sigmoid(input)
 
 
-def softmax(input: T, dim: int | None = None, _stacklevel: int = 3, dtype: Any = None) -> T:
+def softmax(input: T, dim: int | None = None, _stacklevel: int = 3, dtype: DTypeLike | None = None) -> T:
     """`restride.softmax`. Without `dim`, it is along axis 0 if there are 0, 1 or 3 axes, and else along axis 1."""
     return normalising.softmax(input, _dim_or_implied(input, dim), dtype)
 
 
-def log_softmax(input: T, dim: int | None = None, _stacklevel: int = 3, dtype: Any = None) -> T:
+def log_softmax(input: T, dim: int | None = None, _stacklevel: int = 3, dtype: DTypeLike | None = None) -> T:
     """`restride.log_softmax`, with the `dim` of `softmax`."""
     return normalising.log_softmax(input, _dim_or_implied(input, dim), dtype)
 

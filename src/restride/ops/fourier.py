@@ -1,15 +1,15 @@
 """Fourier transforms, on NumPy's."""
 
-from typing import Any, SupportsIndex
+from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 
 from .. import dtypes
 from ..arguments import as_int
-from ..base import T, existing_dim, layout_of
+from ..base import T, TensorBase, existing_dim, layout_of
 from ..errors import refusal
 from ..layout import dense_in_order
-from .movement.padding import pad
+from .movement.padding import PadMode, pad
 from .numpy_arithmetic import NARROW_FLOATS, as_result, computable, quietly
 from .pointwise.arithmetic import mul
 from .rules.out import deliver_exactly
@@ -17,30 +17,52 @@ from .views.reinterpret import view_as_real
 from .views.shapes import transpose, unsqueeze
 from .views.slices import row, unfold
 
+Scaling = Literal["backward", "ortho", "forward"]
+
 
 def fft(
-    input: T, n: SupportsIndex | None = None, dim: SupportsIndex = -1, norm: str | None = None, *, out: T | None = None
+    input: T,
+    n: SupportsIndex | None = None,
+    dim: SupportsIndex = -1,
+    norm: Scaling | None = None,
+    *,
+    out: T | None = None,
 ) -> T:
     """The discrete Fourier transform along an axis, which is first cut or padded with zeros to `n` points."""
     return deliver_exactly(_transform(np.fft.fft, input, n, dim, norm), out)
 
 
 def ifft(
-    input: T, n: SupportsIndex | None = None, dim: SupportsIndex = -1, norm: str | None = None, *, out: T | None = None
+    input: T,
+    n: SupportsIndex | None = None,
+    dim: SupportsIndex = -1,
+    norm: Scaling | None = None,
+    *,
+    out: T | None = None,
 ) -> T:
     """The inverse of `fft`."""
     return deliver_exactly(_transform(np.fft.ifft, input, n, dim, norm), out)
 
 
 def rfft(
-    input: T, n: SupportsIndex | None = None, dim: SupportsIndex = -1, norm: str | None = None, *, out: T | None = None
+    input: T,
+    n: SupportsIndex | None = None,
+    dim: SupportsIndex = -1,
+    norm: Scaling | None = None,
+    *,
+    out: T | None = None,
 ) -> T:
     """`fft` of real values, without the negative frequencies that mirror the others."""
     return deliver_exactly(_transform(np.fft.rfft, input, n, dim, norm), out)
 
 
 def irfft(
-    input: T, n: SupportsIndex | None = None, dim: SupportsIndex = -1, norm: str | None = None, *, out: T | None = None
+    input: T,
+    n: SupportsIndex | None = None,
+    dim: SupportsIndex = -1,
+    norm: Scaling | None = None,
+    *,
+    out: T | None = None,
 ) -> T:
     """The inverse of `rfft`, with `n` real values. An odd `n` must be given."""
     return deliver_exactly(_transform(np.fft.irfft, input, n, dim, norm), out)
@@ -69,9 +91,9 @@ def stft(
     n_fft: int,
     hop_length: int | None = None,
     win_length: int | None = None,
-    window: T | None = None,
+    window: TensorBase | None = None,
     center: bool = True,
-    pad_mode: str = "reflect",
+    pad_mode: PadMode = "reflect",
     normalized: bool = False,
     onesided: bool | None = None,
     return_complex: bool | None = None,

@@ -4,9 +4,11 @@ from time import perf_counter
 from typing import Any, Literal
 
 import numpy as np
+import numpy.typing as npt
 
 from .. import dtypes
 from ..base import TensorBase
+from ..dtypes import Item
 from ..engine import fetched
 from ..errors import refusal
 from ..numpy_views import Array, as_array, as_bits, reported_if_new
@@ -20,7 +22,7 @@ def numpy(self: TensorBase, *, force: bool = False) -> Array:
     return as_array(fetched(self) if force else self)
 
 
-def array(self: TensorBase, dtype: Any = None, copy: bool | None = None) -> Array:
+def array(self: TensorBase, dtype: npt.DTypeLike | None = None, copy: bool | None = None) -> Array:
     """NumPy's `__array__` protocol."""
     own, start = as_array(self), perf_counter()
     return reported_if_new(np.asarray(own, dtype, copy=copy), own, start)
@@ -51,7 +53,7 @@ def _only_real_value(tensor: TensorBase) -> Any:
     return value.real
 
 
-def item(self: TensorBase) -> Any:
+def item(self: TensorBase) -> Item:
     """The only element, as a Python number."""
     return _only_value(self, RuntimeError)
 

@@ -1,8 +1,7 @@
 """`tf.dtypes`: the dtype names, and `cast`."""
 
-from typing import Any
-
 from ..dtypes import (
+    DTypeLike,
     bfloat16,
     bool,
     complex64,
@@ -19,6 +18,7 @@ from ..dtypes import (
     uint32,
     uint64,
 )
+from ..ops.building.nested import Data
 from .tensor import Tensor
 from .values import as_dtype, converted, frozen, unchanging
 
@@ -46,7 +46,7 @@ __all__ = [
 half, double = float16, float64
 
 
-def cast(x: Any, dtype: Any, name: str | None = None) -> Tensor:
+def cast(x: Data, dtype: DTypeLike, name: str | None = None) -> Tensor:
     """`x` in another dtype. Floats become integers by truncation.
 
     >>> restride.tf.cast([1.8, -2.2], restride.tf.int32).tolist()

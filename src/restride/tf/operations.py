@@ -7,18 +7,24 @@ from typing import Any
 import numpy as np
 
 from .. import dtypes
+from ..arguments import Ints
 from ..base import TensorBase
 from ..creation.ranges import arange
+from ..dtypes import DTypeLike
 from ..errors import refusal
 from ..layout import contiguous_format
 from ..numpy_views import as_array, as_bits
+from ..ops.building.nested import Data
 from ..ops.rules.promotion import category
+from ..ops.rules.scalars import Scalar
 from ..ops.views import shapes
 from .tensor import Tensor
 from .values import as_dtype, as_shape, converted, frozen, unchanging
 
 
-def constant(value: Any, dtype: Any = None, shape: Any = None, name: str | None = "Const") -> Tensor:
+def constant(
+    value: Data, dtype: DTypeLike | None = None, shape: Ints | None = None, name: str | None = "Const"
+) -> Tensor:
     """A read-only copy of `value`. With `shape` it is reshaped, and a single number fills the shape.
 
     >>> restride.tf.constant([1, 2]).dtype, restride.tf.constant(1.5).dtype
@@ -33,7 +39,9 @@ def constant(value: Any, dtype: Any = None, shape: Any = None, name: str | None 
     return frozen(tensor.clone(memory_format=contiguous_format))
 
 
-def convert_to_tensor(value: Any, dtype: Any = None, dtype_hint: Any = None, name: str | None = None) -> Tensor:
+def convert_to_tensor(
+    value: Data, dtype: DTypeLike | None = None, dtype_hint: DTypeLike | None = None, name: str | None = None
+) -> Tensor:
     """`value` if it is a constant, else a read-only copy. `dtype_hint` counts only if `value` can take that dtype."""
     if dtype is None and dtype_hint is not None:
         dtype_hint = as_dtype(dtype_hint)
@@ -42,7 +50,13 @@ def convert_to_tensor(value: Any, dtype: Any = None, dtype_hint: Any = None, nam
     return unchanging(converted(value, dtype))
 
 
-def range(start: Any, limit: Any = None, delta: Any = 1, dtype: Any = None, name: str | None = "range") -> Tensor:
+def range(
+    start: Scalar,
+    limit: Scalar | None = None,
+    delta: Scalar = 1,
+    dtype: DTypeLike | None = None,
+    name: str | None = "range",
+) -> Tensor:
     """The numbers from `start` up to but not including `limit`, `delta` apart. One bound alone is `limit`.
 
     >>> len(restride.tf.range(0, 2.1, 0.7))
@@ -71,12 +85,12 @@ def _float_range(start: Tensor, limit: Tensor, delta: Tensor) -> TensorBase:
     return arange(math.ceil(steps)).to(start.dtype).mul_(delta).add_(start)
 
 
-def reshape(tensor: Any, shape: Any, name: str | None = None) -> Tensor:
+def reshape(tensor: Data, shape: Ints, name: str | None = None) -> Tensor:
     """The same values in another shape, of which one size may be -1."""
     return frozen(unchanging(converted(tensor)).reshape(as_shape(shape)))
 
 
-def transpose(a: Any, perm: Any = None, conjugate: bool = False, name: str | None = "transpose") -> Tensor:
+def transpose(a: Data, perm: Ints | None = None, conjugate: bool = False, name: str | None = "transpose") -> Tensor:
     """The axes in the order of `perm`, or in reverse order."""
     tensor = converted(a)
     if conjugate and tensor.is_complex():
@@ -85,7 +99,7 @@ def transpose(a: Any, perm: Any = None, conjugate: bool = False, name: str | Non
     return shapes.reverse_axes(tensor) if perm is None else tensor.permute(perm)
 
 
-def tensor_scatter_nd_update(tensor: Any, indices: Any, updates: Any, name: str | None = None) -> Tensor:
+def tensor_scatter_nd_update(tensor: Data, indices: Data, updates: Data, name: str | None = None) -> Tensor:
     """A copy of `tensor` with `updates` at `indices`, whose last axis holds the leading coordinates of each.
 
     Of several updates to one place, the last wins.

@@ -1,14 +1,15 @@
 """`tf.random`. The numbers are NumPy's, so a seed repeats them but does not give TensorFlow's."""
 
 import secrets
-from typing import Any
 
 import numpy as np
 
 from .. import dtypes
-from ..arguments import as_int
+from ..arguments import Ints, as_int
 from ..creation.random import manual_seed, rand, randint
+from ..dtypes import DTypeLike
 from ..errors import refusal
+from ..ops.building.nested import Data
 from ..ops.sampling.streams import Stream
 from .tensor import Tensor
 from .values import as_dtype, as_shape, converted, frozen
@@ -36,10 +37,10 @@ def _generator(own_seed: int) -> np.random.Generator:
 
 
 def uniform(
-    shape: Any,
-    minval: Any = 0,
-    maxval: Any = None,
-    dtype: Any = dtypes.float32,
+    shape: Ints,
+    minval: Data | None = 0,
+    maxval: Data | None = None,
+    dtype: DTypeLike = dtypes.float32,
     seed: int | None = None,
     name: str | None = None,
 ) -> Tensor:
@@ -59,4 +60,4 @@ def uniform(
         minval, maxval = dtypes.iinfo(dtype).min, dtypes.iinfo(dtype).max + 1
     if maxval is None:
         raise refusal(ValueError, f"{dtype} needs a maxval")
-    return frozen(randint(minval, maxval, shape, generator=generator, dtype=dtype))
+    return frozen(randint(minval, maxval, shape, generator=generator, dtype=dtype))  # type: ignore[arg-type]

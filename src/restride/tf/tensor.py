@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, SupportsIndex, overload
 
 from .. import tensor_class
 from ..layout import Size
@@ -37,14 +37,18 @@ class TensorShape(Size):
 
     __hash__ = Size.__hash__
 
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> int: ...
+    @overload
+    def __getitem__(self, index: slice) -> TensorShape: ...
     def __getitem__(self, index: Any) -> Any:
         found = super().__getitem__(index)
         return TensorShape(found) if isinstance(index, slice) else found
 
-    def __add__(self, other: Any) -> TensorShape:
+    def __add__(self, other: tuple[int, ...] | list[int]) -> TensorShape:  # type: ignore[override]
         return TensorShape((*self, *other)) if isinstance(other, tuple | list) else NotImplemented
 
-    def __radd__(self, other: Any) -> TensorShape:
+    def __radd__(self, other: tuple[int, ...] | list[int]) -> TensorShape:
         return TensorShape((*other, *self)) if isinstance(other, tuple | list) else NotImplemented
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from .. import dtypes
 from ..arguments import as_ints
 from ..base import T, TensorBase, assemble
+from ..dtypes import DTypeLike
 from ..errors import refusal
 from ..interop.array_likes import is_array
 from ..ops.building.construct import construct
@@ -42,7 +43,7 @@ def as_dtype(value: object) -> dtypes.dtype:
     return dtypes.as_dtype(_DTYPE_NAMES.get(value, value) if isinstance(value, str) else value)
 
 
-def converted(value: Any, dtype: Any = None) -> Tensor:
+def converted(value: Any, dtype: DTypeLike | None = None) -> Tensor:
     """`value` as a tensor, which may share its memory. A tensor is never cast, nor a Python float truncated."""
     dtype = None if dtype is None else as_dtype(dtype)
     if isinstance(value, TensorBase) and dtype not in (None, value._dtype):

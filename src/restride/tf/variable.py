@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import copy
-from typing import Any
+from collections.abc import Callable
+from typing import Any, SupportsIndex
 
 from .. import dtypes
+from ..arguments import Ints
+from ..dtypes import DTypeLike
 from ..errors import refusal
 from ..layout import contiguous_format
 from ..numpy_views import Array, as_array
+from ..ops.building.nested import Data
+from ..ops.indexing.advanced import Index
 from .tensor import Tensor
 from .values import as_shape, converted, read_only, unchanging
 
@@ -30,12 +35,12 @@ class Variable(Tensor):
 
     def __new__(
         cls,
-        initial_value: Any,
+        initial_value: Data | Callable[[], Data],
         trainable: bool | None = None,
         *,
         name: str | None = None,
-        dtype: Any = None,
-        shape: Any = None,
+        dtype: DTypeLike | None = None,
+        shape: Ints | None = None,
     ) -> Variable:
         value = converted(initial_value() if callable(initial_value) else initial_value, dtype)
         if shape is not None and as_shape(shape) != value.shape:
@@ -45,25 +50,25 @@ class Variable(Tensor):
         variable._name, variable._writable = name or _DEFAULT_NAME, writable
         return variable
 
-    def __init__(self, *_arguments: Any, **_keywords: Any) -> None:
+    def __init__(self, *_arguments: object, **_keywords: object) -> None:
         """`__new__` has done the work."""
 
     def assign(
-        self, value: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True
+        self, value: Data, use_locking: bool = False, name: str | None = None, read_value: bool = True
     ) -> Variable:
         """Replace the values by others of the same shape and dtype, and return this variable."""
         self._target().copy_(_replacement(self, value))
         return self
 
     def assign_add(
-        self, delta: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True
+        self, delta: Data, use_locking: bool = False, name: str | None = None, read_value: bool = True
     ) -> Variable:
         """Add values of the same shape and dtype, and return this variable."""
         self._target().add_(self._step(delta))
         return self
 
     def assign_sub(
-        self, delta: Any, use_locking: bool = False, name: str | None = None, read_value: bool = True
+        self, delta: Data, use_locking: bool = False, name: str | None = None, read_value: bool = True
     ) -> Variable:
         """Subtract values of the same shape and dtype, and return this variable."""
         self._target().sub_(self._step(delta))
@@ -73,7 +78,7 @@ class Variable(Tensor):
         """A copy of the values, which a later `assign` leaves alone."""
         return as_array(self.clone())
 
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self, index: Index) -> VariablePart:  # type: ignore[override]
         part = read_only(VariablePart, read_only(Tensor, self)[index].clone())
         part._variable, part._index = self, index
         return part
@@ -89,7 +94,7 @@ class Variable(Tensor):
     def __format__(self, format_spec: str) -> str:
         return repr(self) if self._is_variable and not format_spec else super().__format__(format_spec)
 
-    def __reduce_ex__(self, protocol: Any, /) -> tuple[Any, ...]:
+    def __reduce_ex__(self, protocol: SupportsIndex, /) -> tuple[Any, ...]:
         return type(self), (unchanging(self),), (vars(self), {"_name": getattr(self, "_name", _DEFAULT_NAME)})
 
     def __copy__(self) -> Variable:
@@ -106,7 +111,7 @@ class Variable(Tensor):
     def _is_variable(self) -> bool:
         return hasattr(self, "_writable")
 
-    def _step(self, delta: Any) -> Tensor:
+    def _step(self, delta: Data) -> Tensor:
         if self.dtype is dtypes.bool:
             raise refusal(TypeError, f"expected a variable of numbers, got one of {self.dtype}")
         return _replacement(self, delta)
@@ -122,10 +127,10 @@ class VariablePart(Tensor):
 
     __slots__ = ("_index", "_variable")
 
-    _index: Any
+    _index: Index
     _variable: Variable
 
-    def assign(self, value: Any, name: str | None = None) -> Variable:
+    def assign(self, value: Data, name: str | None = None) -> Variable:
         """Replace this part of the variable, and return the variable."""
         if not hasattr(self, "_variable"):
             raise refusal(TypeError, "this tensor was computed from a part of a variable; index the variable once")
@@ -133,7 +138,7 @@ class VariablePart(Tensor):
         return self._variable
 
 
-def _replacement(old: Tensor, value: Any) -> Tensor:
+def _replacement(old: Tensor, value: Data) -> Tensor:
     new = converted(value, old.dtype)
     if new.shape != old.shape:
         raise refusal(ValueError, f"expected a value of shape {tuple(old.shape)}, got {tuple(new.shape)}")

@@ -6,26 +6,28 @@ from typing import Any, TypedDict, Unpack
 from ... import dtypes, engine
 from ...arguments import Ints, as_ints
 from ...base import T, TensorBase, expect_tensor
+from ...dtypes import DTypeLike
 from ...errors import refusal
 from ...layout import Layout, dense, dense_like, memory_format
-from ...scope import CPU, as_place, check_placement, device
+from ...scope import CPU, DeviceLike, StorageScheme, as_place, check_placement, device
 from ..python_values import item
 from ..rules.out import check_out
-from ..rules.scalars import Number, as_number, fill_value
+from ..rules.scalars import Number, Scalar, as_number, fill_value
 from .construct import construct_on
+from .nested import Data
 
 
 class FactoryKeywords(TypedDict, total=False):
     """The keywords of every PyTorch factory. Only the values that mean "strided, unpinned, no autograd" pass."""
 
-    device: Any
-    layout: Any
+    device: DeviceLike | None
+    layout: StorageScheme | None
     pin_memory: bool
     requires_grad: bool
 
 
 def chosen_dtype(
-    dtype: Any, default: dtypes.dtype, keywords: FactoryKeywords, out: TensorBase | None = None
+    dtype: DTypeLike | None, default: dtypes.dtype, keywords: FactoryKeywords, out: TensorBase | None = None
 ) -> dtypes.dtype:
     """The dtype that a factory's keywords ask for, once they are known to be valid."""
     if keywords:
@@ -64,7 +66,9 @@ def shaped(size: Any) -> Layout:
     return sized((size,))
 
 
-def like(input: T, dtype: Any, format: memory_format | None, keywords: FactoryKeywords, zeroed: bool = False) -> T:
+def like(
+    input: T, dtype: DTypeLike | None, format: memory_format | None, keywords: FactoryKeywords, zeroed: bool = False
+) -> T:
     """A new tensor with the shape of `input`, and by default its dtype and its order of strides."""
     dtype = chosen_dtype(dtype, expect_tensor(input)._dtype, keywords)
     return engine.blank_on(chosen_place(keywords, input), type(input), dense_like(input._layout, format), dtype, zeroed)
@@ -93,21 +97,33 @@ def filled(target: T, value: Any) -> T:
 
 
 def empty_like(
-    input: T, *, dtype: Any = None, memory_format: memory_format | None = None, **keywords: Unpack[FactoryKeywords]
+    input: T,
+    *,
+    dtype: DTypeLike | None = None,
+    memory_format: memory_format | None = None,
+    **keywords: Unpack[FactoryKeywords],
 ) -> T:
     """Uninitialised memory with the shape, dtype and order of strides of `input`."""
     return like(input, dtype, memory_format, keywords)
 
 
 def zeros_like(
-    input: T, *, dtype: Any = None, memory_format: memory_format | None = None, **keywords: Unpack[FactoryKeywords]
+    input: T,
+    *,
+    dtype: DTypeLike | None = None,
+    memory_format: memory_format | None = None,
+    **keywords: Unpack[FactoryKeywords],
 ) -> T:
     """Zeros with the shape, dtype and order of strides of `input`."""
     return like(input, dtype, memory_format, keywords, zeroed=True)
 
 
 def ones_like(
-    input: T, *, dtype: Any = None, memory_format: memory_format | None = None, **keywords: Unpack[FactoryKeywords]
+    input: T,
+    *,
+    dtype: DTypeLike | None = None,
+    memory_format: memory_format | None = None,
+    **keywords: Unpack[FactoryKeywords],
 ) -> T:
     """Ones with the shape, dtype and order of strides of `input`."""
     return filled(like(input, dtype, memory_format, keywords), 1)
@@ -115,9 +131,9 @@ def ones_like(
 
 def full_like(
     input: T,
-    fill_value: Any,
+    fill_value: Scalar,
     *,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     memory_format: memory_format | None = None,
     **keywords: Unpack[FactoryKeywords],
 ) -> T:
@@ -125,38 +141,40 @@ def full_like(
     return filled(like(input, dtype, memory_format, keywords), fill_value)
 
 
-def _new(self: T, layout: Layout, dtype: Any, keywords: FactoryKeywords, zeroed: bool = False) -> T:
+def _new(self: T, layout: Layout, dtype: DTypeLike | None, keywords: FactoryKeywords, zeroed: bool = False) -> T:
     dtype = chosen_dtype(dtype, self._dtype, keywords)
     return engine.blank_on(chosen_place(keywords, self), type(self), layout, dtype, zeroed)
 
 
 def new_empty(
-    self: T, *sizes: Ints, size: Ints | None = None, dtype: Any = None, **keywords: Unpack[FactoryKeywords]
+    self: T, *sizes: Ints, size: Ints | None = None, dtype: DTypeLike | None = None, **keywords: Unpack[FactoryKeywords]
 ) -> T:
     """Uninitialised memory, by default of this tensor's dtype."""
     return _new(self, sized(sizes, size), dtype, keywords)
 
 
 def new_zeros(
-    self: T, *sizes: Ints, size: Ints | None = None, dtype: Any = None, **keywords: Unpack[FactoryKeywords]
+    self: T, *sizes: Ints, size: Ints | None = None, dtype: DTypeLike | None = None, **keywords: Unpack[FactoryKeywords]
 ) -> T:
     """Zeros, by default of this tensor's dtype."""
     return _new(self, sized(sizes, size), dtype, keywords, zeroed=True)
 
 
 def new_ones(
-    self: T, *sizes: Ints, size: Ints | None = None, dtype: Any = None, **keywords: Unpack[FactoryKeywords]
+    self: T, *sizes: Ints, size: Ints | None = None, dtype: DTypeLike | None = None, **keywords: Unpack[FactoryKeywords]
 ) -> T:
     """Ones, by default of this tensor's dtype."""
     return filled(_new(self, sized(sizes, size), dtype, keywords), 1)
 
 
-def new_full(self: T, size: Ints, fill_value: Any, *, dtype: Any = None, **keywords: Unpack[FactoryKeywords]) -> T:
+def new_full(
+    self: T, size: Ints, fill_value: Scalar, *, dtype: DTypeLike | None = None, **keywords: Unpack[FactoryKeywords]
+) -> T:
     """`fill_value` in every element, by default of this tensor's dtype."""
     return filled(_new(self, shaped(size), dtype, keywords), fill_value)
 
 
-def new_tensor(self: T, data: Any, dtype: Any = None, **keywords: Unpack[FactoryKeywords]) -> T:
+def new_tensor(self: T, data: Data, dtype: DTypeLike | None = None, **keywords: Unpack[FactoryKeywords]) -> T:
     """A copy of `data`, by default of this tensor's dtype."""
     dtype = chosen_dtype(dtype, self._dtype, keywords)
     return construct_on(chosen_place(keywords, self), type(self), data, dtype, copy=True)

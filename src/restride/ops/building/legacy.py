@@ -9,22 +9,27 @@ from ...base import T, TensorBase, blank, checked_tensor
 from ...errors import refusal
 from ...interop.array_likes import is_array
 from ...layout import Size, dense
-from ...scope import check_placement
+from ...scope import DeviceLike, check_placement
 from ...storage import TypedStorage, UntypedStorage
 from ..views.shapes import detach
 from .construct import construct
 from .factories import sized
-from .nested import is_sequence
+from .nested import Data, is_sequence
+
+Source = Data | TypedStorage | UntypedStorage
+"""What the constructor takes: data, a storage, or sizes."""
 
 
-def new(cls: type[T], *arguments: Any, data: Any = None, size: Any = None, device: Any = None) -> T:
+def new(cls: type[T], *arguments: Any, data: Any = None, size: Any = None, device: DeviceLike | None = None) -> T:
     """`Tensor(...)`, which makes the default dtype unless it is given a tensor to alias."""
     is_alias = len(arguments) == 1 and isinstance(arguments[0], TensorBase)
     dtype = arguments[0]._dtype if is_alias else dtypes.get_default_dtype()
     return new_of_dtype(cls, dtype, arguments, data, size, device)
 
 
-def new_of_dtype(cls: type[T], dtype: dtypes.dtype, arguments: tuple[Any, ...], data: Any, size: Any, device: Any) -> T:
+def new_of_dtype(
+    cls: type[T], dtype: dtypes.dtype, arguments: tuple[Any, ...], data: Any, size: Any, device: DeviceLike | None
+) -> T:
     check_placement(device)
     if bool(arguments) + (data is not None) + (size is not None) > 1:
         raise refusal(TypeError, "give data or sizes, and only once")

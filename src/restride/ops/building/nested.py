@@ -2,20 +2,34 @@
 
 from collections.abc import Mapping, Sized
 from itertools import chain
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from ... import dtypes
 from ...base import TensorBase, blank
 from ...errors import refusal
-from ...interop.array_likes import is_array_like, read_array_like, speaks_dlpack
+from ...interop.array_likes import ArrayLike, is_array_like, read_array_like, speaks_dlpack
 from ...interop.dlpack import import_dlpack
 from ...layout import MAX_RANK, dense
 
 PYTHON_NUMBERS = bool, int, float, complex
 _ORDINARY_SEQUENCES = {list, tuple, range}
 _ARRAYS = np.ndarray, TensorBase
+
+Leaf = TypeVar("Leaf", covariant=True)
+
+
+class Nested(Protocol[Leaf]):
+    """Sequences within sequences. A recursive alias would let text pass, which `__contains__` keeps out."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> "Leaf | Nested[Leaf]": ...
+    def __contains__(self, value: object, /) -> bool: ...
+
+
+Data = complex | ArrayLike | Nested[complex | ArrayLike]
+"""What a tensor can be made of."""
 
 
 def is_sequence(value: Any) -> bool:

@@ -5,24 +5,29 @@ unlike in NumPy an integer never takes part: on shape (2, 3, 4), `x[1, :, [0, 2]
 """
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from types import EllipsisType
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, TensorBase, blank
 from ...errors import refusal
+from ...interop.array_likes import ArrayLike
 from ...layout import Layout, common_shape, dense, expanded, memoised, strided, viewed
 from ...numpy_views import as_array
 from ..building.construct import construct
+from ..building.nested import Nested
 from ..movement.copies import cast
 from ..numpy_arithmetic import computable
 from ..rules.result_layout import dense_following
 from ..views.slices import WHOLE, rows, sliced
 from .lookups import deferred_lookup
 from .picking import check_positions, check_same_dtype, gathered, put, true_positions
+
+Entry = SupportsIndex | slice | EllipsisType | ArrayLike | None
+Index = Entry | Nested[Entry]
 
 _LONGEST_LIST_AS_TUPLE = 31
 
@@ -127,7 +132,7 @@ class Selection:
         others = [value for axis, value in enumerate(per_axis) if axis not in self._positions]
         return (*others[: self._leading], *block, *others[self._leading :])
 
-    def check(self, positions: dict[int, T]) -> None:
+    def check(self, positions: Mapping[int, TensorBase]) -> None:
         for axis, entry in positions.items():
             size = self._view.shape[axis]
             # As in PyTorch, a position that is never used may be out of range, unless its axis has none at all.
@@ -154,7 +159,7 @@ def as_positions(advanced: dict[int, T]) -> dict[int, T]:
     return positions
 
 
-def chosen(view: T, positions: dict[int, T]) -> T:
+def chosen(view: T, positions: Mapping[int, TensorBase]) -> T:
     """A copy of the elements at these positions."""
     described = [(axis, entry._layout, entry._dtype) for axis, entry in positions.items()]
     selection, gather = _reading(view._layout, view._dtype, *described)

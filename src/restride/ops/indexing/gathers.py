@@ -4,12 +4,12 @@ Only `index_fill` counts from the end. Which of `IndexError` and `RuntimeError` 
 where it depends on the kernel that happens to run.
 """
 
-from typing import Any
+from typing import Literal, SupportsIndex
 
 import numpy as np
 
 from ... import dtypes, engine
-from ...arguments import as_dim, dim_or_axis
+from ...arguments import REQUIRED, as_dim, dim_or_axis
 from ...base import T, TensorBase, broadcast, expect_tensor, layout_of
 from ...errors import refusal
 from ...layout import Layout, contiguous_format, dense, memoised
@@ -18,6 +18,7 @@ from ..movement.copies import clone
 from ..numpy_arithmetic import computable, quietly
 from ..rules.out import deliver_exactly
 from ..rules.result_class import classed_with
+from ..rules.scalars import Scalar
 from ..views.shapes import detach, view
 from ..views.slices import WHOLE, sliced
 from .picking import (
@@ -35,7 +36,14 @@ from .picking import (
 _REDUCTIONS: dict[str, np.ufunc] = {"add": np.add, "multiply": np.multiply}
 
 
-def index_select(input: T, dim: Any = None, index: Any = None, *, axis: Any = None, out: T | None = None) -> T:
+def index_select(
+    input: T,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    *,
+    axis: SupportsIndex | None = None,
+    out: T | None = None,
+) -> T:
     """A copy of the slices at the positions `index` of an axis.
 
     >>> restride.tensor([[1, 2, 3], [4, 5, 6]]).index_select(1, restride.tensor([2, 0])).tolist()
@@ -51,13 +59,26 @@ def index_select(input: T, dim: Any = None, index: Any = None, *, axis: Any = No
 
 
 def index_copy(
-    input: T, dim: Any = None, index: Any = None, source: Any = None, *, axis: Any = None, out: T | None = None
+    input: T,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    source: TensorBase = REQUIRED,
+    *,
+    axis: SupportsIndex | None = None,
+    out: T | None = None,
 ) -> T:
     """A copy with the slices of `source` at the positions `index` of an axis."""
     return deliver_exactly(index_copy_(_copy(input, index, source), dim, index, source, axis=axis), out)
 
 
-def index_copy_(self: T, dim: Any = None, index: Any = None, source: Any = None, *, axis: Any = None) -> T:
+def index_copy_(
+    self: T,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    source: TensorBase = REQUIRED,
+    *,
+    axis: SupportsIndex | None = None,
+) -> T:
     """Write the slices of `source` at the positions `index` of an axis."""
     at, positions = _axis(self, dim, axis), _vector(index)
     target, slices = _with_an_axis(self), _with_an_axis(expect_tensor(source))
@@ -69,12 +90,12 @@ def index_copy_(self: T, dim: Any = None, index: Any = None, source: Any = None,
 
 def index_add(
     input: T,
-    dim: Any = None,
-    index: Any = None,
-    source: Any = None,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    source: TensorBase = REQUIRED,
     *,
     alpha: complex = 1,
-    axis: Any = None,
+    axis: SupportsIndex | None = None,
     out: T | None = None,
 ) -> T:
     """A copy with `alpha` times the slices of `source` added at the positions `index`, which may repeat."""
@@ -83,12 +104,19 @@ def index_add(
 
 
 def index_add_(
-    self: T, dim: Any = None, index: Any = None, source: Any = None, *, alpha: complex = 1, axis: Any = None
+    self: T,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    source: TensorBase = REQUIRED,
+    *,
+    alpha: complex = 1,
+    axis: SupportsIndex | None = None,
 ) -> T:
     """Add `alpha` times the slices of `source` at the positions `index` of an axis, which may repeat."""
     at, positions = _axis(self, dim, axis), _vector(index)
     if expect_tensor(source).ndim != self.ndim:
         raise refusal(RuntimeError, f"source must have the rank of {self._layout.shape}, got {source._layout.shape}")
+    target: TensorBase
     target, slices = _with_an_axis(self), _with_an_axis(source)
     _check_slices(target, at, positions, slices, RuntimeError if self.ndim else IndexError)
     factor = computable(checked_scalar(alpha, self))
@@ -101,12 +129,26 @@ def index_add_(
     return self
 
 
-def index_fill(input: T, dim: Any = None, index: Any = None, value: Any = None, *, axis: Any = None) -> T:
+def index_fill(
+    input: T,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    value: Scalar = REQUIRED,
+    *,
+    axis: SupportsIndex | None = None,
+) -> T:
     """A copy with `value` in the slices at the positions `index` of an axis."""
     return index_fill_(clone(classed_with(expect_tensor(input), index)), dim, index, value, axis=axis)
 
 
-def index_fill_(self: T, dim: Any = None, index: Any = None, value: Any = None, *, axis: Any = None) -> T:
+def index_fill_(
+    self: T,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    value: Scalar = REQUIRED,
+    *,
+    axis: SupportsIndex | None = None,
+) -> T:
     """Write `value` into the slices at the positions `index` of an axis, which may count from its end."""
     if len(shape := layout_of(index).shape) > 1:
         raise refusal(RuntimeError, f"index must be 0-d or 1-d, got shape {shape}")
@@ -120,11 +162,11 @@ def index_fill_(self: T, dim: Any = None, index: Any = None, value: Any = None, 
 
 def gather(
     input: T,
-    dim: Any = None,
-    index: Any = None,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
     *,
     sparse_grad: bool = False,
-    axis: Any = None,
+    axis: SupportsIndex | None = None,
     out: T | None = None,
 ) -> T:
     """A tensor of the shape of `index`. For `dim=1`, its element `[i, j]` is `input[i, index[i, j]]`.
@@ -155,13 +197,13 @@ def _elements_at(
 
 def scatter(
     input: T,
-    dim: Any = None,
-    index: Any = None,
-    src: Any = None,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    src: Scalar | None = None,
     *,
-    value: Any = None,
-    reduce: str | None = None,
-    axis: Any = None,
+    value: Scalar | None = None,
+    reduce: Literal["add", "multiply"] | None = None,
+    axis: SupportsIndex | None = None,
     out: T | None = None,
 ) -> T:
     """A copy after `scatter_`.
@@ -175,13 +217,13 @@ def scatter(
 
 def scatter_(
     self: T,
-    dim: Any = None,
-    index: Any = None,
-    src: Any = None,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    src: Scalar | None = None,
     *,
-    value: Any = None,
-    reduce: str | None = None,
-    axis: Any = None,
+    value: Scalar | None = None,
+    reduce: Literal["add", "multiply"] | None = None,
+    axis: SupportsIndex | None = None,
 ) -> T:
     """The reverse of `gather`. For `dim=1`, write `src[i, j]`, or the number `value`, to `self[i, index[i, j]]`.
 
@@ -199,23 +241,37 @@ def scatter_(
 
 
 def scatter_add(
-    input: T, dim: Any = None, index: Any = None, src: Any = None, *, axis: Any = None, out: T | None = None
+    input: T,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    src: TensorBase = REQUIRED,
+    *,
+    axis: SupportsIndex | None = None,
+    out: T | None = None,
 ) -> T:
     """A copy after `scatter_add_`."""
     return deliver_exactly(scatter_add_(_copy(input, index, src), dim, index, src, axis=axis), out)
 
 
-def scatter_add_(self: T, dim: Any = None, index: Any = None, src: Any = None, *, axis: Any = None) -> T:
+def scatter_add_(
+    self: T,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    src: TensorBase = REQUIRED,
+    *,
+    axis: SupportsIndex | None = None,
+) -> T:
     """For `dim=1`, add `src[i, j]` to `self[i, index[i, j]]`. Positions may repeat."""
     return _scatter(self, _axis(self, dim, axis), index, src, np.add)
 
 
-def _scatter(self: T, axis: int, index: T, source: T, combine: np.ufunc | None) -> T:
+def _scatter(self: T, axis: int, index: TensorBase, source: TensorBase, combine: np.ufunc | None) -> T:
     engine.check_writable(self)
     check_same_dtype(self, expect_tensor(source))
     if not layout_of(index).numel:
         return self
-    target, index, source = map(_with_an_axis, (self, engine.apart_from(self, index), source))
+    tensors: list[TensorBase] = [self, engine.apart_from(self, index), source]
+    target, index, source = map(_with_an_axis, tensors)
     _check_fits_within(index, source, None)
     _check_index_dtype(index)
     _check_fits_within(index, target, axis)
@@ -232,7 +288,7 @@ def _scatter(self: T, axis: int, index: T, source: T, combine: np.ufunc | None) 
     return self
 
 
-def _axis(tensor: TensorBase, dim: Any, axis: Any) -> int:
+def _axis(tensor: TensorBase, dim: SupportsIndex, axis: SupportsIndex | None) -> int:
     return as_dim(dim_or_axis(dim, axis), len(layout_of(tensor).shape))
 
 
@@ -287,7 +343,7 @@ def _check_fits_within(index: TensorBase, tensor: TensorBase, free_axis: int | N
         )
 
 
-def _without_unit_axes(axis: int, first: T, *others: T) -> tuple[int, list[T]]:
+def _without_unit_axes(axis: int, first: TensorBase, *others: TensorBase) -> tuple[int, list[TensorBase]]:
     """Views without the other axes on which `first` has one position, for NumPy's sake, and where `axis` is in them."""
     key = tuple(0 if size == 1 and each != axis else WHOLE for each, size in enumerate(first._layout.shape))
     return key[:axis].count(WHOLE), [sliced(tensor, key) for tensor in (first, *others)]

@@ -16,12 +16,12 @@ from ...storage import over_buffer
 from ...tracing import report
 from ..movement.copies import clone
 from ..numpy_arithmetic import computable
-from ..pointwise.operands import Operands, Outcome, in_row_major_order
+from ..pointwise.operands import Operand, Operands, Outcome, in_row_major_order
 from ..pointwise.recipes import apply
 from ..rules.out import deliver_exactly
 from ..rules.result_class import classed_with
 from ..rules.result_layout import dense_following
-from ..rules.scalars import as_number
+from ..rules.scalars import Scalar, as_number
 from ..views.shapes import t, view
 from ..views.slices import rows
 from .picking import check_same_dtype, checked_scalar, true_positions
@@ -32,7 +32,7 @@ def _check_mask(dtype: dtypes.dtype) -> None:
         raise refusal(RuntimeError, f"the mask must be {dtypes.bool}, got {dtype}; use .bool()")
 
 
-def _with_mask(input: T, mask: T) -> tuple[T, T]:
+def _with_mask(input: T, mask: TensorBase) -> tuple[T, TensorBase]:
     """Both, broadcast to their common shape."""
     _check_mask(expect_tensor(mask)._dtype)
     shape = common_shape(layout_of(input).shape, mask._layout.shape)
@@ -42,8 +42,10 @@ def _with_mask(input: T, mask: T) -> tuple[T, T]:
 @overload
 def where(condition: T) -> tuple[T, ...]: ...
 @overload
-def where(condition: T, input: T | complex, other: T | complex, *, out: T | None = None) -> T: ...
-def where(condition: T, input: Any = None, other: Any = None, *, out: T | None = None) -> T | tuple[T, ...]:
+def where(condition: T, input: Operand, other: Operand, *, out: T | None = None) -> T: ...
+def where(
+    condition: T, input: Operand | None = None, other: Operand | None = None, *, out: T | None = None
+) -> T | tuple[T, ...]:
     """`input` where `condition` holds and `other` elsewhere. Alone, `condition` gives its `nonzero` as a tuple.
 
     >>> restride.where(restride.tensor([True, False]), restride.tensor([1, 2]), 0.5).tolist()
@@ -68,12 +70,12 @@ def _in_their_order(layouts: Sequence[Layout]) -> Layout:
     return dense_following(common_shape(*(layout.shape for layout in layouts)), *layouts)
 
 
-def where_method(self: T, condition: T, other: T | complex) -> T:
+def where_method(self: T, condition: TensorBase, other: Operand) -> T:
     """This tensor where `condition` holds, and `other` elsewhere."""
-    return where(condition, self, other)
+    return where(condition, self, other)  # type: ignore[return-value]
 
 
-def masked_fill(input: T, mask: T, value: T | complex) -> T:
+def masked_fill(input: T, mask: TensorBase, value: Scalar) -> T:
     """A copy with `value` where `mask` holds.
 
     >>> restride.tensor([1, 2, 3]).masked_fill(restride.tensor([True, False, True]), 0).tolist()
@@ -84,7 +86,7 @@ def masked_fill(input: T, mask: T, value: T | complex) -> T:
     )
 
 
-def masked_fill_(self: T, mask: T, value: T | complex) -> T:
+def masked_fill_(self: T, mask: TensorBase, value: Scalar) -> T:
     """Write `value` where `mask` holds."""
     _check_mask(expect_tensor(mask)._dtype)
     engine.check_writable(self)
@@ -114,7 +116,7 @@ def fill_where(target: TensorBase, mask: TensorBase, filler: Any) -> None:
         apply(_filling, None, target, target, mask, filler)
 
 
-def masked_select(input: T, mask: T, *, out: T | None = None) -> T:
+def masked_select(input: T, mask: TensorBase, *, out: T | None = None) -> T:
     """The elements where `mask` holds, as a new vector. The two broadcast together."""
     return deliver_exactly(selected(*_with_mask(input, mask)), out)
 
@@ -127,19 +129,19 @@ def selected(input: T, mask: TensorBase) -> T:
     return assemble(type(input), over_buffer(bits), dense(bits.shape), 0, input._dtype)
 
 
-def masked_scatter(input: T, mask: T, source: T) -> T:
+def masked_scatter(input: T, mask: TensorBase, source: TensorBase) -> T:
     """A copy with the first elements of `source`, in order, where `mask` holds."""
     input, mask = _with_mask(classed_with(input, source), mask)
     return _scatter_where(clone(input, memory_format=contiguous_format), mask, source)
 
 
-def masked_scatter_(self: T, mask: T, source: T) -> T:
+def masked_scatter_(self: T, mask: TensorBase, source: TensorBase) -> T:
     """Write the first elements of `source`, in order, where `mask` holds."""
     _check_mask(expect_tensor(mask)._dtype)
     return _scatter_where(self, broadcast(mask, self._layout.shape), source)
 
 
-def _scatter_where(target: T, mask: T, source: T) -> T:
+def _scatter_where(target: T, mask: TensorBase, source: TensorBase) -> T:
     engine.check_writable(target)
     check_same_dtype(target, expect_tensor(source))
     chosen = computable(engine.apart_from(target, mask))
@@ -155,6 +157,8 @@ def _scatter_where(target: T, mask: T, source: T) -> T:
 def nonzero(input: T, *, as_tuple: Literal[False] = False, out: T | None = None) -> T: ...
 @overload
 def nonzero(input: T, *, as_tuple: Literal[True]) -> tuple[T, ...]: ...
+@overload
+def nonzero(input: T, *, as_tuple: bool) -> T | tuple[T, ...]: ...
 def nonzero(input: T, *, as_tuple: bool = False, out: T | None = None) -> T | tuple[T, ...]:
     """The positions of the elements that are not zero: a row for each, or with `as_tuple` a vector for each axis.
 

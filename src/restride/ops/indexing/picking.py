@@ -1,6 +1,6 @@
 """Reading chosen elements on the engine, and writing them through NumPy, as bit patterns so that every dtype works."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from time import perf_counter
 from typing import Any
@@ -81,7 +81,11 @@ def _slices_at(
 
 
 def gathered(
-    gather: engine.Gather, tensor: T, positions: dict[int, Any], error: type[Exception], from_end: bool = False
+    gather: engine.Gather,
+    tensor: T,
+    positions: Mapping[int, TensorBase],
+    error: type[Exception],
+    from_end: bool = False,
 ) -> T:
     """Run a gather at the positions that are listed for some axes, and name any that is out of range."""
     result = gather.new(tensor, tuple(positions.values()))

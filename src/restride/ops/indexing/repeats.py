@@ -1,7 +1,7 @@
 """Repetition. `meshgrid` shares memory, as `expand` does; the others copy."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 
@@ -43,7 +43,12 @@ def _repeated(tensor: T, counts: tuple[int, ...]) -> T:
 
 
 def repeat_interleave(
-    input: T | None = None, repeats: Any = None, dim: Any = None, *, axis: Any = None, output_size: Any = None
+    input: T | None = None,
+    repeats: SupportsIndex | TensorBase | None = None,
+    dim: SupportsIndex | None = None,
+    *,
+    axis: SupportsIndex | None = None,
+    output_size: SupportsIndex | None = None,
 ) -> T:
     """A copy with each position of an axis, or each element without `dim`, repeated in place.
 
@@ -56,7 +61,7 @@ def repeat_interleave(
     """
     dim = dim_or_axis(dim, axis)
     if input is None or repeats is None:
-        counts: T = expect_tensor(repeats if input is None else input)
+        counts: T = expect_tensor(repeats if input is None else input)  # type: ignore[type-var, assignment]
         if counts.ndim != 1 or dim is not None:
             raise refusal(RuntimeError, f"counts given alone are 1-d and take no dim, got shape {counts._layout.shape}")
         return _positions(counts, output_size, counts._dtype)
@@ -103,7 +108,7 @@ def _check_counts(lowest: int, total: int, output_size: Any) -> None:
         raise refusal(RuntimeError, f"output_size must be the sum of the counts, {total}; got {output_size}")
 
 
-def meshgrid(*tensors: T | Sequence[T], indexing: str | None = None) -> tuple[T, ...]:
+def meshgrid(*tensors: T | Sequence[T], indexing: Literal["ij", "xy"] | None = None) -> tuple[T, ...]:
     """Views of n vectors, each expanded over their n-dimensional grid. `indexing="xy"` swaps the first two axes.
 
     >>> [grid.tolist() for grid in restride.meshgrid(restride.tensor([1, 2]), restride.tensor([3]), indexing="ij")]

@@ -1,6 +1,6 @@
 """Looking values up among others."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,19 +12,19 @@ from ..numpy_arithmetic import as_result, computable, quietly
 from ..rules.out import deliver_exactly
 from ..rules.promotion import common_dtype
 from ..rules.result_class import result_class
-from ..rules.scalars import as_number, scalar
+from ..rules.scalars import Scalar, as_number, scalar
 from .gathers import gather
 
 
 def searchsorted(
     sorted_sequence: T,
-    input: T | float,
+    input: Scalar,
     *,
     out_int32: bool = False,
     right: bool = False,
-    side: str | None = None,
+    side: Literal["left", "right"] | None = None,
     out: T | None = None,
-    sorter: T | None = None,
+    sorter: TensorBase | None = None,
 ) -> T:
     """Where to insert each value to keep the last axis sorted: before its equals, or with `right` after them.
 

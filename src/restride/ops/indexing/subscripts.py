@@ -1,6 +1,6 @@
 """`t[index]` and `t[index] = value`."""
 
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
@@ -8,17 +8,18 @@ from ... import dtypes, engine
 from ...base import T, TensorBase
 from ...errors import refusal
 from ..building.construct import construct
+from ..building.nested import Data
 from ..rules.result_class import classed_with
 from ..rules.scalars import fill_value, scalar
 from ..views.slices import basic_index, row, sliced, some_rows
-from .advanced import as_positions, assign, chosen, split_index
+from .advanced import Index, as_positions, assign, chosen, split_index
 from .masks import fill_where, selected
 from .picking import checked_scalar
 
 _SEQUENCES = np.ndarray, list, tuple, range
 
 
-def getitem(self: T, index: Any) -> T:
+def getitem(self: T, index: Index) -> T:
     """A view for integers, slices, `None` and `...`; a copy if the index holds positions or masks."""
     if type(index) is int:
         return row(self, index)
@@ -40,7 +41,7 @@ def getitem(self: T, index: Any) -> T:
     return chosen(view, as_positions(advanced))
 
 
-def setitem(self: TensorBase, index: Any, value: Any) -> None:
+def setitem(self: TensorBase, index: Index, value: Data) -> None:
     """Write a number, a tensor, an array or a list, broadcast. A bad index or value writes nothing."""
     if type(index) is bool:
         if not index:
@@ -64,7 +65,7 @@ def setitem(self: TensorBase, index: Any, value: Any) -> None:
         engine.copy(target, source, is_fill=True)
 
 
-def delitem(self: TensorBase, index: Any) -> NoReturn:
+def delitem(self: TensorBase, index: Index) -> NoReturn:
     raise refusal(TypeError, f"a tensor's size never changes, so {index!r:.60} cannot be deleted from it")
 
 

@@ -1,7 +1,7 @@
 """Indexing with positions, spelled as functions."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import SupportsIndex
 
 import numpy as np
 
@@ -25,14 +25,21 @@ from .masks import where
 from .subscripts import setitem
 
 
-def take(input: T, index: T, *, out: T | None = None) -> T:
+def take(input: T, index: TensorBase, *, out: T | None = None) -> T:
     """The elements at the positions `index` of the flattened tensor, in the shape of `index`."""
     picking.check_int64(index, RuntimeError)
     taken = chosen(reshape(classed_with(input, index), -1), {0: reshape(index, -1)})
     return deliver_exactly(view(taken, index._layout.shape), out)
 
 
-def take_along_dim(input: T, indices: T, dim: Any = None, *, axis: Any = None, out: T | None = None) -> T:
+def take_along_dim(
+    input: T,
+    indices: TensorBase,
+    dim: SupportsIndex | None = None,
+    *,
+    axis: SupportsIndex | None = None,
+    out: T | None = None,
+) -> T:
     """`gather`, where the other axes broadcast and positions may count from the end. No `dim` flattens both."""
     picking.check_int64(indices, RuntimeError)
     if (dim := dim_or_axis(dim, axis)) is None:
@@ -46,12 +53,12 @@ def take_along_dim(input: T, indices: T, dim: Any = None, *, axis: Any = None, o
     return gather(broadcast(input, (*before, own[at], *after)), at, positions, out=out)
 
 
-def index_put(input: T, indices: Sequence[TensorBase], values: T, accumulate: bool = False) -> T:
+def index_put(input: T, indices: Sequence[TensorBase], values: TensorBase, accumulate: bool = False) -> T:
     """A copy after `index_put_`."""
     return index_put_(clone(classed_with(input, values)), indices, values, accumulate)
 
 
-def index_put_(input: T, indices: Sequence[TensorBase], values: T, accumulate: bool = False) -> T:
+def index_put_(input: T, indices: Sequence[TensorBase], values: TensorBase, accumulate: bool = False) -> T:
     """`input[indices] = values` for a tuple of tensors. With `accumulate` it adds, and positions may repeat."""
     if not isinstance(indices, tuple | list):
         raise refusal(TypeError, f"indices must be a tuple of tensors, got {type(indices).__name__}")
@@ -64,7 +71,7 @@ def index_put_(input: T, indices: Sequence[TensorBase], values: T, accumulate: b
     return input
 
 
-def _add_at(target: T, advanced: dict[int, T], values: T) -> None:
+def _add_at(target: T, advanced: dict[int, T], values: TensorBase) -> None:
     if not (positions := as_positions(advanced)):
         add_(target, values)
         return

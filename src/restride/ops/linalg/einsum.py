@@ -5,13 +5,14 @@ import re
 import string
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from types import EllipsisType
+from typing import Any, SupportsIndex, overload
 
 import numpy as np
 
 from ... import dtypes
 from ...arguments import as_int
-from ...base import T, expect_tensor
+from ...base import T, TensorBase, expect_tensor
 from ...errors import refusal
 from ...layout import MAX_INDEX, check_shape
 from ..numpy_arithmetic import as_result, computable, quietly
@@ -24,10 +25,18 @@ from ..views.slices import diagonal
 Label = str | int
 """A letter, or the position of an axis under `...`, counted from the right as -1, -2 and so on."""
 
+Subscripts = Sequence[SupportsIndex | EllipsisType]
+
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 _TERM = re.compile(r"([A-Za-z]*)(\.\.\.)?([A-Za-z]*)")
 
 
+@overload
+def einsum(equation: str, /, *operands: T) -> T: ...
+@overload
+def einsum(equation: str, operands: Sequence[T], /) -> T: ...
+@overload
+def einsum(operand: T, subscripts: Subscripts, /, *others: TensorBase | Subscripts) -> T: ...
 def einsum(*args: Any) -> Any:
     """Multiply tensors and sum over the subscripts that the output lacks. Rearranging one tensor gives a view.
 

@@ -1,7 +1,6 @@
 """Matrix and outer products."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -60,7 +59,9 @@ def dot(input: T, tensor: TensorBase, *, out: T | None = None) -> T:
     return _matrix_product(input, tensor, out)
 
 
-def addmm(input: T, mat1: T, mat2: T, *, beta: complex = 1, alpha: complex = 1, out: T | None = None) -> T:
+def addmm(
+    input: T, mat1: TensorBase, mat2: TensorBase, *, beta: complex = 1, alpha: complex = 1, out: T | None = None
+) -> T:
     """`beta * input + alpha * (mat1 @ mat2)`. If `beta` is 0, not even a NaN in `input` counts."""
     _check_ranks(mat1, mat2, 2)
     if not (dtype := expect_tensor(input)._dtype) is mat1._dtype is mat2._dtype:
@@ -72,10 +73,10 @@ def addmm(input: T, mat1: T, mat2: T, *, beta: complex = 1, alpha: complex = 1, 
         mul(result, checked_scalar(alpha, result), out=result)
     if beta != 0:
         add(result, start, alpha=checked_scalar(beta, result), out=result)
-    return deliver_exactly(cast(result, dtype), out)
+    return deliver_exactly(cast(result, dtype), out)  # type: ignore[return-value]
 
 
-def addmm_(self: T, mat1: T, mat2: T, *, beta: complex = 1, alpha: complex = 1) -> T:
+def addmm_(self: T, mat1: TensorBase, mat2: TensorBase, *, beta: complex = 1, alpha: complex = 1) -> T:
     """`addmm`, in place."""
     return addmm(self, mat1, mat2, beta=beta, alpha=alpha, out=self)
 
@@ -89,11 +90,11 @@ def outer(input: T, vec2: TensorBase, *, out: T | None = None) -> T:
     return mul(unsqueeze(cast(input, dtype), 1), cast(vec2, dtype), out=out)
 
 
-def matmul_operator(self: T, other: Any) -> T:
+def matmul_operator(self: T, other: TensorBase) -> T:
     return matmul(self, other) if isinstance(other, TensorBase) else NotImplemented
 
 
-def reflected_matmul(self: T, other: Any) -> T:
+def reflected_matmul(self: T, other: TensorBase) -> T:
     return matmul(other, self) if isinstance(other, TensorBase) else NotImplemented  # type: ignore[return-value]
 
 

@@ -1,16 +1,23 @@
 """Copies and casts. Each is one pass of the engine."""
 
-from typing import Any
+from typing import Protocol, overload
 
 from ... import dtypes, engine
 from ...base import T, TensorBase, assemble, expect_tensor, layout_of
+from ...dtypes import DTypeLike
 from ...errors import refusal
 from ...layout import contiguous_format, dense, dense_like, has_format, memory_format, preserve_format
-from ...scope import CPU, as_place, device
+from ...scope import CPU, DeviceLike, as_place, device
 from ..rules.result_class import classed_with
-from ..rules.scalars import as_number, fill_value, scalar
+from ..rules.scalars import Scalar, as_number, fill_value, scalar
 
 _OF_LEGACY_NAME = {dtype._legacy_name.partition(".")[2]: dtype for dtype in dtypes.BY_NAME.values()}
+
+
+class LegacyType(Protocol):
+    """A class such as `FloatTensor`."""
+
+    _constructs: dtypes.dtype
 
 
 def contiguous(self: T, memory_format: memory_format = contiguous_format) -> T:
@@ -26,7 +33,7 @@ def clone(input: T, *, memory_format: memory_format | None = None) -> T:
     return engine.materialise(input, dense_like(layout_of(input), memory_format), input._dtype)
 
 
-def copy_(self: T, other: Any = None, non_blocking: bool = False, *, src: Any = None) -> T:
+def copy_(self: T, other: Scalar | None = None, non_blocking: bool = False, *, src: Scalar | None = None) -> T:
     """Write `other` here from any device, broadcast and cast. Where they overlap, it is as if it were read first."""
     source = other if src is None else src
     if not isinstance(source, TensorBase):
@@ -38,13 +45,13 @@ def copy_(self: T, other: Any = None, non_blocking: bool = False, *, src: Any = 
     return self
 
 
-def fill_(input: T, value: Any) -> T:
+def fill_(input: T, value: Scalar) -> T:
     """Write a number or a 0-d tensor into every element."""
     engine.copy(input, fill_value(value, expect_tensor(input)), is_fill=True)
     return input
 
 
-def fill(input: T, value: Any) -> T:
+def fill(input: T, value: Scalar) -> T:
     """A new tensor like the input, with a number or a 0-d tensor in every element."""
     return fill_(engine.blank_beside(input, dense_like(layout_of(input), None), input._dtype), value)
 
@@ -82,10 +89,10 @@ def placed(tensor: T, place: device, dtype: dtypes.dtype, format: memory_format 
 
 def to(
     self: T,
-    *targets: Any,
-    dtype: Any = None,
+    *targets: DTypeLike | DeviceLike | TensorBase | None,
+    dtype: DTypeLike | None = None,
     tensor: TensorBase | None = None,
-    device: Any = None,
+    device: DeviceLike | None = None,
     non_blocking: bool = False,
     copy: bool = False,
     memory_format: memory_format | None = None,
@@ -103,7 +110,7 @@ def to(
         elif target is not None:
             if dtype is not None:
                 raise refusal(TypeError, f"expected one dtype, got {dtype!r:.60} and {target!r:.60}")
-            dtype = target
+            dtype = target  # type: ignore[assignment]
             if isinstance(target, TensorBase):
                 self, dtype, place = classed_with(self, target), target._dtype, target._storage.device
     dtype = self._dtype if dtype is None else dtypes.as_dtype(dtype)
@@ -116,7 +123,11 @@ def _names_device(target: object) -> bool:
     return isinstance(target, int) or type(target).__name__ == "device"  # ours, or PyTorch's
 
 
-def cast_to_type(self: T, dtype: Any = None, non_blocking: bool = False) -> Any:
+@overload
+def cast_to_type(self: TensorBase, dtype: None = None, non_blocking: bool = False) -> str: ...
+@overload
+def cast_to_type(self: T, dtype: DTypeLike | LegacyType, non_blocking: bool = False) -> T: ...
+def cast_to_type(self: T, dtype: DTypeLike | LegacyType | None = None, non_blocking: bool = False) -> T | str:
     """Cast to a dtype, a class such as `FloatTensor`, or its name. Without one, return that name."""
     if dtype is None:
         return self._dtype._legacy_name.replace(".", ".cuda.") if self.is_cuda else self._dtype._legacy_name
@@ -143,7 +154,9 @@ def cpu(self: T, memory_format: memory_format | None = None) -> T:
     return placed(self, CPU, self._dtype, memory_format)
 
 
-def cuda(self: T, device: Any = None, non_blocking: bool = False, memory_format: memory_format | None = None) -> T:
+def cuda(
+    self: T, device: DeviceLike | None = None, non_blocking: bool = False, memory_format: memory_format | None = None
+) -> T:
     """This tensor if it is on that NVIDIA GPU, by default the first, else a copy there."""
     if (place := as_place("cuda" if device is None else device)) is CPU:
         raise refusal(RuntimeError, f"expected a GPU, got {device!r}")
@@ -200,6 +213,6 @@ def to_float64(self: T, *, memory_format: memory_format | None = None) -> T:
     return cast(self, dtypes.float64, memory_format)
 
 
-def astype(self: T, dtype: Any, *, copy: bool = True) -> T:
+def astype(self: T, dtype: DTypeLike, *, copy: bool = True) -> T:
     """A copy with this dtype. With `copy=False`, a tensor that has the dtype already is returned itself."""
     return cast(self, dtypes.as_dtype(dtype), copy=copy)

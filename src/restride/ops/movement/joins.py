@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, SupportsIndex
 from ... import dtypes, engine
 from ...arguments import as_dim, as_int, dim_or_axis
 from ...base import T, expect_tensor, layout_of
+from ...dtypes import DTypeLike
 from ...errors import refusal
 from ...layout import Layout, contiguous_format, dense, memoised, viewed
 from ...storage import deferred
@@ -28,7 +29,12 @@ _SKIPPED_SHAPE = (0,)  # PyTorch's `cat` takes this shape beside any other, so `
 
 
 def cat(
-    tensors: Sequence[T], dim: SupportsIndex = 0, *, axis: Any = None, dtype: Any = None, out: T | None = None
+    tensors: Sequence[T],
+    dim: SupportsIndex = 0,
+    *,
+    axis: SupportsIndex | None = None,
+    dtype: DTypeLike | None = None,
+    out: T | None = None,
 ) -> T:
     """Join tensors along an existing axis. `dtype` casts them in the same pass; without it they are promoted.
 
@@ -39,7 +45,12 @@ def cat(
 
 
 def concat(
-    tensors: Sequence[T], dim: SupportsIndex = 0, *, axis: Any = None, dtype: Any = None, out: T | None = None
+    tensors: Sequence[T],
+    dim: SupportsIndex = 0,
+    *,
+    axis: SupportsIndex | None = None,
+    dtype: DTypeLike | None = None,
+    out: T | None = None,
 ) -> T:
     """Another name for `cat`."""
     return cat(tensors, dim, axis=axis, dtype=dtype, out=out)
@@ -49,7 +60,12 @@ concatenate = concat
 
 
 def stack(
-    tensors: Sequence[T], dim: SupportsIndex = 0, *, axis: Any = None, dtype: Any = None, out: T | None = None
+    tensors: Sequence[T],
+    dim: SupportsIndex = 0,
+    *,
+    axis: SupportsIndex | None = None,
+    dtype: DTypeLike | None = None,
+    out: T | None = None,
 ) -> T:
     """Join tensors of one shape along a new axis. `dtype` casts them in the same pass.
 
@@ -97,7 +113,7 @@ class _Recipe(NamedTuple):
 Kind = tuple[type[Any], Layout, dtypes.dtype]
 
 
-def _join(tensors: tuple[T, ...], dim: Any, is_stack: bool, dtype: Any, out: T | None) -> T:
+def _join(tensors: tuple[T, ...], dim: Any, is_stack: bool, dtype: DTypeLike | None, out: T | None) -> T:
     try:
         kinds = [(type(tensor), tensor._layout, tensor._dtype) for tensor in tensors]
     except AttributeError:  # go again slowly, to name the entry that is no tensor

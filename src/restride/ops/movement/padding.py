@@ -1,7 +1,7 @@
 """Borders around the last axes of a tensor."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 from ... import engine
 from ...arguments import Ints, as_ints
@@ -9,10 +9,11 @@ from ...base import T, layout_of
 from ...errors import refusal
 from ...layout import contiguous_format, dense, memory_format
 from ..rules.result_layout import suggested_format
-from ..rules.scalars import fill_value
+from ..rules.scalars import Scalar, fill_value
 from ..views.slices import WHOLE, narrow, sliced
 from .copies import clone
 
+PadMode = Literal["constant", "reflect", "replicate", "circular"]
 Widths = dict[int, tuple[int, int]]
 """For each padded axis, the positions to add before and after it. A negative number removes positions."""
 
@@ -24,7 +25,7 @@ _BORDERS: dict[str, tuple[Callable[[int], slice], Callable[[int], slice]]] = {
 }
 
 
-def pad(input: T, pad: Ints, mode: str = "constant", value: Any = None) -> T:
+def pad(input: T, pad: Ints, mode: PadMode = "constant", value: Scalar | None = None) -> T:
     """A copy with borders. `pad` holds the widths before and after the last axis, then the axis before it, and so on.
 
     A negative width crops. The `mode` is "constant" (`value`, or 0), "reflect", "replicate" or "circular".

@@ -1,6 +1,6 @@
 """Sums, products and quotients."""
 
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 
@@ -10,13 +10,19 @@ from ...errors import refusal
 from ..numpy_arithmetic import NARROW_FLOATS
 from ..python_values import item
 from ..rules.promotion import BOOL, COMPLEX, INTEGER, category
-from ..rules.scalars import Number, as_number
+from ..rules.scalars import Number, Scalar, as_number
 from . import formulas, wide_integers
 from .operands import Formula, Operand, Operands, Outcome, plainly
 from .recipes import apply
 
+Rounding = Literal["trunc", "floor"]
 
-def add(input: T, other: Operand, *, alpha: Number | TensorBase = 1, out: T | None = None) -> T:
+
+@overload
+def add(input: T, other: Operand, *, alpha: Scalar = 1, out: T | None = None) -> T: ...
+@overload
+def add(input: Number, other: T, *, alpha: Scalar = 1, out: T | None = None) -> T: ...
+def add(input: Operand, other: Operand, *, alpha: Scalar = 1, out: T | None = None) -> T:
     """`input + alpha * other`. A number or a 0-d tensor does not widen a result of its own kind.
 
     >>> pixels = restride.tensor([250, 5], dtype=restride.uint8)
@@ -28,12 +34,16 @@ def add(input: T, other: Operand, *, alpha: Number | TensorBase = 1, out: T | No
     return apply(_scaled_sum, formulas.add_scaled, out, input, other, _as_alpha(alpha))
 
 
-def add_(self: T, other: Operand, *, alpha: Number | TensorBase = 1) -> T:
+def add_(self: T, other: Operand, *, alpha: Scalar = 1) -> T:
     """`add`, in place."""
     return add(self, other, alpha=alpha, out=self)
 
 
-def sub(input: T, other: Operand, *, alpha: Number | TensorBase = 1, out: T | None = None) -> T:
+@overload
+def sub(input: T, other: Operand, *, alpha: Scalar = 1, out: T | None = None) -> T: ...
+@overload
+def sub(input: Number, other: T, *, alpha: Scalar = 1, out: T | None = None) -> T: ...
+def sub(input: Operand, other: Operand, *, alpha: Scalar = 1, out: T | None = None) -> T:
     """`input - alpha * other`."""
     if type(alpha) is int and alpha == 1:
         return apply(_difference, np.subtract, out, input, other)
@@ -41,7 +51,7 @@ def sub(input: T, other: Operand, *, alpha: Number | TensorBase = 1, out: T | No
     return apply(_difference, formulas.add_scaled, out, input, other, scale if isinstance(scale, bool) else -scale)
 
 
-def sub_(self: T, other: Operand, *, alpha: Number | TensorBase = 1) -> T:
+def sub_(self: T, other: Operand, *, alpha: Scalar = 1) -> T:
     """`sub`, in place."""
     return sub(self, other, alpha=alpha, out=self)
 
@@ -66,7 +76,11 @@ def _scaled_sum(operands: Operands, formula: Formula) -> Outcome:
     return operands.meeting_in(dtype).fitting(2).run(formula)
 
 
-def mul(input: T, other: Operand, *, out: T | None = None) -> T:
+@overload
+def mul(input: T, other: Operand, *, out: T | None = None) -> T: ...
+@overload
+def mul(input: Number, other: T, *, out: T | None = None) -> T: ...
+def mul(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input * other`."""
     return apply(scaling, np.multiply, out, input, other)
 
@@ -76,7 +90,11 @@ def mul_(self: T, other: Operand) -> T:
     return mul(self, other, out=self)
 
 
-def div(input: T, other: Operand, *, rounding_mode: str | None = None, out: T | None = None) -> T:
+@overload
+def div(input: T, other: Operand, *, rounding_mode: Rounding | None = None, out: T | None = None) -> T: ...
+@overload
+def div(input: Number, other: T, *, rounding_mode: Rounding | None = None, out: T | None = None) -> T: ...
+def div(input: Operand, other: Operand, *, rounding_mode: Rounding | None = None, out: T | None = None) -> T:
     """`input / other`. With a `rounding_mode` of "trunc" or "floor" it is rounded so, and integers stay integers.
 
     >>> [restride.tensor(-7).div(2, rounding_mode=mode).item() for mode in (None, "trunc", "floor")]
@@ -92,14 +110,18 @@ def div(input: T, other: Operand, *, rounding_mode: str | None = None, out: T | 
     )
 
 
-def div_(self: T, other: Operand, *, rounding_mode: str | None = None) -> T:
+def div_(self: T, other: Operand, *, rounding_mode: Rounding | None = None) -> T:
     """`div`, in place."""
     return div(self, other, rounding_mode=rounding_mode, out=self)
 
 
-def true_divide(input: T, other: Operand, *, out: T | None = None) -> T:
+@overload
+def true_divide(input: T, other: Operand, *, out: T | None = None) -> T: ...
+@overload
+def true_divide(input: Number, other: T, *, out: T | None = None) -> T: ...
+def true_divide(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input / other`."""
-    return div(input, other, out=out)
+    return apply(_true_quotient, np.true_divide, out, input, other)
 
 
 def true_divide_(self: T, other: Operand) -> T:
@@ -107,7 +129,11 @@ def true_divide_(self: T, other: Operand) -> T:
     return true_divide(self, other, out=self)
 
 
-def floor_divide(input: T, other: Operand, *, out: T | None = None) -> T:
+@overload
+def floor_divide(input: T, other: Operand, *, out: T | None = None) -> T: ...
+@overload
+def floor_divide(input: Number, other: T, *, out: T | None = None) -> T: ...
+def floor_divide(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input // other`."""
     return apply(_whole_quotient, formulas.floor_divide, out, input, other)
 
@@ -117,7 +143,11 @@ def floor_divide_(self: T, other: Operand) -> T:
     return floor_divide(self, other, out=self)
 
 
-def remainder(input: T, other: Operand, *, out: T | None = None) -> T:
+@overload
+def remainder(input: T, other: Operand, *, out: T | None = None) -> T: ...
+@overload
+def remainder(input: Number, other: T, *, out: T | None = None) -> T: ...
+def remainder(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input % other`, which has the sign of `other`."""
     return apply(_rest, formulas.remainder, out, input, other)
 

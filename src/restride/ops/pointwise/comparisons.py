@@ -86,7 +86,7 @@ def isfinite(input: T) -> T:
     return apply(as_truth, np.isfinite, None, input)
 
 
-def isclose(input: T, other: T, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False) -> T:
+def isclose(input: T, other: TensorBase, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False) -> T:
     """Where the two are equal, or `abs(input - other) <= atol + rtol * abs(other)` with a finite difference."""
     return apply(
         _closeness,
@@ -99,7 +99,9 @@ def isclose(input: T, other: T, rtol: float = 1e-05, atol: float = 1e-08, equal_
     )
 
 
-def allclose(input: T, other: T, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False) -> bool:
+def allclose(
+    input: TensorBase, other: TensorBase, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
+) -> bool:
     """Whether `isclose` holds everywhere."""
     return holds_everywhere(
         _closeness, _terms_of_closeness(input, other, rtol, atol, equal_nan), input, other, float(rtol), float(atol)
@@ -119,7 +121,9 @@ def _ordering(operands: Operands, formula: Formula) -> Outcome:
     return _comparison(operands.refusing(COMPLEX), formula)
 
 
-def _terms_of_closeness(input: T, other: T, rtol: float, atol: float, equal_nan: bool) -> tuple[bool, bool]:
+def _terms_of_closeness(
+    input: TensorBase, other: TensorBase, rtol: float, atol: float, equal_nan: bool
+) -> tuple[bool, bool]:
     """Whether there is any tolerance, and whether NaN equals NaN."""
     if expect_tensor(input)._dtype is not expect_tensor(other)._dtype:
         raise refusal(RuntimeError, f"both tensors must have one dtype, got {input._dtype} and {other._dtype}")

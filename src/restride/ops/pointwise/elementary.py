@@ -8,7 +8,7 @@ from ...base import T, TensorBase, expect_tensor
 from ...errors import refusal
 from ..building.factories import number_of
 from ..rules.promotion import BOOL, COMPLEX, INTEGER
-from ..rules.scalars import Number, as_number
+from ..rules.scalars import Scalar, as_number
 from . import formulas
 from .operands import Formula, Operand, Operands, Outcome, in_floats, plainly
 from .powers import pow
@@ -232,13 +232,13 @@ def nan_to_num_(input: T, nan: float | None = 0.0, posinf: float | None = None, 
     return nan_to_num(input, nan, posinf, neginf, out=input)
 
 
-def addcmul(input: T, tensor1: TensorBase, tensor2: TensorBase, *, value: Number = 1, out: T | None = None) -> T:
+def addcmul(input: T, tensor1: TensorBase, tensor2: TensorBase, *, value: Scalar = 1, out: T | None = None) -> T:
     """`input + value * tensor1 * tensor2`, in one pass."""
     tensors = expect_tensor(input), expect_tensor(tensor1), expect_tensor(tensor2)
     return apply(_scaled_product, formulas.addcmul, out, *tensors, number_of(value))
 
 
-def addcmul_(self: T, tensor1: TensorBase, tensor2: TensorBase, *, value: Number = 1) -> T:
+def addcmul_(self: T, tensor1: TensorBase, tensor2: TensorBase, *, value: Scalar = 1) -> T:
     """`addcmul`, in place."""
     return addcmul(self, tensor1, tensor2, value=value, out=self)
 

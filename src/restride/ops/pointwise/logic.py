@@ -1,10 +1,13 @@
 """Operations on bits and on truth values."""
 
+from typing import overload
+
 import numpy as np
 
 from ... import dtypes
 from ...base import T
 from ..rules.promotion import BOOL, COMPLEX, FLOAT
+from ..rules.scalars import Number
 from . import wide_integers
 from .operands import Formula, Operand, Operands, Outcome, as_truth
 from .recipes import apply
@@ -20,7 +23,11 @@ def bitwise_not_(self: T) -> T:
     return bitwise_not(self, out=self)
 
 
-def bitwise_and(input: T, other: Operand, *, out: T | None = None) -> T:
+@overload
+def bitwise_and(input: T, other: Operand, *, out: T | None = None) -> T: ...
+@overload
+def bitwise_and(input: Number, other: T, *, out: T | None = None) -> T: ...
+def bitwise_and(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input & other`."""
     return apply(_on_bits, np.bitwise_and, out, input, other)
 
@@ -30,7 +37,11 @@ def bitwise_and_(self: T, other: Operand) -> T:
     return bitwise_and(self, other, out=self)
 
 
-def bitwise_or(input: T, other: Operand, *, out: T | None = None) -> T:
+@overload
+def bitwise_or(input: T, other: Operand, *, out: T | None = None) -> T: ...
+@overload
+def bitwise_or(input: Number, other: T, *, out: T | None = None) -> T: ...
+def bitwise_or(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input | other`."""
     return apply(_on_bits, np.bitwise_or, out, input, other)
 
@@ -40,7 +51,11 @@ def bitwise_or_(self: T, other: Operand) -> T:
     return bitwise_or(self, other, out=self)
 
 
-def bitwise_xor(input: T, other: Operand, *, out: T | None = None) -> T:
+@overload
+def bitwise_xor(input: T, other: Operand, *, out: T | None = None) -> T: ...
+@overload
+def bitwise_xor(input: Number, other: T, *, out: T | None = None) -> T: ...
+def bitwise_xor(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input ^ other`."""
     return apply(_on_bits, np.bitwise_xor, out, input, other)
 
@@ -50,7 +65,11 @@ def bitwise_xor_(self: T, other: Operand) -> T:
     return bitwise_xor(self, other, out=self)
 
 
-def bitwise_left_shift(input: T, other: Operand, *, out: T | None = None) -> T:
+@overload
+def bitwise_left_shift(input: T, other: Operand, *, out: T | None = None) -> T: ...
+@overload
+def bitwise_left_shift(input: Number, other: T, *, out: T | None = None) -> T: ...
+def bitwise_left_shift(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input << other`. A count that is negative or too large shifts every bit out."""
     return apply(_shift, np.left_shift, out, input, other)
 
@@ -60,7 +79,11 @@ def bitwise_left_shift_(self: T, other: Operand) -> T:
     return bitwise_left_shift(self, other, out=self)
 
 
-def bitwise_right_shift(input: T, other: Operand, *, out: T | None = None) -> T:
+@overload
+def bitwise_right_shift(input: T, other: Operand, *, out: T | None = None) -> T: ...
+@overload
+def bitwise_right_shift(input: Number, other: T, *, out: T | None = None) -> T: ...
+def bitwise_right_shift(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input >> other`, which keeps the sign. A count that is negative or too large shifts every bit out."""
     return apply(_shift, np.right_shift, out, input, other)
 

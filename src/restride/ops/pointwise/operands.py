@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
 from ... import dtypes
 from ...base import TensorBase
 from ...errors import refusal
@@ -14,9 +12,9 @@ from ...numpy_views import Array
 from ..numpy_arithmetic import compute_dtype
 from ..rules.promotion import Category, category, combine_ranks
 from ..rules.result_layout import dense_following
-from ..rules.scalars import Number
+from ..rules.scalars import Scalar
 
-Operand = TensorBase | Number | Array | np.generic
+Operand = Scalar | Array
 Formula = Callable[..., Any]
 """A ufunc, or any function that makes a `Node` of `Node`s."""
 

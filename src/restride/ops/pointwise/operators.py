@@ -22,7 +22,7 @@ _MASKLESS_TYPES = TensorBase, int, float, complex, np.generic
 _OPERAND_TYPES = *_MASKLESS_TYPES, np.ndarray
 
 
-def _forward(function: Callable[..., Any]) -> Callable[[T, object], T]:
+def _forward(function: Callable[..., Any]) -> Callable[[T, Operand], T]:
     """A masked array answers for itself, as a tensor could not hold the mask."""
 
     def operator(self: T, other: object) -> T:
@@ -32,14 +32,14 @@ def _forward(function: Callable[..., Any]) -> Callable[[T, object], T]:
     return operator
 
 
-def _in_place(function: Callable[..., Any]) -> Callable[[T, object], T]:
+def _in_place(function: Callable[..., Any]) -> Callable[[T, Operand], T]:
     def operator(self: T, other: object) -> T:
         return function(self, other) if isinstance(other, _OPERAND_TYPES) else NotImplemented
 
     return operator
 
 
-def _reflected(function: Callable[..., Any]) -> Callable[[T, object], T]:
+def _reflected(function: Callable[..., Any]) -> Callable[[T, Operand], T]:
     def operator(self: T, other: object) -> T:
         return function(other, self) if isinstance(other, _OPERAND_TYPES) else NotImplemented
 

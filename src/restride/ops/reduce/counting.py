@@ -1,7 +1,7 @@
 """Distinct values, and how often they occur."""
 
 import math
-from typing import Any, SupportsIndex
+from typing import Literal, SupportsIndex, overload
 
 import numpy as np
 
@@ -17,15 +17,55 @@ from ..views.shapes import movedim
 from .reduction import check_ordered
 
 
+@overload
 def unique(
-    input: TensorBase,
+    input: T,
+    sorted: bool = True,
+    return_inverse: Literal[False] = False,
+    return_counts: Literal[False] = False,
+    dim: SupportsIndex | None = None,
+    *,
+    axis: SupportsIndex | None = None,
+) -> T: ...
+@overload
+def unique(
+    input: T,
+    sorted: bool = True,
+    *,
+    return_inverse: Literal[True],
+    return_counts: bool = False,
+    dim: SupportsIndex | None = None,
+    axis: SupportsIndex | None = None,
+) -> tuple[T, ...]: ...
+@overload
+def unique(
+    input: T,
+    sorted: bool = True,
+    return_inverse: bool = False,
+    *,
+    return_counts: Literal[True],
+    dim: SupportsIndex | None = None,
+    axis: SupportsIndex | None = None,
+) -> tuple[T, ...]: ...
+@overload
+def unique(
+    input: T,
     sorted: bool = True,
     return_inverse: bool = False,
     return_counts: bool = False,
     dim: SupportsIndex | None = None,
     *,
     axis: SupportsIndex | None = None,
-) -> Any:
+) -> T | tuple[T, ...]: ...
+def unique(
+    input: T,
+    sorted: bool = True,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    dim: SupportsIndex | None = None,
+    *,
+    axis: SupportsIndex | None = None,
+) -> T | tuple[T, ...]:
     """The distinct elements, or the distinct slices along `dim`, always sorted. Each NaN is distinct.
 
     On request it returns a tuple that adds where each input went, and how often each result occurred.

@@ -9,6 +9,7 @@ from ...errors import refusal
 from ...kernels.expressions.nodes import position
 from ...kernels.number_formats import INT32
 from ...layout import dense, memoised
+from ...naming import signed_as
 from .. import folds
 from ..pointwise.bounds import maximum, minimum
 from ..rules.out import deliver, deliver_exactly
@@ -84,29 +85,27 @@ def argmin(
 
 
 @overload
-def max(input: T, *, out: T | None = None) -> T: ...
+def max(input: T, dim: None = None, keepdim: bool = ..., *, out: T | None = ..., keepdims: bool = ...) -> T: ...
 @overload
-def max(input: T, other: T, /, *, out: T | None = None) -> T: ...
+def max(input: T, other: TensorBase, /, *, out: T | None = ...) -> T: ...
 @overload
-def max(input: T, *, other: T, out: T | None = None) -> T: ...
+def max(input: T, *, other: TensorBase, out: T | None = ...) -> T: ...
 @overload
 def max(
-    input: T,
-    dim: int = ...,
-    keepdim: bool = ...,
-    *,
-    out: tuple[T, T] | None = ...,
-    axis: int = ...,
-    keepdims: bool = ...,
+    input: T, dim: SupportsIndex, keepdim: bool = ..., *, out: tuple[T, T] | None = ..., keepdims: bool = ...
+) -> ValuesAndIndices[T]: ...
+@overload
+def max(
+    input: T, *, axis: SupportsIndex, keepdim: bool = ..., out: tuple[T, T] | None = ..., keepdims: bool = ...
 ) -> ValuesAndIndices[T]: ...
 def max(
     input: T,
-    dim: Any = None,
+    dim: SupportsIndex | TensorBase | None = None,
     keepdim: bool = False,
     *,
-    other: Any = None,
+    other: TensorBase | None = None,
     out: Any = None,
-    axis: Any = None,
+    axis: SupportsIndex | None = None,
     keepdims: bool = False,
 ) -> T | ValuesAndIndices[T]:
     """The largest element; with `dim`, the `(values, indices)` along it; with a second tensor, `maximum`.
@@ -119,29 +118,27 @@ def max(
 
 
 @overload
-def min(input: T, *, out: T | None = None) -> T: ...
+def min(input: T, dim: None = None, keepdim: bool = ..., *, out: T | None = ..., keepdims: bool = ...) -> T: ...
 @overload
-def min(input: T, other: T, /, *, out: T | None = None) -> T: ...
+def min(input: T, other: TensorBase, /, *, out: T | None = ...) -> T: ...
 @overload
-def min(input: T, *, other: T, out: T | None = None) -> T: ...
+def min(input: T, *, other: TensorBase, out: T | None = ...) -> T: ...
 @overload
 def min(
-    input: T,
-    dim: int = ...,
-    keepdim: bool = ...,
-    *,
-    out: tuple[T, T] | None = ...,
-    axis: int = ...,
-    keepdims: bool = ...,
+    input: T, dim: SupportsIndex, keepdim: bool = ..., *, out: tuple[T, T] | None = ..., keepdims: bool = ...
+) -> ValuesAndIndices[T]: ...
+@overload
+def min(
+    input: T, *, axis: SupportsIndex, keepdim: bool = ..., out: tuple[T, T] | None = ..., keepdims: bool = ...
 ) -> ValuesAndIndices[T]: ...
 def min(
     input: T,
-    dim: Any = None,
+    dim: SupportsIndex | TensorBase | None = None,
     keepdim: bool = False,
     *,
-    other: Any = None,
+    other: TensorBase | None = None,
     out: Any = None,
-    axis: Any = None,
+    axis: SupportsIndex | None = None,
     keepdims: bool = False,
 ) -> T | ValuesAndIndices[T]:
     """The smallest element; with `dim`, the `(values, indices)` along it; with a second tensor, `minimum`.
@@ -153,17 +150,19 @@ def min(
     return _extreme(input, _along_one(input, dim, keepdim, axis, keepdims), out, is_largest=False)
 
 
+@signed_as(max)
 def max_method(self: T, *arguments: Any, **keywords: Any) -> Any:
     """`restride.max` of this tensor. `np.max` calls it with `out=`, which PyTorch's method lacks, and gets `amax`."""
     return amax(self, *arguments, **keywords) if "out" in keywords else max(self, *arguments, **keywords)
 
 
+@signed_as(min)
 def min_method(self: T, *arguments: Any, **keywords: Any) -> Any:
     """`restride.min` of this tensor. `np.min` calls it with `out=`, which PyTorch's method lacks, and gets `amin`."""
     return amin(self, *arguments, **keywords) if "out" in keywords else min(self, *arguments, **keywords)
 
 
-def _second_tensor(dim: Any, other: Any, axis: Any, keepdim: bool) -> Any:
+def _second_tensor(dim: Any, other: TensorBase | None, axis: SupportsIndex | None, keepdim: bool) -> TensorBase | None:
     """The other operand of the two-tensor form, which takes the position of `dim`."""
     if other is None and isinstance(dim, TensorBase):
         dim, other = None, dim
@@ -174,7 +173,7 @@ def _second_tensor(dim: Any, other: Any, axis: Any, keepdim: bool) -> Any:
     return expect_tensor(other)
 
 
-def _along_one(input: T, dim: Any, keepdim: bool, axis: Any, keepdims: bool) -> Reduction:
+def _along_one(input: T, dim: Any, keepdim: bool, axis: SupportsIndex | None, keepdims: bool) -> Reduction:
     if (dim := dim_or_axis(dim, axis)) is not None:
         dim = as_int("dim", dim)
     return reduction(input, dim, keepdim, None, keepdims)

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any, SupportsIndex
 
 from ... import dtypes, engine
-from ...arguments import Ints
+from ...arguments import REQUIRED, Ints
 from ...base import T, broadcast, expect_tensor
+from ...dtypes import DTypeLike
 from ...errors import refusal
 from ...layout import dense, dense_like
 from ..indexing.masks import where
@@ -30,8 +31,8 @@ _SHRUNK = 2.0**-64  # which changes no digit, and gives the longest line a finit
 
 def softmax(
     input: T,
-    dim: SupportsIndex | None = None,
-    dtype: Any = None,
+    dim: SupportsIndex = REQUIRED,
+    dtype: DTypeLike | None = None,
     *,
     out: T | None = None,
     axis: SupportsIndex | None = None,
@@ -46,8 +47,8 @@ def softmax(
 
 def log_softmax(
     input: T,
-    dim: SupportsIndex | None = None,
-    dtype: Any = None,
+    dim: SupportsIndex = REQUIRED,
+    dtype: DTypeLike | None = None,
     *,
     out: T | None = None,
     axis: SupportsIndex | None = None,

@@ -1,7 +1,7 @@
 """Reductions over windows of an image."""
 
 import math
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 
@@ -24,6 +24,28 @@ from .totals import sum
 _WINDOW = -2, -1
 
 
+@overload
+def max_pool2d(
+    input: T,
+    kernel_size: Ints,
+    stride: Ints | None = None,
+    padding: Ints = 0,
+    dilation: Ints = 1,
+    ceil_mode: bool = False,
+    return_indices: Literal[False] = False,
+) -> T: ...
+@overload
+def max_pool2d(
+    input: T,
+    kernel_size: Ints,
+    stride: Ints | None = None,
+    padding: Ints = 0,
+    dilation: Ints = 1,
+    ceil_mode: bool = False,
+    *,
+    return_indices: Literal[True],
+) -> tuple[T, T]: ...
+@overload
 def max_pool2d(
     input: T,
     kernel_size: Ints,
@@ -32,7 +54,16 @@ def max_pool2d(
     dilation: Ints = 1,
     ceil_mode: bool = False,
     return_indices: bool = False,
-) -> Any:
+) -> T | tuple[T, T]: ...
+def max_pool2d(
+    input: T,
+    kernel_size: Ints,
+    stride: Ints | None = None,
+    padding: Ints = 0,
+    dilation: Ints = 1,
+    ceil_mode: bool = False,
+    return_indices: bool = False,
+) -> T | tuple[T, T]:
     """The largest value of each window, and on request its position in the flattened plane. NaN wins."""
     slides, format = _slides(input, kernel_size, stride, padding, dilation, ceil_mode), suggested_format(input._layout)
     patches = windows(input, slides, -math.inf if input._dtype.is_floating_point else int(input._dtype._format.lowest))

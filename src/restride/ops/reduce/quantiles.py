@@ -1,7 +1,7 @@
 """The values at given ranks. NaN among the elements gives NaN."""
 
 import math
-from typing import Any, SupportsIndex
+from typing import Any, Literal, SupportsIndex, overload
 
 import numpy as np
 
@@ -14,9 +14,9 @@ from ...numpy_views import Array
 from ..numpy_arithmetic import as_result, computable, quietly
 from ..pointwise.arithmetic import lerp
 from ..rules.out import deliver_exactly
-from ..rules.scalars import as_number, scalar
+from ..rules.scalars import Scalar, as_number, scalar
 from ..views.shapes import movedim, view
-from .reduction import as_rows, check_ordered, deliver_both, one_axis, reduction
+from .reduction import ValuesAndIndices, as_rows, check_ordered, deliver_both, one_axis, reduction
 from .sorting import chosen_along
 
 _INTERPOLATIONS: dict[str, Any] = {
@@ -25,6 +25,16 @@ _INTERPOLATIONS: dict[str, Any] = {
 }  # fmt: skip
 
 
+@overload
+def median(input: T, dim: None = None, *, out: T | None = ...) -> T: ...
+@overload
+def median(
+    input: T, dim: SupportsIndex, keepdim: bool = ..., *, out: tuple[T, T] | None = ...
+) -> ValuesAndIndices[T]: ...
+@overload
+def median(
+    input: T, *, axis: SupportsIndex, keepdim: bool = ..., out: tuple[T, T] | None = ...
+) -> ValuesAndIndices[T]: ...
 def median(
     input: T,
     dim: SupportsIndex | None = None,
@@ -32,7 +42,7 @@ def median(
     *,
     out: Any = None,
     axis: SupportsIndex | None = None,
-) -> Any:
+) -> T | ValuesAndIndices[T]:
     """The middle element, or the lower of the two; with `dim`, the `(values, indices)` along it.
 
     >>> restride.tensor([4, 1, 3, 2]).median().item()
@@ -65,11 +75,11 @@ def _middle(rows: Array) -> Array:
 
 def quantile(
     input: T,
-    q: float | TensorBase,
+    q: Scalar,
     dim: SupportsIndex | None = None,
     keepdim: bool = False,
     *,
-    interpolation: str = "linear",
+    interpolation: Literal["linear", "lower", "higher", "nearest", "midpoint"] = "linear",
     out: T | None = None,
     axis: SupportsIndex | None = None,
 ) -> T:

@@ -4,13 +4,14 @@ import math
 import operator
 from collections.abc import Sequence
 from functools import partial, reduce
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from ... import dtypes, engine
 from ...arguments import Ints
 from ...base import T, TensorBase, expect_tensor
+from ...dtypes import DTypeLike
 from ...errors import refusal
 from ...kernels.expressions.nodes import Node, apply, from_parts, where
 from ...kernels.number_formats import FLOAT64
@@ -24,6 +25,8 @@ from ..views.slices import sliced
 from .reduction import Reduction, accumulator, as_flag, reduction
 from .rescaling import in_range
 
+MatrixNorm = Literal["fro", "nuc"]
+
 _SAMPLED_SHARE = 256
 _PLAIN_NORMS = 0, 1, 2, math.inf, -math.inf
 
@@ -33,7 +36,7 @@ def mean(
     dim: Ints | None = None,
     keepdim: bool = False,
     *,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     out: T | None = None,
     axis: Ints | None = None,
     keepdims: bool = False,
@@ -57,7 +60,7 @@ def var(
     axis: Ints | None = None,
     keepdims: bool = False,
     ddof: float | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
 ) -> T:
     """The variance: the summed squared deviations over `count - correction`.
 
@@ -81,7 +84,7 @@ def std(
     axis: Ints | None = None,
     keepdims: bool = False,
     ddof: float | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
 ) -> T:
     """The standard deviation: the square root of `var`."""
     dim, correction = _dim_and_correction(dim, unbiased, correction, ddof)
@@ -187,11 +190,11 @@ def _squared_length(parts: Sequence[Node]) -> Node:
 
 def norm(
     input: T,
-    p: float | str | None = "fro",
+    p: float | MatrixNorm | None = "fro",
     dim: Ints | None = None,
     keepdim: bool = False,
     out: T | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     *,
     axis: Ints | None = None,
     keepdims: bool = False,
@@ -213,10 +216,10 @@ def norm(
 
 def norm_method(
     self: T,
-    p: float | str | None = "fro",
+    p: float | MatrixNorm | None = "fro",
     dim: Ints | None = None,
     keepdim: bool = False,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     *,
     axis: Ints | None = None,
     keepdims: bool = False,

@@ -6,8 +6,9 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from ... import dtypes, engine
-from ...arguments import Ints
+from ...arguments import REQUIRED, Ints
 from ...base import T, TensorBase, expect_tensor
+from ...dtypes import DTypeLike
 from ...kernels.expressions.nodes import from_parts
 from ...layout import dense, memoised
 from .. import folds
@@ -25,7 +26,7 @@ def sum(
     dim: Ints | None = None,
     keepdim: bool = False,
     *,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     out: T | None = None,
     axis: Ints | None = None,
     keepdims: bool = False,
@@ -51,7 +52,7 @@ def prod(
     dim: Ints | None = None,
     keepdim: bool = False,
     *,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     out: T | None = None,
     axis: Ints | None = None,
     keepdims: bool = False,
@@ -73,9 +74,9 @@ def _product(source: dtypes.dtype, dtype: dtypes.dtype) -> engine.Summary:
 
 def cumsum(
     input: T,
-    dim: SupportsIndex | None = None,
+    dim: SupportsIndex = REQUIRED,
     *,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     out: T | None = None,
     axis: SupportsIndex | None = None,
 ) -> T:
@@ -85,9 +86,9 @@ def cumsum(
 
 def cumprod(
     input: T,
-    dim: SupportsIndex | None = None,
+    dim: SupportsIndex = REQUIRED,
     *,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     out: T | None = None,
     axis: SupportsIndex | None = None,
 ) -> T:
@@ -120,12 +121,16 @@ def _accumulate(combine: np.ufunc, target: TensorBase, source: TensorBase, axis:
             write_block(target, key, sums)
 
 
-def cumsum_(self: T, dim: SupportsIndex | None = None, *, dtype: Any = None, axis: SupportsIndex | None = None) -> T:
+def cumsum_(
+    self: T, dim: SupportsIndex = REQUIRED, *, dtype: DTypeLike | None = None, axis: SupportsIndex | None = None
+) -> T:
     """`cumsum` in place."""
     return cumsum(self, dim, dtype=dtype, out=self, axis=axis)
 
 
-def cumprod_(self: T, dim: SupportsIndex | None = None, *, dtype: Any = None, axis: SupportsIndex | None = None) -> T:
+def cumprod_(
+    self: T, dim: SupportsIndex = REQUIRED, *, dtype: DTypeLike | None = None, axis: SupportsIndex | None = None
+) -> T:
     """`cumprod` in place."""
     return cumprod(self, dim, dtype=dtype, out=self, axis=axis)
 

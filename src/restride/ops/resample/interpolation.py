@@ -3,10 +3,10 @@
 import math
 import numbers
 from collections.abc import Sequence
-from typing import Any, SupportsIndex
+from typing import Any, Literal
 
 from ... import dtypes, engine
-from ...arguments import as_ints
+from ...arguments import Ints, as_ints
 from ...base import T
 from ...errors import refusal
 from ...layout import (
@@ -24,6 +24,8 @@ from ...layout import (
 from ..rules.result_layout import suggested_format
 from ..views.shapes import detach
 from .filters import CATMULL_ROM, CUBIC, LANCZOS, LINEAR, Area, Filtered, Nearest, Resize
+
+Mode = Literal["nearest", "nearest-exact", "area", "linear", "bilinear", "bicubic", "lanczos", "trilinear"]
 
 _RANKS = {
     "nearest": (3, 4, 5),
@@ -46,9 +48,9 @@ Rules = tuple[Nearest | Area | Filtered, ...]
 
 def interpolate(
     input: T,
-    size: SupportsIndex | Sequence[SupportsIndex] | None = None,
+    size: Ints | None = None,
     scale_factor: float | Sequence[float] | None = None,
-    mode: str = "nearest",
+    mode: Mode = "nearest",
     align_corners: bool | None = None,
     recompute_scale_factor: bool | None = None,
     antialias: bool = False,

@@ -5,10 +5,10 @@ from typing import Any
 
 from ... import dtypes
 from ...base import TensorBase
-from ...dtypes import dtype
+from ...dtypes import DTypeLike, dtype
 from ...errors import refusal
 from ...layout import memoised
-from .scalars import as_number, default_dtype
+from .scalars import Scalar, as_number, default_dtype
 
 
 class Category(enum.IntEnum):
@@ -36,7 +36,7 @@ def category(of: dtype) -> Category:
     return _CATEGORIES[of._format.kind]
 
 
-def promote_types(type1: Any, type2: Any) -> dtype:
+def promote_types(type1: DTypeLike, type2: DTypeLike) -> dtype:
     """The dtype in which tensors of these two dtypes combine."""
     return _promote(dtypes.as_dtype(type1), dtypes.as_dtype(type2))
 
@@ -76,6 +76,6 @@ def combine_ranks(*ranked: tuple[int, dtype]) -> dtype:
     return result
 
 
-def result_type(tensor: Any, other: Any) -> dtype:
+def result_type(tensor: Scalar, other: Scalar) -> dtype:
     """The dtype of arithmetic on two tensors or numbers."""
     return common_dtype(tensor, other)

@@ -13,6 +13,9 @@ from ...layout import dense
 from ...numpy_views import from_array
 
 Number = bool | int | float | complex
+Scalar = Number | np.generic | TensorBase
+"""One value: a number of Python's or NumPy's, or a 0-d tensor."""
+
 _NUMPY_VALUES = np.generic, np.ndarray
 
 

@@ -1,7 +1,7 @@
 """Random numbers written into a tensor, or drawn by the probabilities in one."""
 
 import math
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, TypedDict, Unpack
 
 import numpy as np
 from numpy.random import Generator
@@ -19,12 +19,17 @@ from ..numpy_arithmetic import as_result, computable, compute_dtype, quietly
 from ..pointwise.arithmetic import add_, mul_
 from ..pointwise.comparisons import ge
 from ..rules.out import deliver, deliver_exactly
-from ..rules.scalars import scalar
+from ..rules.scalars import Scalar, scalar
 from ..views.reinterpret import view_as_real
 from .draws import draw_integers, draw_normal, draw_uniform, source_of, write_drawn
 
+From = TypedDict("From", {"from": Scalar}, total=False)
+"""Python cannot spell a parameter named `from`."""
 
-def uniform_(self: T, low: Any = 0, to: Any = 1, *, generator: Generator | None = None, **keywords: Any) -> T:
+
+def uniform_(
+    self: T, low: Scalar = 0, to: Scalar = 1, *, generator: Generator | None = None, **keywords: Unpack[From]
+) -> T:
     """Write numbers drawn uniformly from [low, to). `low` may be passed as PyTorch's keyword `from`."""
     low, high = float(number_of(_from(low, keywords)).real), float(number_of(to).real)
     parts = view_as_real(self) if self._dtype.is_complex else self
@@ -37,7 +42,7 @@ def uniform_(self: T, low: Any = 0, to: Any = 1, *, generator: Generator | None 
     return self
 
 
-def normal_(self: T, mean: Any = 0, std: Any = 1, *, generator: Generator | None = None) -> T:
+def normal_(self: T, mean: Scalar = 0, std: Scalar = 1, *, generator: Generator | None = None) -> T:
     """Write numbers drawn from the normal distribution with this mean and standard deviation."""
     mean, std = number_of(mean).real, number_of(std).real
     if not std >= 0:
@@ -47,7 +52,14 @@ def normal_(self: T, mean: Any = 0, std: Any = 1, *, generator: Generator | None
     return self
 
 
-def random_(self: T, low: Any = None, to: Any = None, *, generator: Generator | None = None, **keywords: Any) -> T:
+def random_(
+    self: T,
+    low: SupportsIndex | None = None,
+    to: SupportsIndex | None = None,
+    *,
+    generator: Generator | None = None,
+    **keywords: Unpack[From],
+) -> T:
     """Write integers drawn uniformly from [low, to). One bound alone is `to`; none means all that fit, from 0."""
     if to is None and not keywords:
         low, to = None, low
@@ -57,8 +69,7 @@ def random_(self: T, low: Any = None, to: Any = None, *, generator: Generator | 
     return draw_integers(self, 0 if low is None else low, to, generator)
 
 
-def _from(low: Any, keywords: dict[str, Any]) -> Any:
-    """Python cannot spell a parameter named `from`."""
+def _from(low: Any, keywords: From) -> Any:
     if unknown := keywords.keys() - {"from"}:
         raise refusal(TypeError, f"got an unexpected keyword argument {min(unknown)!r}")
     return keywords.get("from", low)

@@ -5,7 +5,7 @@ from typing import Any, Self, SupportsInt
 import numpy as np
 
 from ...errors import refusal
-from ...scope import CPU, check_placement
+from ...scope import CPU, DeviceLike, check_placement
 
 _FIRST_SEED = 67280421310721  # PyTorch's too
 
@@ -26,7 +26,7 @@ class Generator(np.random.Generator):
     _seed = _FIRST_SEED
     _children = 0  # the forks since it was seeded, which a `Stream` counts
 
-    def __init__(self, device: Any = None) -> None:
+    def __init__(self, device: DeviceLike | np.random.BitGenerator | None = None) -> None:
         if isinstance(device, np.random.BitGenerator):  # how NumPy's `spawn` calls it
             super().__init__(device)
         else:

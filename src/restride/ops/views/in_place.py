@@ -5,14 +5,14 @@ reads is safe, and stays so. What is not safe is the shape of one with the strid
 addresses reads `_layout` once, or works on a `detach` of the tensor.
 """
 
-from typing import Any, SupportsIndex
+from typing import SupportsIndex
 
-from ...arguments import Ints
+from ...arguments import REQUIRED, Ints
 from ...base import T
 from .shapes import squeeze, t, transpose, unsqueeze
 
 
-def unsqueeze_(self: T, dim: Any = None, *, axis: Any = None) -> T:
+def unsqueeze_(self: T, dim: SupportsIndex = REQUIRED, *, axis: SupportsIndex | None = None) -> T:
     """`unsqueeze`, in place. Other views keep their shape."""
     return _become(self, unsqueeze(self, dim, axis=axis))
 

@@ -1,9 +1,7 @@
 """Views that read the same bytes as another dtype."""
 
-from typing import Any
-
 from ... import dtypes
-from ...base import T, assemble, checked_tensor, expect_tensor
+from ...base import T, TensorBase, assemble, checked_tensor, expect_tensor
 from ...errors import refusal
 from ...layout import Layout, dense, strided
 from ...storage import TypedStorage
@@ -69,7 +67,7 @@ def view_as_complex(input: T) -> T:
     return _rebuilt(input, strided(pairs.shape[:-1], pairs.strides[:-1]), dtype)
 
 
-def storage(self: Any) -> TypedStorage:
+def storage(self: TensorBase) -> TypedStorage:
     """The items that this tensor shares with its views, in the order of memory."""
     layout = dense((self._storage._nbytes // self._dtype.itemsize,))
     return TypedStorage(self._storage, self._dtype, assemble(type(self), self._storage, layout, 0, self._dtype))

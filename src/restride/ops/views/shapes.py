@@ -1,18 +1,19 @@
 """Views that rearrange axes. None moves data, except `reshape` and its kin where no view exists."""
 
 import math
-from typing import Any, SupportsIndex
+from typing import SupportsIndex
 
 from ... import dtypes, engine
-from ...arguments import Ints, as_dim, as_dims, as_int, as_ints, dim_or_axis
+from ...arguments import REQUIRED, Ints, as_dim, as_dims, as_int, as_ints, dim_or_axis
 from ...base import T, TensorBase, assemble, broadcast, checked_tensor, derive, existing_dim, expect_tensor, layout_of
+from ...dtypes import DTypeLike
 from ...errors import refusal
 from ...layout import Layout, Obstacle, Size, common_shape, dense, expanded, infer_shape, memoised, strided, viewed
 from ..rules.result_class import classed_with
 from .reinterpret import view_dtype
 
 
-def view(self: T, *shape: Ints | dtypes.dtype, size: Ints | None = None, dtype: Any = None) -> T:
+def view(self: T, *shape: Ints | DTypeLike, size: Ints | None = None, dtype: DTypeLike | None = None) -> T:
     """The same elements under another shape, in which one size may be -1, or the same bytes as another dtype.
 
     It never copies. Where the strides allow no such view it raises `RuntimeError` and says why.
@@ -87,7 +88,9 @@ def flatten(input: T, start_dim: SupportsIndex = 0, end_dim: SupportsIndex = -1)
     return reshape(input, *shape[:start], math.prod(shape[start : end + 1]), *shape[end + 1 :])
 
 
-def unflatten(input: T, dim: Any = None, sizes: Any = None, *, axis: Any = None) -> T:
+def unflatten(
+    input: T, dim: SupportsIndex = REQUIRED, sizes: Ints = REQUIRED, *, axis: SupportsIndex | None = None
+) -> T:
     """Split one axis into several, of which one may have size -1."""
     index = existing_dim(input, dim_or_axis(dim, axis), RuntimeError)
     shape = input._layout.shape
@@ -176,7 +179,7 @@ def squeeze(input: T, *dims: Ints, dim: Ints | None = None, axis: Ints | None = 
     return derive(input, _with_axes(layout, kept))
 
 
-def unsqueeze(input: T, dim: Any = None, *, axis: Any = None) -> T:
+def unsqueeze(input: T, dim: SupportsIndex = REQUIRED, *, axis: SupportsIndex | None = None) -> T:
     """The view with a new axis of size 1 at `dim`."""
     if type(dim) is not int or axis is not None:
         dim = as_int("dim", dim_or_axis(dim, axis))

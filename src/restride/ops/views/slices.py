@@ -4,7 +4,7 @@ import operator
 from collections.abc import Iterator
 from typing import Any, SupportsIndex
 
-from ...arguments import as_dim, as_int, dim_or_axis
+from ...arguments import REQUIRED, as_dim, as_int, dim_or_axis
 from ...base import T, derive, existing_dim, layout_of
 from ...errors import refusal
 from ...layout import MAX_INDEX, Layout, memoised, strided
@@ -117,7 +117,9 @@ def _with_size(layout: Layout, axis: int, size: int) -> Layout:
     return strided((*layout.shape[:axis], size, *layout.shape[axis + 1 :]), layout.strides)
 
 
-def select(input: T, dim: Any = None, index: Any = None, *, axis: Any = None) -> T:
+def select(
+    input: T, dim: SupportsIndex = REQUIRED, index: SupportsIndex = REQUIRED, *, axis: SupportsIndex | None = None
+) -> T:
     """The view at one position of an axis, without that axis."""
     at = existing_dim(input, dim_or_axis(dim, axis))
     layout = input._layout
@@ -125,7 +127,14 @@ def select(input: T, dim: Any = None, index: Any = None, *, axis: Any = None) ->
     return derive(input, _without_axis(layout, at), position * layout.strides[at])
 
 
-def narrow(input: T, dim: Any = None, start: Any = None, length: Any = None, *, axis: Any = None) -> T:
+def narrow(
+    input: T,
+    dim: SupportsIndex = REQUIRED,
+    start: SupportsIndex = REQUIRED,
+    length: SupportsIndex = REQUIRED,
+    *,
+    axis: SupportsIndex | None = None,
+) -> T:
     """The view of `length` positions of an axis, from `start` on."""
     at = existing_dim(input, dim_or_axis(dim, axis), RuntimeError)
     layout, start, length = input._layout, as_int("start", start), as_int("length", length)

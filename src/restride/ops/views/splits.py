@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable
-from typing import Any, SupportsIndex
+from typing import SupportsIndex
 
 from ... import dtypes
 from ...arguments import Ints, as_int, as_ints, dim_or_axis
@@ -11,7 +11,7 @@ from ...errors import refusal
 from .slices import narrow, select
 
 
-def _axis(tensor: TensorBase, dim: Any, axis: Any) -> tuple[int, int]:
+def _axis(tensor: TensorBase, dim: SupportsIndex, axis: SupportsIndex | None) -> tuple[int, int]:
     """The axis to cut, and its size."""
     index = existing_dim(tensor, dim_or_axis(dim, axis, 0), RuntimeError)
     return index, tensor._layout.shape[index]
@@ -26,7 +26,9 @@ def _is_sequence(value: object) -> bool:
     return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
 
 
-def split(tensor: T, split_size_or_sections: Ints, dim: SupportsIndex = 0, *, axis: Any = None) -> tuple[T, ...]:
+def split(
+    tensor: T, split_size_or_sections: Ints, dim: SupportsIndex = 0, *, axis: SupportsIndex | None = None
+) -> tuple[T, ...]:
     """Views of one length, of which the last may be shorter, or of the listed lengths."""
     index, size = _axis(tensor, dim, axis)
     if _is_sequence(split_size_or_sections):
@@ -40,12 +42,16 @@ def split(tensor: T, split_size_or_sections: Ints, dim: SupportsIndex = 0, *, ax
     return _pieces(tensor, index, [min(length, size - start) for start in range(0, size, length)] if size else [0])
 
 
-def split_method(self: T, split_size: Ints, dim: SupportsIndex = 0, *, axis: Any = None) -> tuple[T, ...]:
+def split_method(
+    self: T, split_size: Ints, dim: SupportsIndex = 0, *, axis: SupportsIndex | None = None
+) -> tuple[T, ...]:
     """Views of one length, of which the last may be shorter, or of the listed lengths."""
     return split(self, split_size, dim, axis=axis)
 
 
-def chunk(input: T, chunks: SupportsIndex, dim: SupportsIndex = 0, *, axis: Any = None) -> tuple[T, ...]:
+def chunk(
+    input: T, chunks: SupportsIndex, dim: SupportsIndex = 0, *, axis: SupportsIndex | None = None
+) -> tuple[T, ...]:
     """At most `chunks` views of one length, of which the last may be shorter."""
     index, size = _axis(input, dim, axis)
     if (count := as_int("chunks", chunks)) < 1:
@@ -55,12 +61,12 @@ def chunk(input: T, chunks: SupportsIndex, dim: SupportsIndex = 0, *, axis: Any 
 
 def tensor_split(
     input: T,
-    tensor_indices_or_sections: Any = None,
+    tensor_indices_or_sections: Ints | None = None,
     dim: SupportsIndex = 0,
     *,
     sections: SupportsIndex | None = None,
     indices: Ints | None = None,
-    axis: Any = None,
+    axis: SupportsIndex | None = None,
 ) -> tuple[T, ...]:
     """Exactly `sections` views whose lengths differ by at most 1, or the views between the listed `indices`."""
     index, size = _axis(input, dim, axis)
@@ -103,7 +109,7 @@ def _split_evenly(tensor: T, cuts: Ints, dim: int, least_rank: int) -> tuple[T, 
     return tensor_split(tensor, cuts, dim)
 
 
-def unbind(input: T, dim: SupportsIndex = 0, *, axis: Any = None) -> tuple[T, ...]:
+def unbind(input: T, dim: SupportsIndex = 0, *, axis: SupportsIndex | None = None) -> tuple[T, ...]:
     """The view at each position of an axis, without that axis."""
     index = existing_dim(input, dim_or_axis(dim, axis, 0))
     return tuple(select(input, index, position) for position in range(input._layout.shape[index]))

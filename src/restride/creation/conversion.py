@@ -1,29 +1,51 @@
 """`convert`: layout, scale, shift and dtype in one pass."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict, TypeVar, Unpack, overload
 
 import numpy as np
 
-from ... import dtypes, engine
-from ...base import TensorBase, layout_of
-from ...errors import refusal
-from ...interop.array_likes import is_array
-from ...kernels.expressions.nodes import Node, from_parts
-from ...layout import dense, memoised
-from ...numpy_views import Array, as_if_native, from_array, is_swapped
-from ..building.construct import construct
-from ..rules.out import check_out
-from ..rules.result_class import result_class
+from .. import dtypes, engine
+from ..base import TensorBase, layout_of
+from ..dtypes import DTypeLike
+from ..errors import refusal
+from ..interop.array_likes import ArrayLike, is_array
+from ..kernels.expressions.nodes import Node, from_parts
+from ..layout import dense, memoised
+from ..numpy_views import Array, as_if_native, from_array, is_swapped
+from ..ops.building.construct import construct
+from ..ops.building.nested import Data
+from ..ops.rules.out import check_out
+from ..ops.rules.result_class import result_class
+from ..tensor_class import Tensor
+
+Rounding = Literal["trunc", "nearest"]
+Own = TypeVar("Own", bound=Tensor)
+Out = TypeVar("Out", bound=TensorBase | Array)
 
 
+class Steps(TypedDict, total=False):
+    """What `convert` does on the way."""
+
+    scale: Data | None
+    shift: Data | None
+    saturate: bool
+    rounding: Rounding
+
+
+@overload
+def convert(t: Own, dtype: DTypeLike | None = None, *, out: None = None, **steps: Unpack[Steps]) -> Own: ...
+@overload
+def convert(t: ArrayLike, dtype: DTypeLike | None = None, *, out: None = None, **steps: Unpack[Steps]) -> Tensor: ...
+@overload
+def convert(t: ArrayLike, dtype: DTypeLike | None = None, *, out: Out, **steps: Unpack[Steps]) -> Out: ...
 def convert(
     t: Any,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     *,
-    scale: Any = None,
-    shift: Any = None,
+    scale: Data | None = None,
+    shift: Data | None = None,
     saturate: bool = False,
-    rounding: Literal["trunc", "nearest"] = "trunc",
+    rounding: Rounding = "trunc",
     out: TensorBase | Array | None = None,
 ) -> Any:
     """`t * scale + shift` as a contiguous tensor of `dtype`, in one pass and with no full-size temporary.
