@@ -10,8 +10,8 @@ REGIMES = "as they are", "in small tiles", "streamed on three threads"
 
 
 def forget_passes(keeping_plans=False):
-    memos = [mapping._copy, mapping._map, recipes._recipe, recipes._conjunction, extrema._finder, fusion.fused]
-    for memo in *memos, reduction.Reduction.reducer, *([] if keeping_plans else [tasks.plan_for]):
+    memos = [mapping._copy, mapping._map, recipes._recipe, recipes._recipe_into, recipes._conjunction, fusion.fused]
+    for memo in *memos, extrema._finder, reduction.Reduction.reducer, *([] if keeping_plans else [tasks.plan_for]):
         memo.cache_clear()
 
 
@@ -24,7 +24,7 @@ def enter(regime, monkeypatch):
     if "streamed" in regime:
         monkeypatch.setattr(maps, "CACHED_BYTES", 0)
         monkeypatch.setattr(programs, "PREFETCHED_BYTES", 0)
-        monkeypatch.setattr(plan, "_BRIEF", 0)
+        monkeypatch.setattr(plan, "BYTES_PER_THREAD", 0)
         monkeypatch.setattr(threads, "BYTES_PER_THREAD", 1)
         monkeypatch.setattr(folds, "SMALLEST_PIECE", 1024)
         rs.set_num_threads(3)

@@ -86,7 +86,7 @@ contiguous_format, channels_last, channels_last_3d, preserve_format = memory_for
 _CHANNELS_LAST_ORDERS = {channels_last: (1, 3, 2, 0), channels_last_3d: (1, 4, 3, 2, 0)}
 
 
-_PACKERS = [struct.Struct(f"{rank + 1}Q{rank}q").pack for rank in range(MAX_RANK + 1)]
+_PACKERS = [struct.Struct(f"{rank + 1}N{rank}n").pack for rank in range(MAX_RANK + 1)]
 _SIZES = BYTES_HEADER + 8
 _DESCENDING = table_of(range(MAX_RANK - 1, -1, -1))
 _ROW_MAJOR_ORDERS = [id(_DESCENDING) + BYTES_HEADER + 8 * (MAX_RANK - rank) for rank in range(MAX_RANK + 1)]

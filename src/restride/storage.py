@@ -20,6 +20,7 @@ from .pool import SMALLEST_BLOCK, borrow, from_heap
 from .scope import CPU
 
 _BYTE = np.dtype(np.uint8)
+_LAST_OF_LINE = LINE - 1
 _ZERO = array("B", [0])
 _LARGEST_SMALL_BUFFER = 16 * 1024  # so many zeros are made, and their address found, sooner than an empty ndarray
 
@@ -184,7 +185,7 @@ def allocate(nbytes: int, zeroed: bool = False) -> UntypedStorage:
         except (MemoryError, ValueError, OverflowError):
             raise refusal(RuntimeError, f"the system cannot provide {nbytes} bytes of memory") from None
         address = address_of(storage._buffer)
-    storage._start = start = -address % LINE
+    storage._start = start = -address & _LAST_OF_LINE
     storage._address = address + start
     storage._nbytes = nbytes
     storage._writable = True

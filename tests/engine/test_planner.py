@@ -32,7 +32,7 @@ def copy_of(axes, source_size=4, target_size=4):
     cast = item(0, Format("uint", 8 * source_size)).to(Format("uint", 8 * target_size))
     shape, *strides = zip(*axes)
     layouts = [strided(shape, [step // unit for step in own]) for own, unit in zip(strides, (target_size, source_size))]
-    return Pass(MapTask((cast,), (target_size,), "q", True), layouts, 0)
+    return Pass(MapTask((cast,), (target_size,), "n", True), layouts, 0)
 
 
 def plan(shape, order, source_size=4, target_size=4):

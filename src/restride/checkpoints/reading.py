@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..engine import threads
-from ..engine.planning.plan import Launch, Plan, Tables
+from ..engine.planning.plan import BYTES_PER_THREAD, Launch, Plan, Tables
 from ..kernels.reading import Request, piece_reader
 from ..storage import UntypedStorage, allocate
 
@@ -37,7 +37,7 @@ def read_exactly(file: Any, nbytes: int) -> UntypedStorage:
 
 def read_by_position(descriptor: int, spans: Sequence[Span]) -> list[UntypedStorage]:
     """It leaves the file's own position alone, so that threads and forks can share the file."""
-    is_large = sum(nbytes for _, nbytes in spans) >= 2 * threads.BYTES_PER_THREAD
+    is_large = sum(nbytes for _, nbytes in spans) >= 2 * BYTES_PER_THREAD
     if is_large and (storages := _read_on_threads(descriptor, spans)):
         return storages
     # This also tells why the threads fell short.

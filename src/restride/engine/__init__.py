@@ -5,15 +5,16 @@ from .devices import blank_beside, blank_on, common_place, fetched, is_at, moved
 from .folding import Reducer, Summary
 from .gathering import Gather
 from .joining import Join
-from .mapping import Map, apart_from, copy, duplicate, leaf_for, map_for, materialise
-from .operands import Form
+from .mapping import Map, apart_from, copy, duplicate, leaf_for, map_for, map_task, materialise
+from .operands import Kind, kinds_and_layouts
 from .overlap import check_writable, overlaps, unexpanded
 from .planning.folds import Fold, Totals
+from .planning.maps import MapTask
 from .resampling import Windows, resample
 
 __all__ = [
-    "Fold", "Form", "Gather", "Input", "Join", "Map", "Reducer", "Summary", "Totals", "Windows", "apart_from",
-    "blank_beside", "blank_on", "check_writable", "common_place", "copy", "deferring", "duplicate", "eagerly",
-    "fetched", "is_at", "is_deferred", "leaf_for", "map_for", "materialise", "may_defer", "moved", "overlaps",
-    "resample", "transfer", "unexpanded",
+    "Fold", "Gather", "Input", "Join", "Kind", "Map", "MapTask", "Reducer", "Summary", "Totals", "Windows",
+    "apart_from", "blank_beside", "blank_on", "check_writable", "common_place", "copy", "deferring", "duplicate",
+    "eagerly", "fetched", "is_at", "is_deferred", "kinds_and_layouts", "leaf_for", "map_for", "map_task", "materialise",
+    "may_defer", "moved", "overlaps", "resample", "transfer", "unexpanded",
 ]  # fmt: skip

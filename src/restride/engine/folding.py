@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 
-from ..base import T, assemble
+from ..base import T, address, assemble, blank
 from ..dtypes import dtype
 from ..kernels.expressions.nodes import Node
-from ..layout import POINT, Layout, dense, memoised
+from ..layout import Layout
 from ..storage import allocate
 from .cuda.storage import refuse_gpus
 from .deferral import Input
-from .launching import Word
-from .operands import Form, check_casts, codes_of, layouts_of
+from .operands import Kind, check_casts, codes_of
 from .passes import run
 from .planning.folds import Fold, FoldTask
 from .planning.tasks import Pass
@@ -19,48 +18,55 @@ from .planning.tasks import Pass
 class Summary:
     """A reduction apart from any shape: a `fold` of some `terms`, guided by a tensor whose items have `itemsize` bytes.
 
-    Each of `results` is an expression of `fold.totals`, with its dtype.
+    Each of `results` is an expression of `fold.totals`, with its dtype. The inputs are of these `kinds`.
     """
 
-    __slots__ = ("dtypes", "fold", "itemsize", "nodes", "result_bytes")
+    __slots__ = ("dtypes", "result_bytes", "task")
 
-    def __init__(self, fold: Fold, terms: Sequence[Node], results: Sequence[tuple[Node, dtype]], itemsize: int) -> None:
-        self.fold, self.itemsize, self.dtypes = fold, itemsize, [dtype for _, dtype in results]
-        self.nodes = *terms, *(result.to(dtype._format) for result, dtype in results)
+    def __init__(
+        self,
+        fold: Fold,
+        terms: Sequence[Node],
+        results: Sequence[tuple[Node, dtype]],
+        itemsize: int,
+        kinds: Sequence[Kind],
+    ) -> None:
+        values = [result.to(dtype._format) for result, dtype in results]
+        check_casts(nodes := (*terms, *values))
+        sizes = itemsize, *(node.format.itemsize for node in (*values, *fold.start))
+        self.task, self.dtypes = FoldTask(nodes, sizes, codes_of(kinds), False, fold), [dtype for _, dtype in results]
         self.result_bytes = sum(dtype.itemsize for dtype in self.dtypes)
-        check_casts(self.nodes)
-
-    @memoised
-    def task(self, codes: str) -> FoldTask:
-        results = self.nodes[len(self.fold.start) :]
-        sizes = self.itemsize, *(node.format.itemsize for node in (*results, *self.fold.start))
-        return FoldTask(self.nodes, sizes, codes, False, self.fold)
 
 
 class Reducer(Pass):
-    """A `summary` of inputs with these `forms` over some `axes` of the `guide`, as contiguous tensors of `shape`."""
+    """A `summary` of inputs with these `layouts`, over the axes of the `guide` along which `kept` is broadcast.
 
-    __slots__ = ("_dtypes", "_layout", "_no_partials")
+    That is a contiguous layout, and the results have another with as many items.
+    """
+
+    __slots__ = ("_layout", "_summary")
 
     def __init__(
-        self, summary: Summary, forms: Sequence[Form], guide: Layout, axes: Sequence[int], shape: tuple[int, ...]
+        self, summary: Summary, layouts: Sequence[Layout], guide: Layout, kept: Layout, result: Layout
     ) -> None:
-        self._dtypes, self._layout, kept = summary.dtypes, dense(shape), POINT
-        self._no_partials: list[Word] = [0] * len(summary.fold.start)
-        if self._layout.numel > 1:
-            kept = dense(tuple([1 if axis in axes else size for axis, size in enumerate(guide.shape)]))
-        layouts = [guide, *[kept] * len(summary.nodes), *layouts_of(forms, guide.shape)]
-        Pass.__init__(self, summary.task(codes_of(forms)), layouts, self._layout.numel * summary.result_bytes)
+        self._summary, self._layout, task = summary, result, summary.task
+        Pass.__init__(self, task, [guide, *[kept] * len(task.nodes), *layouts], result.numel * summary.result_bytes)
 
-    def new(self, cls: type[T], inputs: Sequence[Input]) -> list[T]:
-        results, layout = [], self._layout
-        words: list[Word] = [self.geometry, 0]
-        for result_dtype in self._dtypes:
-            storage = allocate(layout.numel * result_dtype.itemsize)
-            results.append(assemble(cls, storage, layout, 0, result_dtype))
-            words.append(storage._address)
+    def new(self, cls: type[T], inputs: Sequence[Input]) -> T:
+        """The one result."""
+        storage = allocate(self.nbytes)
         if self.nbytes:
-            run(self, words + self._no_partials, inputs)
+            run(self, storage._address, inputs)
+        else:
+            refuse_gpus(inputs)
+        return assemble(cls, storage, self._layout, 0, self._summary.dtypes[0])
+
+    def all_new(self, cls: type[T], inputs: Sequence[Input]) -> list[T]:
+        """Each result."""
+        results = [blank(cls, self._layout, dtype) for dtype in self._summary.dtypes]
+        if self.nbytes:
+            first, *more = map(address, results)
+            run(self, first, inputs, more=more)
         else:
             refuse_gpus(inputs)
         return results

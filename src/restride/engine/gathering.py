@@ -13,7 +13,7 @@ from ..layout import POINT, Layout, memoised, strided
 from ..storage import allocate
 from .cuda.storage import refuse_gpus
 from .deferral import Input
-from .operands import check_casts, layouts_of
+from .operands import check_casts
 from .passes import run
 from .planning.fetches import FetchTask
 from .planning.tasks import Pass
@@ -43,7 +43,7 @@ class Gather(Pass):
         source = strided(
             layout.shape, [stride * dtype.itemsize if size > 1 else 0 for size, stride in zip(layout.shape, rest)]
         )
-        inputs = layouts_of([source, *(index for index, _ in indices), *[int] * len(self._extents)], layout.shape)
+        inputs = source, *(index for index, _ in indices), *[POINT] * len(self._extents)
         task = _task(dtype.itemsize, from_end, *(index_dtype for _, index_dtype in indices))
         super().__init__(task, [layout, POINT, *inputs], layout.numel * dtype.itemsize)
 
@@ -52,7 +52,7 @@ class Gather(Pass):
         storage, fault = allocate(self.nbytes), array("q", (0,))
         if self.nbytes:
             inputs: list[Input] = [address(source), *indices, *self._extents]
-            run(self, [self.geometry, storage._address, fault.buffer_info()[0]], inputs)
+            run(self, storage._address, inputs, more=[fault.buffer_info()[0]])
         else:
             refuse_gpus((source, *indices))
         return None if fault[0] else assemble(type(source), storage, self.layout, 0, self._dtype)
@@ -69,4 +69,4 @@ def _task(itemsize: int, from_end: bool, *index_dtypes: dtype) -> FetchTask:
         checks.append(index.view(UINT64) < size.view(UINT64))
         found += index * stride
     check_casts(nodes := (where(~reduce(and_, checks), 0, found),))
-    return FetchTask(nodes, (itemsize, 0), "q" * (1 + 3 * count), is_copy=True)
+    return FetchTask(nodes, (itemsize, 0), "n" * (1 + 3 * count), is_copy=True)

@@ -24,7 +24,7 @@ class Join:
         tables, rows_at_once = Tables(), -(-SMALLEST_TILE // pitch)
         program = tables.keep([*Rows(rows, rows_at_once, pitch, len(widths)), *widths])
         only = Launch(tables.keep_kernel(concatenator()), program, -(-rows // rows_at_once), 2 * self._nbytes)
-        self._plan = Plan(f"{1 + len(widths)}Q", tables, [only])
+        self._plan = Plan(f"{1 + len(widths)}n", tables, [only])
 
     def write(self, target: TensorBase, pieces: Sequence[TensorBase]) -> None:
         """The target is contiguous, and overlaps no piece."""

@@ -6,7 +6,7 @@ from ..base import T, TensorBase, address, assemble, broadcast, is_alias
 from ..dtypes import dtype
 from ..kernels.expressions.nodes import Node, item, number
 from ..kernels.number_formats import FLOAT64, INT64
-from ..layout import Layout, dense_like, expanded, is_dense, memoised
+from ..layout import POINT, Layout, dense_like, expanded, is_dense, memoised
 from ..storage import allocate
 from . import deferral
 from .cuda import launch as cuda
@@ -14,7 +14,7 @@ from .cuda.driver import Gpu, gpus
 from .cuda.storage import GpuStorage
 from .deferral import Input, scopes
 from .launching import Word
-from .operands import Form, check_casts, codes_of, form_of, layouts_of
+from .operands import Kind, check_casts, codes_of, kinds_and_layouts
 from .overlap import check_writable, overlaps, unexpanded
 from .passes import run
 from .planning.axes import in_bytes
@@ -22,17 +22,21 @@ from .planning.maps import MapTask
 from .planning.tasks import Pass
 
 
+@memoised
+def map_task(expression: Node, dtype: dtype, kinds: tuple[Kind, ...], is_copy: bool = False) -> MapTask:
+    """An `expression` of inputs of these `kinds`, for a target of this dtype."""
+    check_casts(nodes := (expression.to(dtype._format),))
+    return MapTask(nodes, (dtype.itemsize,), codes_of(kinds), is_copy)
+
+
 class Map(Pass):
-    """An `expression` of inputs with these `forms`, for a target of this layout and dtype, to which they broadcast."""
+    """A task for a target of this dtype. The first layout is the target's, and the inputs' must broadcast to it."""
 
     __slots__ = ("_dtype", "_layout")
 
-    def __init__(
-        self, expression: Node, layout: Layout, dtype: dtype, forms: Sequence[Form], is_copy: bool = False
-    ) -> None:
-        self._layout, self._dtype = layout, dtype
-        task = _task(expression, dtype, codes_of(forms), is_copy)
-        Pass.__init__(self, task, [layout, *layouts_of(forms, layout.shape)], layout.numel * dtype.itemsize)
+    def __init__(self, task: MapTask, dtype: dtype, layouts: Sequence[Layout]) -> None:
+        self._layout, self._dtype = layouts[0], dtype
+        Pass.__init__(self, task, layouts, self._layout.numel * dtype.itemsize)
 
     def new(self, cls: type[T], inputs: Sequence[Input], may_defer: bool = True) -> T:
         """The result as a new tensor, whose layout must be dense."""
@@ -45,27 +49,29 @@ class Map(Pass):
         else:
             storage = allocate(self.nbytes)
             if self.nbytes:
-                run(self, [self.geometry, storage._address], inputs)
+                run(self, storage._address, inputs)
         return assemble(cls, storage, self._layout, 0, self._dtype)
 
     def write(self, target: TensorBase, inputs: Sequence[Input], is_fill: bool = False) -> None:
         """Write the result, as if the inputs were read first. With `is_fill`, the target may be expanded."""
-        check_writable(target, is_fill=is_fill)
+        check_writable(target, is_fill)
         if gpus and (gpu := cuda.gpu_for(target, inputs, self.task.is_copy)):
             self._write_on(gpu, target, inputs)
             return
         if not self.nbytes or (scopes and self._redefines(target, inputs)):
             return
-        words: list[Word] = [self.geometry, address(target)]
         in_place = False
-        for index, input in enumerate(inputs):
-            if isinstance(input, TensorBase) and (input is target or overlaps(target, input)):
-                if input is not target and not _is_same_items(target, input):
-                    inputs = [*inputs[:index], apart_from(target, input), *inputs[index + 1 :]]
+        for input in inputs:
+            if input is target:
+                in_place = True
+            elif isinstance(input, TensorBase) and overlaps(target, input):
+                if not _is_same_items(target, input):
+                    apart = _snapshot(input)
+                    inputs = [apart if each is input else each for each in inputs]
                     self._over(inputs).write(target, inputs, is_fill)
                     return
                 in_place = True
-        run(self, words, inputs, in_place)
+        run(self, address(target), inputs, in_place)
 
     def _over(self, inputs: Sequence[Input]) -> "Map":
         """The same, for inputs that lie otherwise."""
@@ -99,12 +105,6 @@ class Map(Pass):
         return self._over(inputs), inputs
 
 
-@memoised
-def _task(expression: Node, dtype: dtype, codes: str, is_copy: bool) -> MapTask:
-    check_casts(nodes := (expression.to(dtype._format),))
-    return MapTask(nodes, (dtype.itemsize,), codes, is_copy)
-
-
 def _is_same_items(target: TensorBase, input: TensorBase) -> bool:
     """Whether each item of the input is read only for the item of the target at its own address."""
     itemsize, layout = input._dtype.itemsize, expanded(input._layout, target._layout.shape)
@@ -112,25 +112,29 @@ def _is_same_items(target: TensorBase, input: TensorBase) -> bool:
     return is_alike and address(input) == address(target)
 
 
-@memoised
-def _map(expression: Node, layout: Layout, dtype: dtype, is_copy: bool, *forms: Form) -> Map:
-    return Map(expression, layout, dtype, forms, is_copy)
+_map = memoised(Map)
 
 
 def map_for(expression: Node, layout: Layout, dtype: dtype, inputs: Sequence[Input], is_copy: bool = False) -> Map:
     """The memoised `Map` for inputs like these."""
-    return _map(expression, layout, dtype, is_copy, *map(form_of, inputs))
+    kinds, layouts = kinds_and_layouts(inputs)
+    return _map(map_task(expression, dtype, kinds, is_copy), dtype, (layout, *layouts))
 
 
 @memoised
-def leaf_for(input: int, form: type | dtype) -> Node:
+def leaf_for(input: int, kind: Kind) -> Node:
     """The leaf that reads a tensor of this dtype, or a Python number of this type."""
-    return item(input, form._format) if isinstance(form, dtype) else number(input, FLOAT64 if form is float else INT64)
+    return item(input, kind._format) if isinstance(kind, dtype) else number(input, FLOAT64 if kind is float else INT64)
 
 
 @memoised
-def _copy(layout: Layout, dtype: dtype, source: Form, source_dtype: type | dtype) -> Map:
-    return Map(leaf_for(0, source_dtype), layout, dtype, [source], is_copy=True)
+def _copy_task(dtype: dtype, source: Kind) -> MapTask:
+    return map_task(leaf_for(0, source), dtype, (source,), is_copy=True)
+
+
+@memoised
+def _copy(layout: Layout, dtype: dtype, source_layout: Layout, source: Kind) -> Map:
+    return Map(_copy_task(dtype, source), dtype, (layout, source_layout))
 
 
 def materialise(source: T, layout: Layout, dtype: dtype) -> T:
@@ -141,7 +145,7 @@ def materialise(source: T, layout: Layout, dtype: dtype) -> T:
 def copy(target: TensorBase, source: TensorBase | Word, *, is_fill: bool = False) -> None:
     """`target[...] = source`, broadcast and cast, and as if it were read first. An integer must fit int64."""
     if not isinstance(source, TensorBase):
-        _copy(target._layout, target._dtype, type(source), type(source)).write(target, (source,), is_fill)
+        _copy(target._layout, target._dtype, POINT, type(source)).write(target, (source,), is_fill)
     elif is_alias(target, source):  # the end of `t[index] += x`
         check_writable(target, is_fill=is_fill)
     else:

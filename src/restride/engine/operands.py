@@ -1,34 +1,26 @@
-"""How a pass is told of its inputs before it has any: by their forms."""
+"""How a pass is told of its inputs before it has any: by their kinds and layouts."""
 
 from collections.abc import Sequence
 
 from ..base import TensorBase
-from ..dtypes import check_unpacked, float4_e2m1fn_x2
+from ..dtypes import check_unpacked, dtype, float4_e2m1fn_x2
 from ..kernels.expressions.nodes import Node, in_order
-from ..layout import POINT, Layout, expanded, memoised
+from ..layout import POINT, Layout, memoised
 from .deferral import Input
 
-Form = Layout | type
-"""An input apart from its word: the layout of a tensor or a position, or the type of a number."""
+Kind = dtype | type
+"""An input apart from its layout and its word: the dtype of a tensor, or the type of a number or a position."""
 
 
-def form_of(input: Input) -> Form:
-    return input._layout if isinstance(input, TensorBase) else type(input)
+def kinds_and_layouts(inputs: Sequence[Input]) -> tuple[tuple[Kind, ...], tuple[Layout, ...]]:
+    """A number lies as a 0-d tensor does."""
+    kinds = [each._dtype if isinstance(each, TensorBase) else type(each) for each in inputs]
+    return tuple(kinds), tuple([each._layout if isinstance(each, TensorBase) else POINT for each in inputs])
 
 
-def codes_of(forms: Sequence[Form]) -> str:
+def codes_of(kinds: Sequence[Kind]) -> str:
     """For `struct`: the type of each input's word."""
-    return "".join(["d" if form is float else "q" for form in forms]) if float in forms else "q" * len(forms)
-
-
-def layouts_of(forms: Sequence[Form], shape: tuple[int, ...]) -> list[Layout]:
-    """It refuses those that do not broadcast to `shape`."""
-    layouts = []
-    for form in forms:
-        layouts.append(layout := form if type(form) is Layout else POINT)
-        if layout.shape != shape and layout.shape:
-            expanded(layout, shape)
-    return layouts
+    return "".join(["d" if kind is float else "n" for kind in kinds])
 
 
 @memoised

@@ -16,7 +16,7 @@ from .deferral import is_deferred
 _CHEAP_TO_DUPLICATE = 64 * 1024  # bytes; copying so few costs less than proving that two ranges only interleave
 
 
-def check_writable(target: TensorBase, *, is_fill: bool = False) -> None:
+def check_writable(target: TensorBase, is_fill: bool = False) -> None:
     """Refuse a read-only target, and an expanded one unless every element is to get the same value.
 
     Every write passes here first, so this is also where deferred results that read the target are computed.

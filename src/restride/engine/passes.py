@@ -1,24 +1,37 @@
 """Running a pass on tensors and numbers."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from ..base import TensorBase
 from ..storage import deferred
+from ..tracing import listeners
 from . import deferral
-from .deferral import Input
-from .launching import Word, launch
+from .launching import launch
 from .planning.tasks import Pass
 
 
-def run(pass_: Pass, words: list[Word], inputs: Sequence[Input], in_place: bool = False) -> None:
-    """`words` has its geometry and its outputs. Any deferred inputs are fused in."""
+def run(pass_: Pass, output: int, inputs: Sequence[Any], in_place: bool = False, more: Sequence[int] = ()) -> None:
+    """Write at the address `output`, and at any `more`. Deferred inputs are fused in."""
     if deferred and any(isinstance(input, TensorBase) and deferral.is_deferred(input) for input in inputs):
         with deferral.resolved(pass_, inputs) as work:
-            work.run(words[1:], in_place)
+            work.run([output, *more], in_place)
         return
+    plan = pass_.plans[in_place] or pass_.plan(in_place)
+    if plan.run_alone and not more and len(inputs) <= 2 and not listeners.get():
+        # The quick way in. For a small tensor, a loop and a list would take longer than all of the kernel.
+        first, last = inputs[0], inputs[-1]
+        if isinstance(first, TensorBase):
+            first = first._storage._address + first._offset * first._dtype.itemsize
+        if len(inputs) == 1:
+            plan.run_alone(plan.pack(plan.job, pass_.geometry, output, first))
+            return
+        if isinstance(last, TensorBase):
+            last = last._storage._address + last._offset * last._dtype.itemsize
+        plan.run_alone(plan.pack(plan.job, pass_.geometry, output, first, last))
+        return
+    words = [pass_.geometry, output, *more]
     for input in inputs:
-        if isinstance(input, TensorBase):
-            words.append(input._storage._address + input._offset * input._dtype.itemsize)
-        else:
-            words.append(input)
-    launch(pass_.plans[in_place] or pass_.plan(in_place), words, pass_.nbytes, pass_.task.is_copy)
+        is_tensor = isinstance(input, TensorBase)
+        words.append(input._storage._address + input._offset * input._dtype.itemsize if is_tensor else input)
+    launch(plan, words, pass_.nbytes, pass_.task.is_copy)

@@ -7,7 +7,9 @@ import contextlib
 import ctypes
 import os
 import queue
+import struct
 import threading
+from collections.abc import Sequence
 
 from ..arguments import as_int
 from ..errors import refusal
@@ -16,13 +18,13 @@ from ..kernels.addresses import table_of
 from ..kernels.native import Entry
 from ..machine import usable_cpus
 from ..storage import UntypedStorage, allocate
-from .planning.plan import Plan
+from .planning.plan import BYTES_PER_THREAD, Plan
 
-BYTES_PER_THREAD = 2 << 20  # less is done before a sleeping thread has woken
 _MOST_KEPT_SCRATCH = 8 << 20
 _BATCHES_PER_THREAD = 16  # so that a slow core takes fewer
 
 take_part = Entry(team.take_part, ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_void_p, ctypes.c_void_p))
+_pack_job = struct.Struct("n" * len(team.Job._fields)).pack
 
 
 def _default_count() -> int:
@@ -102,17 +104,18 @@ def set_num_threads(count: int, /) -> None:
     _pool.thread_count = count
 
 
-def run(plan: Plan, words: list[float]) -> None:
+def run(plan: Plan, words: Sequence[float]) -> None:
     """Make the launches of a plan, with a frame of these words."""
-    scratch, partials = _scratch.reserve(plan.tables.scratch_bytes), []
+    scratch, frame, partials = _scratch.reserve(plan.tables.scratch_bytes), plan.pack(b"", *words)[team.JOB_BYTES :], []
     for word, nbytes in plan.partial_bytes:
-        partials.append(allocate(nbytes))
-        words[word] = partials[-1]._address
+        partials.append(memory := allocate(nbytes))
+        frame = frame[: 8 * word] + table_of([memory._address]) + frame[8 * word + 8 :]
     for kernel, program, units, nbytes in plan.launches:
         count = min(_pool.thread_count, nbytes // BYTES_PER_THREAD, units)
         batch = -(-units // (count * _BATCHES_PER_THREAD)) if count > 1 else units
-        job, work = plan.pack(table_of(team.Job(kernel, program, units, batch)), *words), take_part.load()
+        job, work = _pack_job(kernel, program, units, batch, 0, 0) + frame, take_part.load()
         try:
-            _pool.offer(job, plan.tables.scratch_bytes, count - 1)
+            if count > 1:
+                _pool.offer(job, plan.tables.scratch_bytes, count - 1)
         finally:
             work(job, scratch._address, True)  # even after Ctrl-C: no worker may outlast this call

@@ -19,13 +19,13 @@ LARGEST_EXACT_SIZE = 8  # the most channels that a weave takes
 LONGEST_EXACT_STRIDE = 16  # items; the longest step that a weave takes
 LARGE_PASS = 1 << 22  # items; so many repay a plan that fits them closely
 LEADING_BITS, LEADING_BITS_IF_LARGE = 2, 4
-NO_AXIS = -1
+NO_AXIS = MISMATCH = -1
 
 
 class Request(NamedTuple):
     """It is followed by the bytes in an item of each operand, and then by the operands' layouts.
 
-    Each layout is a rank, sizes and strides, and broadcasts to the first.
+    Each layout is a rank, sizes and strides.
     """
 
     operands: int
@@ -33,19 +33,19 @@ class Request(NamedTuple):
     may_fuse: int
 
 
-def table_bytes(rank: int, operands: int) -> int:
-    """Enough for a geometry, or for an outline."""
-    return 8 * (rank + 1) * (operands + 1) * 2
+def bytes_per_dim(operands: int) -> int:
+    """A geometry or an outline takes so many for each dim, and as many again, at the most."""
+    return 16 * (operands + 1)
 
 
 @emitted
 def outliner(*, request: Integer, geometry: Integer, outline: Integer) -> Integer:
-    """The geometry starts as zeros. Returns the bytes of the outline."""
+    """The geometry starts as zeros. Returns the bytes of the outline, or `MISMATCH` if a layout does not broadcast."""
     axes = _Axes(request, geometry)
     axes.gather()
     with when(axes.may_fuse):
         axes.fuse()
-    return axes.describe(outline) - outline
+    return (axes.describe(outline) - outline).replace(axes.mismatches(), MISMATCH)
 
 
 class _Axes:
@@ -54,15 +54,26 @@ class _Axes:
     def __init__(self, request: Integer, geometry: Integer) -> None:
         self._operands, self._writes_first, self.may_fuse = request.record(Request)
         self._units, self._starts = request + 8 * len(Request._fields), geometry
-        self._pitch = (self._operands + 1) * 8
+        self._leader, self._pitch = self._units + self._operands * 8, (self._operands + 1) * 8
         self._first = geometry + self._pitch
         self._end = Variable(self._first)
 
+    def mismatches(self) -> Integer:
+        leader = self._leader
+        layout, found = Variable(leader), Variable(leader.like(0))
+        for _ in loop(self._operands):
+            rank = layout.value.entry(0)
+            found.value |= rank > leader.entry(0)
+            for back in loop(rank.at_most(leader.entry(0))):
+                found.value |= (size := _size(layout.value, back)).differs(1) & size.differs(_size(leader, back))
+            layout.value = _next(layout.value)
+        return found.value
+
     def gather(self) -> None:
         """An insertion sort, from the last dim of the layouts to the first."""
-        leader = self._units + self._operands * 8
+        leader = self._leader
         for back in loop(leader.entry(0)):
-            size, lead = leader.entry(leader.entry(0) - back), _stride(leader, back) * self._units.entry(0)
+            size, lead = _size(leader, back), _stride(leader, back) * self._units.entry(0)
             with when(size.differs(1) & (lead.differs(0) | self._writes_first.equals(0))):
                 axis, layout = self._room_for(lead), Variable(leader)
                 axis.set_entry(0, size)
@@ -71,7 +82,7 @@ class _Axes:
                     stride = _stride(layout.value, back) * self._units.entry(slot)
                     axis.set_entry(slot + 1, stride.replace(is_reversed, -stride))
                     self._starts.set_entry(slot + 1, self._starts.entry(slot + 1) + is_reversed * (size - 1) * stride)
-                    layout.value += layout.value.entry(0) * 16 + 8
+                    layout.value = _next(layout.value)
                 self._end.value += self._pitch
 
     def _room_for(self, lead: Integer) -> Integer:
@@ -141,9 +152,18 @@ def _append(end: Variable[Integer], *words: Integer) -> None:
         end.value += 8
 
 
+def _next(layout: Integer) -> Integer:
+    return layout + layout.entry(0) * 16 + 8
+
+
+def _size(layout: Integer, back: Integer) -> Integer:
+    """Of the dim that is so far from the last."""
+    return layout.entry(layout.entry(0) - back)
+
+
 def _stride(layout: Integer, back: Integer) -> Integer:
-    """In items, of the dim that is so far from the last. It is 0 if the layout is broadcast there."""
+    """In items. It is 0 if the layout is broadcast there."""
     rank, stride = layout.entry(0), Variable(layout.like(0))
     with when(back < rank):
-        stride.value = layout.entry(rank * 2 - back) * layout.entry(rank - back).differs(1)
+        stride.value = layout.entry(rank * 2 - back) * _size(layout, back).differs(1)
     return stride.value

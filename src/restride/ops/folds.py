@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..dtypes import dtype
-from ..engine import Fold, Summary, Totals
+from ..engine import Fold, Kind, Summary, Totals
 from ..kernels.expressions.nodes import Node, apply, constant, where
 from ..kernels.number_formats import FLOAT32, FLOAT64, INT64, UINT8, Format
 
@@ -21,9 +21,9 @@ class Folded(NamedTuple):
     terms: Sequence[Node]
     values: Sequence[Node]
 
-    def giving(self, source: dtype, *results: tuple[Node, dtype]) -> Summary:
-        """These results, from a tensor of the dtype `source`."""
-        return Summary(self.fold, self.terms, results, source.itemsize)
+    def giving(self, source: dtype, *results: tuple[Node, dtype], beside: Sequence[Kind] = ()) -> Summary:
+        """These results, from a tensor of the dtype `source` and the inputs `beside` it."""
+        return Summary(self.fold, self.terms, results, source.itemsize, (source, *beside))
 
 
 def _each(combine: Callable[[Node, Node], Node]) -> Callable[[Totals, Totals], Totals]:

@@ -74,6 +74,12 @@ class FoldTask(Task):
     def keeps_axes(self) -> bool:
         return self.fold.is_ordered
 
+    @property
+    def frame_codes(self) -> str:
+        """The words of the guide and of the partial results are left blank."""
+        fields = len(self.fold.start)
+        return f"n8x{self.outputs - 1 - fields}n{8 * fields}x{self.codes}"
+
     def planned(self, axes: list[Axis], in_place: bool) -> Plan:
         return _Planner(self, axes).plan()
 

@@ -1,5 +1,6 @@
 """What every planner returns: calls of kernels, and the tables that they read."""
 
+import ctypes
 import struct
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -9,11 +10,15 @@ from numpy.typing import NDArray
 
 from ...kernels.addresses import BYTES_HEADER, table_of
 from ...kernels.jit import Kernel
-from ...kernels.native import Code
+from ...kernels.native import Code, Entry
 from ...kernels.simd import LINE
-from ...kernels.team import JOB_BYTES, STACK_SCRATCH, Job
+from ...kernels.team import JOB_BYTES, STACK_SCRATCH, Job, work_alone
 
-_BRIEF = 1 << 18  # bytes moved; so little takes less time than handing over the GIL would
+BYTES_PER_THREAD = 2 << 20  # less is done before a sleeping thread has woken
+_BRIEF = 1 << 18  # bytes; so few take less time than handing over the GIL would
+
+_holding_the_gil = Entry(work_alone, ctypes.PYFUNCTYPE(None, ctypes.c_char_p))
+_releasing_the_gil = Entry(work_alone, ctypes.CFUNCTYPE(None, ctypes.c_char_p))
 
 
 class Launch(NamedTuple):
@@ -58,10 +63,10 @@ class Plan:
     """The `launches` that make a pass at any addresses. The words of their frame have these `codes` of `struct`.
 
     `partial_bytes` is the memory that a reduction needs between its launches, with the word that points to it.
-    `pack(job, *words)` makes a job with its frame, and a `brief_job` is all that a small pass takes.
+    `pack(job, *words)` joins a job and its frame. If one `job` on one thread is all that it takes, `run_alone` runs it.
     """
 
-    __slots__ = ("brief_job", "launches", "pack", "partial_bytes", "step_names", "tables")
+    __slots__ = ("job", "launches", "pack", "partial_bytes", "run_alone", "step_names", "tables")
 
     def __init__(
         self,
@@ -74,5 +79,6 @@ class Plan:
         self.tables, self.launches, self.step_names, self.partial_bytes = tables, launches, step_names, partial_bytes
         self.pack = struct.Struct(f"{JOB_BYTES}s{codes}").pack
         kernel, program, units, nbytes = launches[0]
-        is_brief = len(launches) == 1 and nbytes <= _BRIEF and tables.scratch_bytes <= STACK_SCRATCH
-        self.brief_job = table_of(Job(kernel, program, units)) if is_brief else None
+        self.job, self.run_alone = table_of(Job(kernel, program, units)), None
+        if len(launches) == 1 and nbytes < 2 * BYTES_PER_THREAD and tables.scratch_bytes <= STACK_SCRATCH:
+            self.run_alone = (_holding_the_gil if nbytes <= _BRIEF else _releasing_the_gil).load()

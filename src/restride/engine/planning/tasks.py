@@ -10,7 +10,7 @@ from ...kernels.addresses import BYTES_HEADER, table_of
 from ...kernels.expressions.nodes import Node, in_order, leaves
 from ...kernels.expressions.primitives import primitive_for
 from ...kernels.native import Entry
-from ...kernels.outline import Request, outliner, table_bytes
+from ...kernels.outline import MISMATCH, Request, bytes_per_dim, outliner
 from ...layout import Layout, expanded, memoised
 from .axes import Axis, in_bytes
 from .outlines import axes_of
@@ -65,9 +65,13 @@ class Task:
     def request(self) -> bytes:
         return table_of([*Request(len(self.units), self.writes_first, not self.keeps_axes), *self.units])
 
+    @cached_property
+    def bytes_per_dim(self) -> int:
+        return bytes_per_dim(len(self.units))
+
     @property
     def frame_codes(self) -> str:
-        return "q" * (1 + self.outputs) + self.codes
+        return "n" * (1 + self.outputs) + self.codes
 
     def itemsizes(self, nodes: Iterable[Node]) -> dict[int, int]:
         """By slot, for each input that these nodes read from memory."""
@@ -84,12 +88,14 @@ class Pass:
 
     def __init__(self, task: Task, layouts: Sequence[Layout], nbytes: int) -> None:
         self.task, self.layouts, self.nbytes = task, layouts, nbytes
-        request, shape = task.request, layouts[0].shape
+        request = task.request
         for layout in layouts:
             request += layout._table
-        self._geometry, outline = bytes(size := table_bytes(len(shape), len(layouts))), bytes(size)
-        self._outline = outline[: _outline.call(request, self._geometry, outline)]
-        self.geometry = id(self._geometry) + BYTES_HEADER
+        self._geometry, outline = bytes(size := task.bytes_per_dim * (len(layouts[0].shape) + 1)), bytes(size)
+        if (length := _outline.call(request, self._geometry, outline)) == MISMATCH:
+            for layout in layouts:
+                expanded(layout, layouts[0].shape)  # it says why
+        self._outline, self.geometry = outline[:length], id(self._geometry) + BYTES_HEADER
         self.plans: list[Plan | None] = [None, None]
 
     def plan(self, in_place: bool) -> Plan:

@@ -15,8 +15,8 @@ from ..building.construct import construct
 from ..rules.promotion import INTEGER, category, common_dtype
 from ..rules.scalars import as_number, side_of
 from . import arithmetic, comparisons, formulas, logic, powers
-from .operands import Formula, Operand, Operands, Outcome, as_truth, in_floats
-from .recipes import apply, holds_everywhere
+from .operands import Formula, Operand, Operands, Outcome, as_truth, in_floats, plainly
+from .recipes import apply, as_operator, holds_everywhere
 
 _MASKLESS_TYPES = TensorBase, int, float, complex, np.generic
 _OPERAND_TYPES = *_MASKLESS_TYPES, np.ndarray
@@ -65,7 +65,7 @@ def _reciprocal_first(operands: Operands, reciprocal: Formula) -> Outcome:
     return product._replace(value=where(np.isinf(inverse.value.to(FLOAT32)), quotient.value, product.value))
 
 
-add, iadd = _forward(arithmetic.add), _in_place(arithmetic.add_)
+add, iadd = as_operator(plainly, np.add), _in_place(arithmetic.add_)
 sub, isub, rsub = _forward(arithmetic.sub), _in_place(arithmetic.sub_), _reflected(arithmetic.sub)
 mul, imul = _forward(arithmetic.mul), _in_place(arithmetic.mul_)
 truediv, itruediv, rtruediv = _forward(arithmetic.div), _in_place(arithmetic.div_), _reflected(_times_reciprocal)

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ... import dtypes, engine
-from ...base import T, TensorBase, expect_tensor
+from ...base import T, TensorBase, layout_of
 from ...errors import refusal
+from ...interop.array_likes import is_masked
 from ...kernels.expressions.nodes import Node
-from ...layout import Layout, memoised
+from ...layout import POINT, Layout, memoised
 from .. import folds
 from ..building.construct import construct
 from ..python_values import item
@@ -26,55 +27,81 @@ class _Boxed(TensorBase):
     __slots__ = ()
 
 
-class _Recipe(NamedTuple):
-    map: engine.Map
-    result_class: type[Any]
-    must_fit: Sequence[tuple[int, dtypes.dtype, bool]]
-    spans: Sequence[Span]
-    divisor: tuple[int, dtypes.dtype] | None
+_Recipe = tuple[engine.Map, type[Any], Operands | None]
+"""With the class of the result, and the conditions on the operands' values if there are any."""
+
+Classes = tuple[type[Any], ...]
+Kinds = tuple[engine.Kind, ...]
+Singleness = bool | None
+"""Whether a tensor has just one element, or `None` if it has no axes."""
+
+_MASKLESS_TYPES = TensorBase, int, float, complex, np.generic
 
 
 def apply(rule: Rule, formula: Any, out: T | None, *operands: Any) -> T:
     """Run an operation on tensors, arrays and numbers."""
-    key: list[Any] = [rule, formula]
+    key: tuple[Any, ...] = rule, formula
     for operand in operands:
-        cls = type(operand)
         if isinstance(operand, TensorBase):
-            key += cls, operand._layout, operand._dtype
-        elif cls is float or (cls is int and -(2**63) <= operand < 2**63) or cls is bool:
-            key.append(cls)
+            key += type(operand), operand._dtype, operand._layout
+        elif (cls := type(operand)) is float or (cls is int and -(2**63) <= operand < 2**63) or cls is bool:
+            key += cls, cls, POINT
         else:
             return apply(rule, formula, out, *map(_as_operand, operands))
     if out is None:
-        map_, cls, must_fit, spans, divisor = _recipe(None, None, *key)
+        map_, cls, conditions = _recipe(*key)
     else:
-        map_, cls, must_fit, spans, divisor = _recipe(expect_tensor(out)._layout, out._dtype, *key)
-    for position, dtype, may_overflow in must_fit:
-        number = operands[position]
-        check_fits(item(number) if type(number) is _Boxed else number, dtype, may_overflow=may_overflow)
-    for position, lowest, largest, dtype, remedy in spans:
-        number = operands[position]
-        if not lowest <= (item(number) if type(number) is _Boxed else number) <= largest:
-            unboxed = [item(operand) if type(operand) is _Boxed else operand for operand in operands]
-            return remedy(Call(rule, formula, out, unboxed, dtype))  # type: ignore[no-any-return]
-    if divisor:
-        _check_divisor(operands[divisor[0]], divisor[1])
+        map_, cls, conditions = _recipe_into(layout_of(out), out._dtype, key)
+    if conditions and (span := _breached_span(conditions, operands, map_)):
+        return span.remedy(Call(rule, formula, out, list(map(_unboxed, operands)), span.dtype))  # type: ignore[no-any-return]
     if out is None:
         return map_.new(cls, operands)  # type: ignore[no-any-return]
     map_.write(out, operands)
     return out
 
 
+def as_operator(rule: Rule, formula: Any) -> Callable[[T, object], T]:
+    """`apply` as one of Python's operators, which leaves a foreign operand to its own class."""
+
+    def operator(self: T, other: object) -> T:
+        if isinstance(other, TensorBase):  # the commonest call of all, whose key needs no loop
+            map_, cls, conditions = _recipe(
+                rule, formula, type(self), self._dtype, self._layout, type(other), other._dtype, other._layout
+            )
+            if not conditions:
+                return map_.new(cls, (self, other))  # type: ignore[no-any-return]
+        return apply(rule, formula, None, self, other) if is_operand(other) else NotImplemented
+
+    return operator
+
+
+def is_operand(value: object) -> bool:
+    """A masked array is none, as a tensor could not hold the mask."""
+    return isinstance(value, _MASKLESS_TYPES) or (isinstance(value, np.ndarray) and not is_masked(value))
+
+
+def _breached_span(conditions: Operands, operands: Sequence[Any], map_: engine.Map) -> Span | None:
+    """It refuses a number that does not fit, and a divisor of 0."""
+    for position, dtype, may_overflow in conditions.must_fit:
+        check_fits(_unboxed(operands[position]), dtype, may_overflow=may_overflow)
+    for span in conditions.spans:
+        if not span.lowest <= _unboxed(operands[span.position]) <= span.largest:
+            return span
+    if conditions.divisor is not None and map_.nbytes:
+        _check_divisor(operands[conditions.divisor], conditions.dtype)
+    return None
+
+
 def holds_everywhere(rule: Rule, formula: Any, *operands: Any) -> bool:
     """Whether an operation that gives bools gives only true, without storing them."""
     inputs = list(map(_as_operand, operands))
-    key = [
-        part
-        for input in inputs
-        for part in ((type(input), input._layout, input._dtype) if isinstance(input, TensorBase) else (type(input),))
-    ]
-    (verdict,) = _conjunction(rule, formula, *key).new(TensorBase, inputs)
+    reducer = _conjunction(rule, formula, tuple(map(type, inputs)), *engine.kinds_and_layouts(inputs))
+    verdict = reducer.new(TensorBase, inputs)
     return bool(item(verdict))
+
+
+def _unboxed(operand: Any) -> Any:
+    return item(operand) if type(operand) is _Boxed else operand
 
 
 def _as_operand(value: object) -> engine.Input:
@@ -93,72 +120,67 @@ class _Verdict(NamedTuple):
     """What a rule says of operands, whatever their sizes."""
 
     outcome: Outcome
-    operands: Operands
     result_class: type[Any]
+    conditions: Operands | None
+    task: engine.MapTask
 
 
-Kind = tuple[Any, ...]
-"""A number's class, or a tensor's class, its dtype, whether it has axes, and whether it has just one element."""
-
-
-def _forms_and_kinds(key: Sequence[Any]) -> tuple[list[engine.Form], list[Kind]]:
-    parts, forms = iter(key), []
-    kinds: list[Kind] = []
-    for cls in parts:
-        if issubclass(cls, TensorBase):
-            forms.append(layout := next(parts))
-            kinds.append((cls, next(parts), layout.shape != (), layout.numel == 1))
-        else:
-            forms.append(cls)
-            kinds.append((cls,))
-    return forms, kinds
-
-
-def _given(position: int, cls: type[Any], dtype: Any = None, has_axes: bool = False, is_single: bool = True) -> Given:
-    if dtype is None:
-        return Given(default_dtype(cls()), None, engine.leaf_for(position, cls))
+def _given(position: int, cls: type[Any], kind: Any, is_single: Singleness) -> Given:
+    leaf = engine.leaf_for(position, kind)
+    if cls is kind:
+        return Given(default_dtype(cls()), None, leaf)
     if cls is _Boxed:
-        return Given(default_dtype(0j if dtype.is_complex else 0), None, engine.leaf_for(position, dtype))
-    return Given(dtype, itemgetter(position), engine.leaf_for(position, dtype), 1 + has_axes, is_single)
+        return Given(default_dtype(0j if kind.is_complex else 0), None, leaf)
+    return Given(kind, itemgetter(position), leaf, 1 + (is_single is not None), is_single is not False)
+
+
+def _verdict_on(rule: Rule, formula: Any, classes: Classes, kinds: Kinds, layouts: Sequence[Layout]) -> _Verdict:
+    return _verdict(rule, formula, classes, kinds, *[each.numel == 1 if each.shape else None for each in layouts])
 
 
 @memoised
-def _verdict(rule: Rule, formula: Any, *kinds: Kind) -> _Verdict:
-    operands = Operands([_given(position, *kind) for position, kind in enumerate(kinds)])
+def _verdict(rule: Rule, formula: Any, classes: Classes, kinds: Kinds, *are_single: Singleness) -> _Verdict:
+    operands = Operands(list(map(_given, range(len(kinds)), classes, kinds, are_single)))
     if len(kinds) == 1 and operands.given[0].layout is None:
         raise refusal(TypeError, "expected a tensor, got a number")
-    classes = [object if cls is _Boxed else cls for cls, *_ in kinds]
-    return _Verdict(rule(operands, formula), operands, class_among(*classes))
+    outcome, cls = rule(operands, formula), class_among(*[object if cls is _Boxed else cls for cls in classes])
+    has_conditions = operands.must_fit or operands.spans or operands.divisor is not None
+    return _Verdict(
+        outcome, cls, operands if has_conditions else None, engine.map_task(outcome.value, outcome.dtype, kinds)
+    )
 
 
 @memoised
-def _recipe(out_layout: Layout | None, out_dtype: dtypes.dtype | None, rule: Rule, formula: Any, *key: Any) -> _Recipe:
-    forms, kinds = _forms_and_kinds(key)
-    (value, dtype, arrange, casts), operands, cls = _verdict(rule, formula, *kinds)
-    layout = arrange(forms)
-    if out_layout is not None and out_dtype is not None:
-        check_out_shape(out_layout, layout.shape)
-        check_out_dtype(out_dtype, dtype, casts=casts)
-    divisor = (operands.divisor, operands.dtype) if operands.divisor is not None and layout.numel else None
-    map_ = engine.Map(value, out_layout or layout, out_dtype or dtype, forms)
-    return _Recipe(map_, cls, operands.must_fit, operands.spans, divisor)
+def _recipe(rule: Rule, formula: Any, *key: Any) -> _Recipe:
+    """The key has each operand's class, kind and layout."""
+    layouts = key[2::3]
+    (_, dtype, arrange, _), cls, conditions, task = _verdict_on(rule, formula, key[::3], key[1::3], layouts)
+    return engine.Map(task, dtype, (arrange(layouts), *layouts)), cls, conditions
 
 
 @memoised
-def _conjunction(rule: Rule, formula: Any, *key: Any) -> engine.Reducer:
-    forms, kinds = _forms_and_kinds(key)
-    outcome, operands, _ = _verdict(rule, formula, *kinds)
-    layout = outcome.layout(forms)
-    return engine.Reducer(_all(outcome.value, operands.given[0].dtype), forms, layout, range(len(layout.shape)), ())
+def _recipe_into(out_layout: Layout, out_dtype: dtypes.dtype, key: tuple[Any, ...]) -> _Recipe:
+    rule, formula, classes, kinds, layouts = *key[:2], key[2::3], key[3::3], key[4::3]
+    (value, dtype, arrange, casts), cls, conditions, _ = _verdict_on(rule, formula, classes, kinds, layouts)
+    check_out_shape(out_layout, arrange(layouts).shape)
+    check_out_dtype(out_dtype, dtype, casts=casts)
+    return engine.Map(engine.map_task(value, out_dtype, kinds), out_dtype, (out_layout, *layouts)), cls, conditions
 
 
 @memoised
-def _all(truth: Node, source: dtypes.dtype) -> engine.Summary:
-    folded = folds.extreme(truth, is_largest=False)
-    return folded.giving(source, (folded.values[0], dtypes.bool))
+def _conjunction(rule: Rule, formula: Any, classes: Classes, kinds: Kinds, layouts: Sequence[Layout]) -> engine.Reducer:
+    outcome = _verdict_on(rule, formula, classes, kinds, layouts).outcome
+    return engine.Reducer(_all(outcome.value, kinds), layouts, outcome.layout(layouts), POINT, POINT)
 
 
-dtypes.when_default_changes += _verdict.cache_clear, _recipe.cache_clear, _conjunction.cache_clear  # type: ignore[attr-defined]
+@memoised
+def _all(truth: Node, kinds: Kinds) -> engine.Summary:
+    fold, terms, (value,) = folds.extreme(truth, is_largest=False)
+    itemsize = max(kind.itemsize for kind in kinds if isinstance(kind, dtypes.dtype))
+    return engine.Summary(fold, terms, [(value, dtypes.bool)], itemsize, kinds)
+
+
+dtypes.when_default_changes += [memo.cache_clear for memo in (_verdict, _recipe, _recipe_into, _conjunction)]  # type: ignore[attr-defined]
 
 
 def _check_divisor(divisor: Any, dtype: dtypes.dtype) -> None:

@@ -204,18 +204,18 @@ def _finder(over: Reduction, dtype: dtypes.dtype, is_largest: bool, with_values:
 @memoised
 def _first_extreme(dtype: dtypes.dtype, places: dtypes.dtype, is_largest: bool, with_values: bool) -> engine.Summary:
     folded = folds.first_extreme(engine.leaf_for(0, dtype), position(1).to(places._format), is_largest, with_values)
-    return folded.giving(dtype, *zip(folded.values, (dtypes.int64, dtype)))
+    return folded.giving(dtype, *zip(folded.values, (dtypes.int64, dtype)), beside=[int])
 
 
 def _position(input: T, over: Reduction, out: T | None, is_largest: bool) -> T:
     if input._dtype is dtypes.bool:
         raise refusal(RuntimeError, f"does not take {dtypes.bool}; cast it first, as with byte()")
-    (positions,) = _finder(over, input._dtype, is_largest, False).new(type(input), (input, 0))
+    positions = _finder(over, input._dtype, is_largest, False).new(type(input), (input, 0))
     return deliver_exactly(positions, out)
 
 
 def _extreme(input: T, over: Reduction, out: Any, is_largest: bool) -> T | ValuesAndIndices[T]:
     if over.is_total:
         return deliver(_choose(input, over, is_largest), out)
-    positions, values = _finder(over, input._dtype, is_largest, True).new(type(input), (input, 0))
+    positions, values = _finder(over, input._dtype, is_largest, True).all_new(type(input), (input, 0))
     return deliver_both(values, positions, out)

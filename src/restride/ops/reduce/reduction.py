@@ -9,7 +9,7 @@ from ... import dtypes, engine
 from ...arguments import as_dim, as_dims, as_ints, dim_or_axis
 from ...base import T, TensorBase, layout_of
 from ...errors import refusal
-from ...layout import Layout, memoised
+from ...layout import POINT, Layout, dense, memoised
 from ...numpy_views import Array
 from ..rules.out import check_exact_out, deliver, deliver_exactly
 
@@ -47,9 +47,12 @@ class Reduction:
             )
 
     @memoised
-    def reducer(self, summary: engine.Summary, *others: engine.Form) -> engine.Reducer:
+    def reducer(self, summary: engine.Summary, *others: Layout) -> engine.Reducer:
         """Its first input is the tensor."""
-        return engine.Reducer(summary, (self.layout, *others), self.layout, self.axes, self.shape)
+        layout, kept = self.layout, POINT
+        if not self.is_total:
+            kept = dense(tuple([1 if axis in self.axes else size for axis, size in enumerate(layout.shape)]))
+        return engine.Reducer(summary, (layout, *others), layout, kept, dense(self.shape))
 
 
 _reduction = memoised(Reduction)
@@ -69,7 +72,7 @@ def reduction(
 
 def run(over: Reduction, summary: engine.Summary, input: T, out: T | None = None) -> T:
     """The one result of a summary of one input."""
-    (result,) = over.reducer(summary).new(type(input), (input,))
+    result = over.reducer(summary).new(type(input), (input,))
     return result if out is None else deliver_exactly(result, out)
 
 

@@ -15,7 +15,7 @@ from ...dtypes import DTypeLike
 from ...errors import refusal
 from ...kernels.expressions.nodes import Node, apply, from_parts, where
 from ...kernels.number_formats import FLOAT64
-from ...layout import memoised
+from ...layout import POINT, memoised
 from .. import folds
 from ..numpy_arithmetic import NARROW_FLOATS, as_result, computable, compute_dtype, quietly
 from ..rules.out import deliver, deliver_exactly
@@ -110,7 +110,7 @@ def _sums(terms: Sequence[Node], dtype: dtypes.dtype) -> folds.Folded:
 
 
 def _mean(input: T, over: Reduction, dtype: dtypes.dtype) -> T:
-    (result,) = over.reducer(_averager(input._dtype, dtype), float).new(type(input), (input, float(over.count)))
+    result = over.reducer(_averager(input._dtype, dtype), POINT).new(type(input), (input, float(over.count)))
     return result
 
 
@@ -119,7 +119,7 @@ def _averager(source: dtypes.dtype, dtype: dtypes.dtype) -> engine.Summary:
     """PyTorch's mean rounds only its result to a narrow float, though its other reductions round each term."""
     folded = _sums(engine.leaf_for(0, source).to(compute_dtype(dtype)._format).parts, dtype)
     means = from_parts(*(total / engine.leaf_for(1, float) for total in folded.values))
-    return folded.giving(source, (means, dtype))
+    return folded.giving(source, (means, dtype), beside=[float])
 
 
 def _dim_and_correction(dim: Any, unbiased: Any, correction: Any, ddof: Any) -> tuple[Any, float]:
@@ -148,8 +148,8 @@ def _spread(input: T, over: Reduction, correction: float, requested: Any, out: T
 
 def _deviation(input: T, over: Reduction, correction: float, dtype: dtypes.dtype, root: bool) -> T:
     centre = _near_the_mean(input, over, dtype)
-    reducer = over.reducer(_spreader(input._dtype, dtype, centre._dtype, root), centre._layout, float, float)
-    (result,) = reducer.new(type(input), (input, centre, float(over.count), float(max(over.count - correction, 0))))
+    reducer = over.reducer(_spreader(input._dtype, dtype, centre._dtype, root), centre._layout, POINT, POINT)
+    result = reducer.new(type(input), (input, centre, float(over.count), float(max(over.count - correction, 0))))
     return result
 
 
@@ -181,7 +181,7 @@ def _spreader(source: dtypes.dtype, dtype: dtypes.dtype, centre_dtype: dtypes.dt
         summed = where(np.isinf(squares), squares, summed)
     variance = summed / divisor
     result = np.sqrt(variance) if root else variance, dtypes.REAL_OF.get(dtype, dtype)
-    return folded.giving(source, result)
+    return folded.giving(source, result, beside=[centre_dtype, float, float])
 
 
 def _squared_length(parts: Sequence[Node]) -> Node:
@@ -237,8 +237,8 @@ def _vector_norm(input: T, over: Reduction, p: float, dtype: dtypes.dtype) -> T:
 
 
 def _length(input: T, over: Reduction, p: float, dtype: dtypes.dtype) -> T:
-    reducer = over.reducer(_measurer(input._dtype, dtype, float(p) if p in _PLAIN_NORMS else None), float, float)
-    (result,) = reducer.new(type(input), (input, float(p), 1 / p if p else 0.0))
+    reducer = over.reducer(_measurer(input._dtype, dtype, float(p) if p in _PLAIN_NORMS else None), POINT, POINT)
+    result = reducer.new(type(input), (input, float(p), 1 / p if p else 0.0))
     return result
 
 
@@ -255,7 +255,7 @@ def _measurer(source: dtypes.dtype, dtype: dtypes.dtype, p: float | None) -> eng
         folded = _sums([{0.0: value.differs(0).to(FLOAT64), 1.0: size, 2.0: _squared_length(value.parts)}[p]], dtype)
     (total,) = folded.values
     result = apply("power", total, engine.leaf_for(2, float)) if p is None else np.sqrt(total) if p == 2 else total
-    return folded.giving(source, (result, dtypes.REAL_OF.get(dtype, dtype)))
+    return folded.giving(source, (result, dtypes.REAL_OF.get(dtype, dtype)), beside=[float, float])
 
 
 def _named_norm(input: T, over: Reduction, name: str, dtype: dtypes.dtype) -> T:
