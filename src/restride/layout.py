@@ -271,7 +271,8 @@ class Obstacle(NamedTuple):
 @memoised
 def viewed(layout: Layout, requested: tuple[int, ...]) -> Layout | Obstacle:
     """The same items in the same order, under a shape in which one size may be -1."""
-    shape = infer_shape(requested, layout.numel)
+    is_plain = 0 < len(requested) <= MAX_RANK and min(requested) > 0 and math.prod(requested) == layout.numel
+    shape = requested if is_plain else infer_shape(requested, layout.numel)
     if not layout.numel and shape == layout.shape:
         return layout
     if not layout.numel or not layout.shape:

@@ -33,8 +33,10 @@ def blank_beside(tensor: T, layout: Layout, dtype: dtypes.dtype, zeroed: bool = 
 
 def common_place(tensors: Sequence[TensorBase]) -> device:
     """The device on which all of them must lie."""
+    if not gpus:
+        return CPU
     place = tensors[0]._storage.device
-    for tensor in tensors if gpus else ():
+    for tensor in tensors:
         if tensor._storage.device is not place:
             raise mixed_devices(tensors[0], tensor)
     return place

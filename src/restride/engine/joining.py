@@ -6,6 +6,7 @@ from ..base import TensorBase, derive
 from ..kernels.concatenate import Rows, concatenator
 from ..layout import Layout, dense, strided
 from ..scope import CPU
+from .cuda.driver import gpus
 from .launching import Word, launch
 from .mapping import copy
 from .planning.plan import Launch, Plan, Tables
@@ -28,12 +29,12 @@ class Join:
 
     def write(self, target: TensorBase, pieces: Sequence[TensorBase]) -> None:
         """The target is contiguous, and overlaps no piece."""
-        if target._storage.device is not CPU:
+        if gpus and target._storage.device is not CPU:
             self._write_by_copies(target, pieces)
             return
-        words: list[Word] = []
-        for tensor in target, *pieces:
-            words.append(tensor._storage._address + tensor._offset * self._itemsize if tensor._layout.numel else 0)
+        words: list[Word] = [target._storage._address + target._offset * self._itemsize]
+        for piece in pieces:
+            words.append(piece._storage._address + piece._offset * self._itemsize if piece._layout.numel else 0)
         launch(self._plan, words, self._nbytes, True)
 
     def _write_by_copies(self, target: TensorBase, pieces: Sequence[TensorBase]) -> None:

@@ -1,5 +1,6 @@
 """The one way in which a plan is run."""
 
+from collections.abc import Sequence
 from time import perf_counter
 
 from ..tracing import Origin, listeners, report
@@ -11,7 +12,7 @@ Word = int | float
 
 
 def launch(
-    plan: Plan, words: list[Word], nbytes: int, is_copy: bool, steps: tuple[Origin, ...] = (), cause: str = ""
+    plan: Plan, words: Sequence[Word], nbytes: int, is_copy: bool, steps: tuple[Origin, ...] = (), cause: str = ""
 ) -> None:
     """Make the pass. The other arguments are for the listeners."""
     if is_traced := listeners.get():

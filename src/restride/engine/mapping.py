@@ -56,22 +56,23 @@ class Map(Pass):
         """Write the result, as if the inputs were read first. With `is_fill`, the target may be expanded."""
         check_writable(target, is_fill)
         if gpus and (gpu := cuda.gpu_for(target, inputs, self.task.is_copy)):
-            self._write_on(gpu, target, inputs)
-            return
+            return self._write_on(gpu, target, inputs)
         if not self.nbytes or (scopes and self._redefines(target, inputs)):
-            return
+            return None
         in_place = False
         for input in inputs:
             if input is target:
                 in_place = True
             elif isinstance(input, TensorBase) and overlaps(target, input):
                 if not _is_same_items(target, input):
-                    apart = _snapshot(input)
-                    inputs = [apart if each is input else each for each in inputs]
-                    self._over(inputs).write(target, inputs, is_fill)
-                    return
+                    return self._write_apart(target, inputs, input, is_fill)
                 in_place = True
-        run(self, address(target), inputs, in_place)
+        return run(self, target._storage._address + target._offset * self._dtype.itemsize, inputs, in_place)
+
+    def _write_apart(self, target: TensorBase, inputs: Sequence[Input], overlapping: TensorBase, is_fill: bool) -> None:
+        apart = _snapshot(overlapping)
+        inputs = [apart if each is overlapping else each for each in inputs]
+        self._over(inputs).write(target, inputs, is_fill)
 
     def _over(self, inputs: Sequence[Input]) -> "Map":
         """The same, for inputs that lie otherwise."""
@@ -146,7 +147,7 @@ def copy(target: TensorBase, source: TensorBase | Word, *, is_fill: bool = False
     """`target[...] = source`, broadcast and cast, and as if it were read first. An integer must fit int64."""
     if not isinstance(source, TensorBase):
         _copy(target._layout, target._dtype, POINT, type(source)).write(target, (source,), is_fill)
-    elif is_alias(target, source):  # the end of `t[index] += x`
+    elif source._layout is target._layout and is_alias(target, source):  # the end of `t[index] += x`
         check_writable(target, is_fill=is_fill)
     else:
         _copy(target._layout, target._dtype, source._layout, source._dtype).write(target, (source,), is_fill)

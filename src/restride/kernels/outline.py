@@ -60,7 +60,7 @@ class _Axes:
 
     def mismatches(self) -> Integer:
         leader = self._leader
-        layout, found = Variable(leader), Variable(leader.like(0))
+        layout, found = Variable(leader), Variable[Integer](leader.like(0))
         for _ in loop(self._operands):
             rank = layout.value.entry(0)
             found.value |= rank > leader.entry(0)

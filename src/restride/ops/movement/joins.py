@@ -3,11 +3,12 @@
 import functools
 import math
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple, SupportsIndex
 
 from ... import dtypes, engine
 from ...arguments import as_dim, as_int, dim_or_axis
-from ...base import T, expect_tensor, layout_of
+from ...base import T, TensorBase, expect_tensor
 from ...dtypes import DTypeLike
 from ...errors import refusal
 from ...layout import Layout, contiguous_format, dense, memoised, viewed
@@ -111,19 +112,18 @@ class _Recipe(NamedTuple):
 
 
 Kind = tuple[type[Any], Layout, dtypes.dtype]
+_kind_of = attrgetter("__class__", "_layout", "_dtype")
 
 
 def _join(tensors: tuple[T, ...], dim: Any, is_stack: bool, dtype: DTypeLike | None, out: T | None) -> T:
     try:
-        kinds = [(type(tensor), tensor._layout, tensor._dtype) for tensor in tensors]
+        kinds = tuple(map(_kind_of, tensors))
     except AttributeError:  # go again slowly, to name the entry that is no tensor
-        kinds = [(type(tensor), layout_of(tensor), tensor._dtype) for tensor in tensors]
-    if dtype is not None and out is not None:
-        raise refusal(TypeError, f"give dtype or out, not both; got dtype={dtype!r}")
+        kinds = tuple(map(_kind_of, map(expect_tensor, tensors)))
+    if dtype is not None:
+        dtype = _requested(dtype, kinds, out)
     prepare = _memoised_recipe if len(kinds) <= _MOST_MEMOISED_PIECES else _recipe
-    recipe = prepare(as_int("dim", dim), is_stack, None if dtype is None else dtypes.as_dtype(dtype), *kinds)
-    for given in () if dtype is None else {kind[2] for kind in kinds}:
-        dtypes.warn_if_discarding(given, recipe.dtype)
+    recipe = prepare(dim if type(dim) is int else as_int("dim", dim), is_stack, dtype, kinds)
     if out is None:
         result = engine.blank_on(engine.common_place(tensors), recipe.cls, recipe.layout, recipe.dtype)
     else:
@@ -143,7 +143,16 @@ def _join(tensors: tuple[T, ...], dim: Any, is_stack: bool, dtype: DTypeLike | N
     return result if out is None or result is out else deliver(result, out)
 
 
-def _recipe(dim: int, is_stack: bool, dtype: dtypes.dtype | None, *kinds: Kind) -> _Recipe:
+def _requested(dtype: Any, kinds: tuple[Kind, ...], out: TensorBase | None) -> dtypes.dtype:
+    if out is not None:
+        raise refusal(TypeError, f"give dtype or out, not both; got dtype={dtype!r}")
+    requested = dtypes.as_dtype(dtype)
+    for given in {kind[2] for kind in kinds}:
+        dtypes.warn_if_discarding(given, requested)
+    return requested
+
+
+def _recipe(dim: int, is_stack: bool, dtype: dtypes.dtype | None, kinds: tuple[Kind, ...]) -> _Recipe:
     """Many tensors mostly share a few kinds, and only those need checking."""
     classes, layouts, given = map(list, zip(*dict.fromkeys(kinds)))
     pieces = [layout for _, layout, _ in kinds]

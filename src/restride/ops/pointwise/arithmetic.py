@@ -46,9 +46,9 @@ def sub(input: Number, other: T, *, alpha: Scalar = 1, out: T | None = None) -> 
 def sub(input: Operand, other: Operand, *, alpha: Scalar = 1, out: T | None = None) -> T:
     """`input - alpha * other`."""
     if type(alpha) is int and alpha == 1:
-        return apply(_difference, np.subtract, out, input, other)
+        return apply(difference, np.subtract, out, input, other)
     scale = _as_alpha(alpha)
-    return apply(_difference, formulas.add_scaled, out, input, other, scale if isinstance(scale, bool) else -scale)
+    return apply(difference, formulas.add_scaled, out, input, other, scale if isinstance(scale, bool) else -scale)
 
 
 def sub_(self: T, other: Operand, *, alpha: Scalar = 1) -> T:
@@ -60,7 +60,7 @@ def _as_alpha(alpha: Any) -> Number:
     return as_number(item(alpha) if isinstance(alpha, TensorBase) else alpha)
 
 
-def _difference(operands: Operands, formula: Formula) -> Outcome:
+def difference(operands: Operands, formula: Formula) -> Outcome:
     if any(operand.dtype is dtypes.bool for operand in operands.given[:2]):
         raise refusal(
             RuntimeError, "a bool cannot take part in a subtraction; use ~ to invert a mask, or ^ to compare two"
@@ -101,12 +101,12 @@ def div(input: Operand, other: Operand, *, rounding_mode: Rounding | None = None
     [-3.5, -3, -4]
     """
     if rounding_mode is None:
-        return apply(_true_quotient, np.true_divide, out, input, other)
+        return apply(true_quotient, np.true_divide, out, input, other)
     if rounding_mode not in ("trunc", "floor"):
         error = RuntimeError if isinstance(rounding_mode, str) else TypeError
         raise refusal(error, f"rounding_mode must be None, 'trunc' or 'floor', got {rounding_mode!r}")
     return apply(
-        _whole_quotient, formulas.floor_divide if rounding_mode == "floor" else formulas.trunc_divide, out, input, other
+        whole_quotient, formulas.floor_divide if rounding_mode == "floor" else formulas.trunc_divide, out, input, other
     )
 
 
@@ -121,7 +121,7 @@ def true_divide(input: T, other: Operand, *, out: T | None = None) -> T: ...
 def true_divide(input: Number, other: T, *, out: T | None = None) -> T: ...
 def true_divide(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input / other`."""
-    return apply(_true_quotient, np.true_divide, out, input, other)
+    return apply(true_quotient, np.true_divide, out, input, other)
 
 
 def true_divide_(self: T, other: Operand) -> T:
@@ -135,7 +135,7 @@ def floor_divide(input: T, other: Operand, *, out: T | None = None) -> T: ...
 def floor_divide(input: Number, other: T, *, out: T | None = None) -> T: ...
 def floor_divide(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input // other`."""
-    return apply(_whole_quotient, formulas.floor_divide, out, input, other)
+    return apply(whole_quotient, formulas.floor_divide, out, input, other)
 
 
 def floor_divide_(self: T, other: Operand) -> T:
@@ -149,7 +149,7 @@ def remainder(input: T, other: Operand, *, out: T | None = None) -> T: ...
 def remainder(input: Number, other: T, *, out: T | None = None) -> T: ...
 def remainder(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input % other`, which has the sign of `other`."""
-    return apply(_rest, formulas.remainder, out, input, other)
+    return apply(rest, formulas.remainder, out, input, other)
 
 
 def remainder_(self: T, other: Operand) -> T:
@@ -159,7 +159,7 @@ def remainder_(self: T, other: Operand) -> T:
 
 def fmod(input: T, other: Operand, *, out: T | None = None) -> T:
     """The remainder that has the sign of `input`."""
-    return apply(_rest, np.fmod, out, input, other)
+    return apply(rest, np.fmod, out, input, other)
 
 
 def fmod_(self: T, other: Operand) -> T:
@@ -172,17 +172,17 @@ def scaling(operands: Operands, formula: Formula) -> Outcome:
     return (operands.leaving_unrounded(1) if operands.given[1].is_single else operands).run(formula)
 
 
-def _true_quotient(operands: Operands, formula: Formula) -> Outcome:
+def true_quotient(operands: Operands, formula: Formula) -> Outcome:
     return scaling(operands.as_floats(), formula)
 
 
-def _whole_quotient(operands: Operands, formula: Formula) -> Outcome:
+def whole_quotient(operands: Operands, formula: Formula) -> Outcome:
     if formula is formulas.trunc_divide and operands.dtype in NARROW_FLOATS and not operands.given[1].is_single:
         return operands.run(lambda a, b: np.trunc(operands.rounded(a / b)))  # PyTorch rounds the quotient
     return scaling(_dividing(operands), formula)
 
 
-def _rest(operands: Operands, formula: Formula) -> Outcome:
+def rest(operands: Operands, formula: Formula) -> Outcome:
     return _dividing(operands).run(formula)
 
 

@@ -13,7 +13,7 @@ from .recipes import apply, holds_everywhere
 
 def eq(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input == other`."""
-    return apply(_comparison, np.equal, out, input, other)
+    return apply(comparison, np.equal, out, input, other)
 
 
 def eq_(self: T, other: Operand) -> T:
@@ -23,7 +23,7 @@ def eq_(self: T, other: Operand) -> T:
 
 def ne(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input != other`."""
-    return apply(_comparison, np.not_equal, out, input, other)
+    return apply(comparison, np.not_equal, out, input, other)
 
 
 def ne_(self: T, other: Operand) -> T:
@@ -33,7 +33,7 @@ def ne_(self: T, other: Operand) -> T:
 
 def lt(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input < other`."""
-    return apply(_ordering, np.less, out, input, other)
+    return apply(ordering, np.less, out, input, other)
 
 
 def lt_(self: T, other: Operand) -> T:
@@ -43,7 +43,7 @@ def lt_(self: T, other: Operand) -> T:
 
 def le(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input <= other`."""
-    return apply(_ordering, np.less_equal, out, input, other)
+    return apply(ordering, np.less_equal, out, input, other)
 
 
 def le_(self: T, other: Operand) -> T:
@@ -53,7 +53,7 @@ def le_(self: T, other: Operand) -> T:
 
 def gt(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input > other`."""
-    return apply(_ordering, np.greater, out, input, other)
+    return apply(ordering, np.greater, out, input, other)
 
 
 def gt_(self: T, other: Operand) -> T:
@@ -63,7 +63,7 @@ def gt_(self: T, other: Operand) -> T:
 
 def ge(input: T, other: Operand, *, out: T | None = None) -> T:
     """`input >= other`."""
-    return apply(_ordering, np.greater_equal, out, input, other)
+    return apply(ordering, np.greater_equal, out, input, other)
 
 
 def ge_(self: T, other: Operand) -> T:
@@ -113,12 +113,12 @@ def equal(input: TensorBase, other: TensorBase) -> bool:
     return layout_of(input).shape == layout_of(other).shape and holds_everywhere(as_truth, np.equal, input, other)
 
 
-def _comparison(operands: Operands, formula: Formula) -> Outcome:
+def comparison(operands: Operands, formula: Formula) -> Outcome:
     return as_truth(operands.unwrapped(wide_integers.compare), formula)
 
 
-def _ordering(operands: Operands, formula: Formula) -> Outcome:
-    return _comparison(operands.refusing(COMPLEX), formula)
+def ordering(operands: Operands, formula: Formula) -> Outcome:
+    return comparison(operands.refusing(COMPLEX), formula)
 
 
 def _terms_of_closeness(

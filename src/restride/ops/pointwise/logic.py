@@ -15,7 +15,7 @@ from .recipes import apply
 
 def bitwise_not(input: T, *, out: T | None = None) -> T:
     """`~input`."""
-    return apply(_on_bits, np.invert, out, input)
+    return apply(on_bits, np.invert, out, input)
 
 
 def bitwise_not_(self: T) -> T:
@@ -29,7 +29,7 @@ def bitwise_and(input: T, other: Operand, *, out: T | None = None) -> T: ...
 def bitwise_and(input: Number, other: T, *, out: T | None = None) -> T: ...
 def bitwise_and(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input & other`."""
-    return apply(_on_bits, np.bitwise_and, out, input, other)
+    return apply(on_bits, np.bitwise_and, out, input, other)
 
 
 def bitwise_and_(self: T, other: Operand) -> T:
@@ -43,7 +43,7 @@ def bitwise_or(input: T, other: Operand, *, out: T | None = None) -> T: ...
 def bitwise_or(input: Number, other: T, *, out: T | None = None) -> T: ...
 def bitwise_or(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input | other`."""
-    return apply(_on_bits, np.bitwise_or, out, input, other)
+    return apply(on_bits, np.bitwise_or, out, input, other)
 
 
 def bitwise_or_(self: T, other: Operand) -> T:
@@ -57,7 +57,7 @@ def bitwise_xor(input: T, other: Operand, *, out: T | None = None) -> T: ...
 def bitwise_xor(input: Number, other: T, *, out: T | None = None) -> T: ...
 def bitwise_xor(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input ^ other`."""
-    return apply(_on_bits, np.bitwise_xor, out, input, other)
+    return apply(on_bits, np.bitwise_xor, out, input, other)
 
 
 def bitwise_xor_(self: T, other: Operand) -> T:
@@ -71,7 +71,7 @@ def bitwise_left_shift(input: T, other: Operand, *, out: T | None = None) -> T: 
 def bitwise_left_shift(input: Number, other: T, *, out: T | None = None) -> T: ...
 def bitwise_left_shift(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input << other`. A count that is negative or too large shifts every bit out."""
-    return apply(_shift, np.left_shift, out, input, other)
+    return apply(shift, np.left_shift, out, input, other)
 
 
 def bitwise_left_shift_(self: T, other: Operand) -> T:
@@ -85,7 +85,7 @@ def bitwise_right_shift(input: T, other: Operand, *, out: T | None = None) -> T:
 def bitwise_right_shift(input: Number, other: T, *, out: T | None = None) -> T: ...
 def bitwise_right_shift(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input >> other`, which keeps the sign. A count that is negative or too large shifts every bit out."""
-    return apply(_shift, np.right_shift, out, input, other)
+    return apply(shift, np.right_shift, out, input, other)
 
 
 def bitwise_right_shift_(self: T, other: Operand) -> T:
@@ -133,12 +133,12 @@ def logical_xor_(self: T, other: Operand) -> T:
     return logical_xor(self, other, out=self)
 
 
-def _on_bits(operands: Operands, formula: Formula) -> Outcome:
+def on_bits(operands: Operands, formula: Formula) -> Outcome:
     return operands.refusing(FLOAT, COMPLEX).run(formula, casts=len(operands.given) > 1)
 
 
-def _shift(operands: Operands, formula: Formula) -> Outcome:
-    return _on_bits(operands.refusing(BOOL), formula)
+def shift(operands: Operands, formula: Formula) -> Outcome:
+    return on_bits(operands.refusing(BOOL), formula)
 
 
 def _on_truths(operands: Operands, connective: Formula) -> Outcome:

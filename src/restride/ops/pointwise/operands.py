@@ -12,7 +12,7 @@ from ...numpy_views import Array
 from ..numpy_arithmetic import compute_dtype
 from ..rules.promotion import Category, category, combine_ranks
 from ..rules.result_layout import dense_following
-from ..rules.scalars import Scalar
+from ..rules.scalars import Scalar, range_of
 
 Operand = Scalar | Array
 Formula = Callable[..., Any]
@@ -20,7 +20,7 @@ Formula = Callable[..., Any]
 
 
 Arrangement = Callable[[Sequence[Any]], Layout]
-"""How a layout follows from the forms of a call's operands."""
+"""How a layout follows from those of a call's operands."""
 
 
 class Given(NamedTuple):
@@ -55,6 +55,16 @@ class Call(NamedTuple):
     dtype: dtypes.dtype
 
 
+class Fit(NamedTuple):
+    """The operand at `position` is a number that must fit a dtype, as it surely does within these limits."""
+
+    position: int
+    lowest: float
+    largest: float
+    dtype: dtypes.dtype
+    may_overflow: bool
+
+
 class Span(NamedTuple):
     """The operand at `position` is an integer. If it lies outside these limits, `remedy` answers the call."""
 
@@ -75,7 +85,7 @@ class Operands:
 
     def __init__(self, given: Sequence[Given]) -> None:
         self.given = given
-        self.must_fit: list[tuple[int, dtypes.dtype, bool]] = []
+        self.must_fit: list[Fit] = []
         self.spans: list[Span] = []
         self.divisor: int | None = None
         self._dtype: dtypes.dtype | None = None
@@ -112,7 +122,9 @@ class Operands:
     def fitting(self, *positions: int, may_overflow: bool = False) -> Self:
         """Those of these operands that are numbers must fit the dtype, which a number in a sum need not."""
         self.must_fit += [
-            (position, self.dtype, may_overflow) for position in positions if self.given[position].layout is None
+            Fit(position, *range_of(self.dtype), self.dtype, may_overflow)
+            for position in positions
+            if self.given[position].layout is None
         ]
         return self
 
@@ -143,8 +155,8 @@ class Operands:
     def arranged_by(self, follow: Callable[[list[Layout]], Layout], cast_to: Sequence[dtypes.dtype]) -> Arrangement:
         """What `follow` makes of the tensors' layouts. PyTorch orders a result by the casts that it makes of them."""
         tensors = [(each.layout, each.dtype is not dtype) for each, dtype in zip(self.given, cast_to) if each.layout]
-        return lambda forms: follow(
-            [dense_like(layout(forms), None) if is_cast else layout(forms) for layout, is_cast in tensors]
+        return lambda layouts: follow(
+            [dense_like(layout(layouts), None) if is_cast else layout(layouts) for layout, is_cast in tensors]
         )
 
     def run(self, formula: Formula, gives: dtypes.dtype | None = None, *, casts: bool = True) -> Outcome:
@@ -164,7 +176,7 @@ def layout_following(layouts: Sequence[Layout]) -> Layout:
 
 
 def in_row_major_order(arrange: Arrangement) -> Arrangement:
-    return lambda forms: dense(arrange(forms).shape)
+    return lambda layouts: dense(arrange(layouts).shape)
 
 
 Rule = Callable[[Operands, Any], Outcome]

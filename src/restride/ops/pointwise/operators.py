@@ -8,7 +8,6 @@ import numpy as np
 from ... import dtypes
 from ...base import T, TensorBase
 from ...errors import refusal
-from ...interop.array_likes import is_masked
 from ...kernels.expressions.nodes import where
 from ...kernels.number_formats import FLOAT32
 from ..building.construct import construct
@@ -16,20 +15,13 @@ from ..rules.promotion import INTEGER, category, common_dtype
 from ..rules.scalars import as_number, side_of
 from . import arithmetic, comparisons, formulas, logic, powers
 from .operands import Formula, Operand, Operands, Outcome, as_truth, in_floats, plainly
-from .recipes import apply, as_operator, holds_everywhere
+from .recipes import apply, as_operator, holds_everywhere, is_operand
 
-_MASKLESS_TYPES = TensorBase, int, float, complex, np.generic
-_OPERAND_TYPES = *_MASKLESS_TYPES, np.ndarray
+_OPERAND_TYPES = TensorBase, int, float, complex, np.generic, np.ndarray
 
 
-def _forward(function: Callable[..., Any]) -> Callable[[T, Operand], T]:
-    """A masked array answers for itself, as a tensor could not hold the mask."""
-
-    def operator(self: T, other: object) -> T:
-        is_operand = isinstance(other, _MASKLESS_TYPES) or (isinstance(other, np.ndarray) and not is_masked(other))
-        return function(self, other) if is_operand else NotImplemented
-
-    return operator
+def pow(self: T, other: Operand) -> T:
+    return powers.pow(self, other) if is_operand(other) else NotImplemented
 
 
 def _in_place(function: Callable[..., Any]) -> Callable[[T, Operand], T]:
@@ -66,21 +58,23 @@ def _reciprocal_first(operands: Operands, reciprocal: Formula) -> Outcome:
 
 
 add, iadd = as_operator(plainly, np.add), _in_place(arithmetic.add_)
-sub, isub, rsub = _forward(arithmetic.sub), _in_place(arithmetic.sub_), _reflected(arithmetic.sub)
-mul, imul = _forward(arithmetic.mul), _in_place(arithmetic.mul_)
-truediv, itruediv, rtruediv = _forward(arithmetic.div), _in_place(arithmetic.div_), _reflected(_times_reciprocal)
-floordiv, ifloordiv = _forward(arithmetic.floor_divide), _in_place(arithmetic.floor_divide_)
-rfloordiv = _reflected(arithmetic.floor_divide)
-mod, imod, rmod = _forward(arithmetic.remainder), _in_place(arithmetic.remainder_), _reflected(arithmetic.remainder)
-pow, ipow, rpow = _forward(powers.pow), _in_place(powers.pow_), _reflected(powers.pow)
-and_, iand = _forward(logic.bitwise_and), _in_place(logic.bitwise_and_)
-or_, ior = _forward(logic.bitwise_or), _in_place(logic.bitwise_or_)
-xor, ixor = _forward(logic.bitwise_xor), _in_place(logic.bitwise_xor_)
-lshift, ilshift = _forward(logic.bitwise_left_shift), _in_place(logic.bitwise_left_shift_)
-rshift, irshift = _forward(logic.bitwise_right_shift), _in_place(logic.bitwise_right_shift_)
+sub, isub = as_operator(arithmetic.difference, np.subtract), _in_place(arithmetic.sub_)
+mul, imul = as_operator(arithmetic.scaling, np.multiply), _in_place(arithmetic.mul_)
+truediv, itruediv = as_operator(arithmetic.true_quotient, np.true_divide), _in_place(arithmetic.div_)
+floordiv, ifloordiv = as_operator(arithmetic.whole_quotient, formulas.floor_divide), _in_place(arithmetic.floor_divide_)
+mod, imod = as_operator(arithmetic.rest, formulas.remainder), _in_place(arithmetic.remainder_)
+and_, iand = as_operator(logic.on_bits, np.bitwise_and), _in_place(logic.bitwise_and_)
+or_, ior = as_operator(logic.on_bits, np.bitwise_or), _in_place(logic.bitwise_or_)
+xor, ixor = as_operator(logic.on_bits, np.bitwise_xor), _in_place(logic.bitwise_xor_)
+lshift, ilshift = as_operator(logic.shift, np.left_shift), _in_place(logic.bitwise_left_shift_)
+rshift, irshift = as_operator(logic.shift, np.right_shift), _in_place(logic.bitwise_right_shift_)
+ipow, rpow = _in_place(powers.pow_), _reflected(powers.pow)
+rsub, rtruediv = _reflected(arithmetic.sub), _reflected(_times_reciprocal)
+rfloordiv, rmod = _reflected(arithmetic.floor_divide), _reflected(arithmetic.remainder)
 rlshift, rrshift = _reflected(logic.bitwise_left_shift), _reflected(logic.bitwise_right_shift)
-eq, ne, lt = _forward(comparisons.eq), _forward(comparisons.ne), _forward(comparisons.lt)
-le, gt, ge = _forward(comparisons.le), _forward(comparisons.gt), _forward(comparisons.ge)
+eq, ne = as_operator(comparisons.comparison, np.equal), as_operator(comparisons.comparison, np.not_equal)
+lt, le = as_operator(comparisons.ordering, np.less), as_operator(comparisons.ordering, np.less_equal)
+gt, ge = as_operator(comparisons.ordering, np.greater), as_operator(comparisons.ordering, np.greater_equal)
 
 
 def contains(self: TensorBase, element: object) -> bool:

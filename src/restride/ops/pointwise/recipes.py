@@ -18,7 +18,7 @@ from ..python_values import item
 from ..rules.out import check_out_dtype, check_out_shape
 from ..rules.result_class import class_among
 from ..rules.scalars import Number, as_number, as_word, check_fits, default_dtype, scalar
-from .operands import Call, Given, Operands, Outcome, Rule, Span
+from .operands import Call, Given, Operand, Operands, Outcome, Rule, Span
 
 
 class _Boxed(TensorBase):
@@ -48,19 +48,17 @@ def apply(rule: Rule, formula: Any, out: T | None, *operands: Any) -> T:
             key += cls, cls, POINT
         else:
             return apply(rule, formula, out, *map(_as_operand, operands))
-    if out is None:
-        map_, cls, conditions = _recipe(*key)
-    else:
-        map_, cls, conditions = _recipe_into(layout_of(out), out._dtype, key)
+    map_, cls, conditions = _recipe(*key) if out is None else _recipe_into(layout_of(out), out._dtype, key)
     if conditions and (span := _breached_span(conditions, operands, map_)):
-        return span.remedy(Call(rule, formula, out, list(map(_unboxed, operands)), span.dtype))  # type: ignore[no-any-return]
+        call = Call(rule, formula, out, list(map(_unboxed, operands)), span.dtype)
+        return span.remedy(call)  # type: ignore[no-any-return]
     if out is None:
         return map_.new(cls, operands)  # type: ignore[no-any-return]
     map_.write(out, operands)
     return out
 
 
-def as_operator(rule: Rule, formula: Any) -> Callable[[T, object], T]:
+def as_operator(rule: Rule, formula: Any) -> Callable[[T, Operand], T]:
     """`apply` as one of Python's operators, which leaves a foreign operand to its own class."""
 
     def operator(self: T, other: object) -> T:
@@ -82,8 +80,9 @@ def is_operand(value: object) -> bool:
 
 def _breached_span(conditions: Operands, operands: Sequence[Any], map_: engine.Map) -> Span | None:
     """It refuses a number that does not fit, and a divisor of 0."""
-    for position, dtype, may_overflow in conditions.must_fit:
-        check_fits(_unboxed(operands[position]), dtype, may_overflow=may_overflow)
+    for position, lowest, largest, dtype, may_overflow in conditions.must_fit:
+        if type(number := operands[position]) is _Boxed or not lowest <= number <= largest:
+            check_fits(_unboxed(number), dtype, may_overflow=may_overflow)
     for span in conditions.spans:
         if not span.lowest <= _unboxed(operands[span.position]) <= span.largest:
             return span
@@ -180,7 +179,8 @@ def _all(truth: Node, kinds: Kinds) -> engine.Summary:
     return engine.Summary(fold, terms, [(value, dtypes.bool)], itemsize, kinds)
 
 
-dtypes.when_default_changes += [memo.cache_clear for memo in (_verdict, _recipe, _recipe_into, _conjunction)]  # type: ignore[attr-defined]
+for _memo in _verdict, _recipe, _recipe_into, _conjunction:
+    dtypes.when_default_changes.append(_memo.cache_clear)  # type: ignore[union-attr]
 
 
 def _check_divisor(divisor: Any, dtype: dtypes.dtype) -> None:

@@ -110,8 +110,7 @@ def _sums(terms: Sequence[Node], dtype: dtypes.dtype) -> folds.Folded:
 
 
 def _mean(input: T, over: Reduction, dtype: dtypes.dtype) -> T:
-    result = over.reducer(_averager(input._dtype, dtype), POINT).new(type(input), (input, float(over.count)))
-    return result
+    return over.reducer(_averager(input._dtype, dtype), POINT).new(type(input), (input, float(over.count)))
 
 
 @memoised
@@ -149,8 +148,7 @@ def _spread(input: T, over: Reduction, correction: float, requested: Any, out: T
 def _deviation(input: T, over: Reduction, correction: float, dtype: dtypes.dtype, root: bool) -> T:
     centre = _near_the_mean(input, over, dtype)
     reducer = over.reducer(_spreader(input._dtype, dtype, centre._dtype, root), centre._layout, POINT, POINT)
-    result = reducer.new(type(input), (input, centre, float(over.count), float(max(over.count - correction, 0))))
-    return result
+    return reducer.new(type(input), (input, centre, float(over.count), float(max(over.count - correction, 0))))
 
 
 def _near_the_mean(input: T, over: Reduction, dtype: dtypes.dtype) -> T:
@@ -238,8 +236,7 @@ def _vector_norm(input: T, over: Reduction, p: float, dtype: dtypes.dtype) -> T:
 
 def _length(input: T, over: Reduction, p: float, dtype: dtypes.dtype) -> T:
     reducer = over.reducer(_measurer(input._dtype, dtype, float(p) if p in _PLAIN_NORMS else None), POINT, POINT)
-    result = reducer.new(type(input), (input, float(p), 1 / p if p else 0.0))
-    return result
+    return reducer.new(type(input), (input, float(p), 1 / p if p else 0.0))
 
 
 @memoised

@@ -51,7 +51,7 @@ def default_dtype(number: Number) -> dtypes.dtype:
 
 def check_fits(number: Number, dtype: dtypes.dtype, *, may_overflow: bool = False) -> None:
     """Refuse a number that `dtype` cannot hold. With `may_overflow`, a narrow float takes any real number."""
-    lowest, largest = _range_of(dtype)
+    lowest, largest = range_of(dtype)
     if (not isinstance(number, complex) and lowest <= number <= largest) or dtype is dtypes.bool:
         return
     dtypes.check_unpacked(dtype)
@@ -67,13 +67,13 @@ def check_fits(number: Number, dtype: dtypes.dtype, *, may_overflow: bool = Fals
 
 
 @cache
-def _range_of(dtype: dtypes.dtype) -> tuple[float, float]:
+def range_of(dtype: dtypes.dtype) -> tuple[float, float]:
     return dtype._format.lowest, dtype._format.largest
 
 
 def side_of(number: int, dtype: dtypes.dtype) -> int:
     """-1 if an integer lies below the range of `dtype`, 1 if above, and 0 if within."""
-    lowest, largest = _range_of(dtype)
+    lowest, largest = range_of(dtype)
     return (number > largest) - (number < lowest)
 
 

@@ -3,28 +3,35 @@
 from ... import dtypes
 from ...base import T, TensorBase, assemble, checked_tensor, expect_tensor
 from ...errors import refusal
-from ...layout import Layout, dense, strided
+from ...layout import Layout, dense, memoised, strided
 from ...storage import TypedStorage
 
 
 def view_dtype(tensor: T, dtype: dtypes.dtype) -> T:
     """Another item size changes the size of the last axis, which must be dense."""
-    layout, old, new = tensor._layout, tensor._dtype.itemsize, dtype.itemsize
+    old, new = tensor._dtype.itemsize, dtype.itemsize
     if old == new:
-        return assemble(type(tensor), tensor._storage, layout, tensor._offset, dtype)
-    failure = f"cannot read {tensor._dtype} with {layout} at offset {tensor._offset} as {dtype}"
+        return assemble(type(tensor), tensor._storage, tensor._layout, tensor._offset, dtype)
+    offset, leftover = divmod(tensor._offset * old, new)
+    if isinstance(layout := _resized(tensor._layout, old, new, leftover != 0), str):
+        failure = f"cannot read {tensor._dtype} with {tensor._layout} at offset {tensor._offset} as {dtype}"
+        raise refusal(RuntimeError, f"{failure}: {layout}")
+    make = assemble if layout.numel else checked_tensor  # the offset of an empty view may be any number
+    return make(type(tensor), tensor._storage, layout, offset, dtype)
+
+
+@memoised
+def _resized(layout: Layout, old: int, new: int, is_misaligned: bool) -> Layout | str:
+    """The layout of the same bytes in items of a `new` size, or the reason why there is none."""
     if not layout.shape:
-        raise refusal(RuntimeError, f"{failure}: a 0-d tensor has no axis to resize")
+        return "a 0-d tensor has no axis to resize"
     *outer, last = layout.shape
     if layout.strides[-1] != 1 and last != 1 and layout.numel:
-        raise refusal(RuntimeError, f"{failure}: the last stride must be 1")
+        return "the last stride must be 1"
     followed = [stride for size, stride in zip(outer, layout.strides) if size != 1]
-    if any(count * old % new for count in (last, tensor._offset, *followed)):
-        raise refusal(
-            RuntimeError, f"{failure}: the last size, the other strides and the offset must divide by {new // old}"
-        )
-    strides = [stride * old // new for stride in layout.strides[:-1]]
-    return _rebuilt(tensor, strided((*outer, last * old // new), (*strides, 1)), dtype)
+    if is_misaligned or any(count * old % new for count in (last, *followed)):
+        return f"the last size, the other strides and the offset must divide by {new // old}"
+    return strided((*outer, last * old // new), (*(stride * old // new for stride in layout.strides[:-1]), 1))
 
 
 def _rebuilt(tensor: T, layout: Layout, dtype: dtypes.dtype, shift: int = 0) -> T:

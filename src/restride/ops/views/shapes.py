@@ -22,6 +22,8 @@ def view(self: T, *shape: Ints | DTypeLike, size: Ints | None = None, dtype: DTy
         if shape or size is not None:
             raise refusal(TypeError, f"give a shape or a dtype, not both; got {shape or size} and {dtype}")
         return view_dtype(self, dtypes.as_dtype(dtype))
+    if len(shape) == 1 and type(shape[0]) is dtypes.dtype and size is None:
+        return view_dtype(self, shape[0])
     try:
         requested = as_ints("shape", shape, size)
     except TypeError:
@@ -143,14 +145,19 @@ def swapaxes(input: T, axis0: SupportsIndex, axis1: SupportsIndex) -> T:
 
 def t(input: T) -> T:
     """The transpose of a tensor with at most two axes."""
-    if len(shape := layout_of(input).shape) > 2:
+    if len(shape := (layout := layout_of(input)).shape) > 2:
         raise refusal(RuntimeError, f"expected at most 2 dimensions, got shape {shape}; use transpose or permute")
-    return transpose(input, 0, -1)
+    return derive(input, _reversed(layout))
 
 
 def reverse_axes(self: T) -> T:
     """The view with all axes in reverse order."""
-    return permute(self, range(self.ndim - 1, -1, -1))
+    return derive(self, _reversed(self._layout))
+
+
+@memoised
+def _reversed(layout: Layout) -> Layout:
+    return strided(layout.shape[::-1], layout.strides[::-1])
 
 
 def transpose_matrices(self: T) -> T:

@@ -114,7 +114,9 @@ def _without_axis(layout: Layout, axis: int) -> Layout:
 
 @memoised
 def _with_size(layout: Layout, axis: int, size: int) -> Layout:
-    return strided((*layout.shape[:axis], size, *layout.shape[axis + 1 :]), layout.strides)
+    shape = [*layout.shape]
+    shape[axis] = size
+    return strided(shape, layout.strides)
 
 
 def select(
