@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import functools
 import math
 import os
 import pickle
@@ -14,7 +15,7 @@ import pytest
 
 import restride as rs
 from restride import storage
-from restride.engine import deferral
+from restride.engine import deferral, restraint
 from restride.kernels.expressions import nodes
 from restride.kernels.native import generated_count
 
@@ -309,6 +310,27 @@ def test_a_reduction_outlives_the_interning_of_its_nodes():
     expected = x.sum(0).tobytes()
     nodes._node.cache_clear()
     assert rs.compile(lambda: (x * 1).sum(0))().tobytes() == expected
+
+
+def test_a_random_policy_settles_into_eager_calls_and_a_steady_one_fuses_again(monkeypatch):
+    now, draw, x = [0.0], random.Random(0), noise()
+    monkeypatch.setattr(restraint, "monotonic", lambda: now[0])
+    steps = [rs.neg, rs.abs, rs.floor, rs.ceil, rs.round, rs.trunc, rs.sign, rs.square]
+
+    def augment(chosen):
+        return functools.reduce(lambda image, step: step(image), chosen, x)
+
+    compiled, _, before = rs.compile(augment), augment(steps), generated_count()
+    for _ in range(500):
+        chosen, now[0] = draw.choices(steps, k=6), now[0] + 0.01
+        assert compiled(chosen).tobytes() == augment(chosen).tobytes()
+    assert generated_count() - before <= restraint.FREE_CALLS + 5
+    for _ in range(20):
+        now[0] += 60
+        compiled(steps)
+    with rs.trace_passes() as trace:
+        compiled(steps)
+    assert len(trace) == 1
 
 
 def test_a_loop_that_never_repeats_stops_making_kernels(monkeypatch):

@@ -63,10 +63,11 @@ def compile(
         raise refusal(TypeError, f"expected a function or another callable, got {type(model).__name__}")
     if disable:
         return model
+    restraint = engine.Restraint()
 
     @functools.wraps(model, updated=())
     def compiled(*arguments: Any, **keywords: Any) -> Any:
-        with engine.deferring(bool(assume_unchanged)):
+        with engine.deferring(bool(assume_unchanged), restraint):
             return model(*arguments, **keywords)
 
     return compiled

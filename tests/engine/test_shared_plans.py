@@ -20,7 +20,8 @@ def launched(monkeypatch):
     plans, launch = [], passes.launch
     monkeypatch.setattr(passes, "launch", lambda plan, *rest: plans.append(plan) or launch(plan, *rest))
     forget_passes()
-    return plans
+    with rs.trace_passes():  # or small ones would take the quick way, with the same plan
+        yield plans
 
 
 @st.composite
@@ -77,6 +78,7 @@ def everyday_calls(rows, columns):
 def test_new_shapes_of_a_class_need_no_new_plan(shapes, launched):
     everyday_calls(*shapes[0])
     first = launched.copy()
+    assert len(first) >= 11
     for shape in shapes[1:]:
         launched.clear()
         everyday_calls(*shape)

@@ -11,9 +11,10 @@ from .overlap import check_writable, overlaps, unexpanded
 from .planning.folds import Fold, Totals
 from .planning.maps import MapTask
 from .resampling import Windows, resample
+from .restraint import Restraint
 
 __all__ = [
-    "Fold", "Gather", "Input", "Join", "Kind", "Map", "MapTask", "Reducer", "Summary", "Totals", "Windows",
+    "Fold", "Gather", "Input", "Join", "Kind", "Map", "MapTask", "Reducer", "Restraint", "Summary", "Totals", "Windows",
     "apart_from", "blank_beside", "blank_on", "check_writable", "common_place", "copy", "deferring", "duplicate",
     "eagerly", "fetched", "is_at", "is_deferred", "kinds_and_layouts", "leaf_for", "map_for", "map_task", "materialise",
     "may_defer", "moved", "overlaps", "resample", "transfer", "unexpanded",

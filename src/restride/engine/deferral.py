@@ -23,6 +23,7 @@ from ..tracing import Origin, listeners, origin
 from .launching import Word, launch
 from .planning.fusion import MOST_NODES, Refused, Unrun, fused
 from .planning.tasks import Pass
+from .restraint import Restraint
 from .sharing import bytes_kept_alive, holders, is_shared
 
 FEWEST_DEFERRED_ITEMS = 1 << 16  # fewer stay in the cache, and are computed in the time that deferring takes
@@ -143,13 +144,14 @@ def may_change(input: TensorBase) -> bool:
 
 
 @contextlib.contextmanager
-def deferring(assume_unchanged: bool) -> Iterator[None]:
+def deferring(assume_unchanged: bool, restraint: Restraint) -> Iterator[None]:
     """Defer this thread's large maps, and at the end compute those that are still alive.
 
     A block within another is part of it, unless it makes a promise that ends with it.
     """
     thread = threading.get_ident()
-    if (outer := scopes.get(thread)) and outer.assumes_unchanged >= assume_unchanged:
+    outer = scopes.get(thread)
+    if outer.assumes_unchanged >= assume_unchanged if outer else restraint.is_resting:
         yield
         return
     scope = Scope(assume_unchanged, outer)
@@ -159,6 +161,7 @@ def deferring(assume_unchanged: bool) -> Iterator[None]:
     finally:
         _enter(thread, outer)
         failure = _settle(scope, "the function ended")
+        restraint.note_call(generated_count() - scope.kernels_at_entry)
     if failure:  # the function's own exception comes first
         raise failure
 

@@ -124,21 +124,22 @@ def _join(tensors: tuple[T, ...], dim: Any, is_stack: bool, dtype: DTypeLike | N
         dtype = _requested(dtype, kinds, out)
     prepare = _memoised_recipe if len(kinds) <= _MOST_MEMOISED_PIECES else _recipe
     recipe = prepare(dim if type(dim) is int else as_int("dim", dim), is_stack, dtype, kinds)
+    cls, layout, dtype, axis, in_one_call = recipe
     if out is None:
-        result = engine.blank_on(engine.common_place(tensors), recipe.cls, recipe.layout, recipe.dtype)
+        result: T = engine.blank_on(engine.common_place(tensors), cls, layout, dtype)
     else:
         engine.common_place((*tensors, expect_tensor(out)))
         result = _destination(tensors, recipe, out)
-    is_plain = out is None or (result._layout.is_contiguous and result._dtype is recipe.dtype)
-    if recipe.in_one_call and is_plain and not (deferred and any(map(engine.is_deferred, tensors))):
-        recipe.in_one_call.write(result, tensors)
+        in_one_call = in_one_call if result._layout.is_contiguous and result._dtype is dtype else None
+    if in_one_call and not (deferred and any(map(engine.is_deferred, tensors))):
+        in_one_call.write(result, tensors)
     elif is_stack:
         for position, piece in enumerate(tensors):
-            engine.copy(select(result, recipe.axis, position), piece)
+            engine.copy(select(result, axis, position), piece)
     else:
         start = 0
         for piece in (piece for piece in tensors if piece._layout.numel):
-            engine.copy(narrow(result, recipe.axis, start, length := piece._layout.shape[recipe.axis]), piece)
+            engine.copy(narrow(result, axis, start, length := piece._layout.shape[axis]), piece)
             start += length
     return result if out is None or result is out else deliver(result, out)
 

@@ -68,7 +68,7 @@ def as_operator(rule: Rule, formula: Any) -> Callable[[T, Operand], T]:
             )
             if not conditions:
                 return map_.new(cls, (self, other))  # type: ignore[no-any-return]
-        return apply(rule, formula, None, self, other) if is_operand(other) else NotImplemented
+        return apply(rule, formula, None, self, other) if is_operand(other) else NotImplemented  # type: ignore[no-any-return]
 
     return operator
 
