@@ -94,9 +94,10 @@ def first_extreme(term: Node, place: Node, is_largest: bool, with_value: bool) -
     start = _worst(key.format, is_largest), _worst(place.format, is_largest=False), constant(0, term.format)
 
     def merge(these: Totals, those: Totals) -> Totals:
-        beats = those[0] > these[0] if is_largest else those[0] < these[0]
-        wins = beats | (those[0].equals(these[0]) & (those[1] < these[1]))
-        return tuple(where(wins, that, this) for this, that in zip(these, those))
+        """Each choice follows one comparison, since masks are slow to combine."""
+        best = apply("maximum" if is_largest else "minimum", these[0], those[0])
+        first = apply("minimum", *(where(each[0].equals(best), each[1], start[1]) for each in (these, those)))
+        return best, first, *(where(first.equals(these[1]), this, that) for this, that in zip(these[2:], those[2:]))
 
     fold = Fold(start[: len(terms)], merge, is_ordered=False)
     return Folded(fold, terms, [fold.totals[1], fold.totals[2 if len(terms) > 2 else 0]][: 1 + with_value])
