@@ -57,7 +57,7 @@ def main():
         "operations": lambda: compare_jobs.operations(matches, options.rounds),
         "small": compare_jobs.small_calls,
         "memory": lambda: compare_jobs.memory(jobs.JOBS),
-        "cold": lambda: compare_jobs.cold_starts([job for job in jobs.JOBS if matches(job.__name__)]),
+        "cold": lambda: compare_jobs.cold_starts(matches),
         "workloads": everyday,
         "hptt": lambda: copies("The 57 HPTT cases", workloads.load("hptt57")),
         "random": lambda: copies("Random layouts", workloads.random_workloads(40, options.seed)),

@@ -9,6 +9,7 @@ import tracemalloc
 from functools import partial
 from pathlib import Path
 
+import jobs
 import numpy as np
 import torch
 from measuring import Table, race
@@ -31,16 +32,21 @@ SMALL_CALLS = [
     "y.fill_(1.0)", "x[3, 4] = 1.0", "lib.tensor([1.0, 2.0, 3.0])",
 ]  # fmt: skip
 COLD_START = """
-import sys, time, numba, restride as rs
-from compare_jobs import uniform
-import jobs
-job = getattr(jobs, sys.argv[1])
+import sys, time, restride as rs
+from compare_jobs import cold_cases, uniform
+job = cold_cases()[sys.argv[1]]
 inputs = [uniform(*description) for description in job.inputs]
-numba.njit(lambda x: x + 1)(1)
 start = time.perf_counter()
 (rs.compile(job) if sys.argv[2] == "compiled" else job)(rs, *map(rs.from_dlpack, inputs))
 print(time.perf_counter() - start)
 """
+COLD_RESIZES = {
+    "photograph, antialiased": ((1, 3, 1080, 1920), "uint8", (224, 398), "bicubic", True),
+    "mask, nearest": ((1, 1, 1080, 1920), "uint8", (224, 398), "nearest", False),
+    "float16 features": ((4, 256, 32, 32), "float16", (64, 64), "bilinear", False),
+    "volume": ((1, 4, 64, 64, 64), "float32", (128, 128, 128), "trilinear", False),
+    "signal": ((1, 2, 441_000), "float32", (160_000,), "linear", False),
+}
 
 
 def over(slower, faster, format="{:.2f}x"):
@@ -195,17 +201,25 @@ def memory(chosen):
         print(f"| {job.__name__} | {peaks[0]:.1f} | {peaks[1]:.1f} |", flush=True)
 
 
-def cold_starts(chosen):
-    table = Table(
-        "A job's first run with an empty kernel cache, after Numba has started", ["eager", "compiled"], {}, "s"
-    )
-    for job in chosen:
+def cold_cases():
+    def resize(shape, dtype, size, mode, antialias):
+        @jobs.job((shape, dtype, 0, 256), into=[])
+        def job(library, x):
+            return library.nn.functional.interpolate(x, size, mode=mode, antialias=antialias)
+
+        return job
+
+    resizes = {f"resize: {name}": resize(*case) for name, case in COLD_RESIZES.items()}
+    return {job.__name__: job for job in jobs.JOBS} | resizes
+
+
+def cold_starts(matches):
+    table = Table("A first call with an empty kernel cache, Numba's start included", ["eager", "compiled"], {}, "s")
+    for name in filter(matches, cold_cases()):
         times = {}
         for mode in "eager", "compiled":
             with tempfile.TemporaryDirectory() as cache:
-                command, environment = (
-                    [sys.executable, "-c", COLD_START, job.__name__, mode],
-                    os.environ | {"NUMBA_CACHE_DIR": cache},
-                )
+                command = [sys.executable, "-c", COLD_START, name, mode]
+                environment = os.environ | {"NUMBA_CACHE_DIR": cache}
                 times[mode] = float(subprocess.check_output(command, env=environment, cwd=Path(__file__).parent))
-        table.add(job.__name__, times)
+        table.add(name, times)

@@ -16,8 +16,8 @@ import numba
 import numpy as np
 from llvmlite import ir
 
+from restride.kernels.cpu import cpu_class
 from restride.kernels.cuda import GLOBAL, NAME, SHARED, THREADS
-from restride.kernels.jit import codegen
 from restride.kernels.simd import I64
 
 OFFSET_BITS, FIRST_ADDRESS, MOST_ALLOCATIONS = 36, 1 << 60, 1 << 20
@@ -131,7 +131,7 @@ class HostKernel:
         _canonicalise_nans(function)
         _check_accesses(function, room)
         _define_intrinsics(module)
-        triple, cpu, features = codegen().magic_tuple()
+        triple, cpu, features = cpu_class()
         machine = llvm.Target.from_triple(triple).create_target_machine(cpu, features, opt=0, jit=True)
         module.triple, module.data_layout = triple, str(machine.target_data)
         self._engine = llvm.create_mcjit_compiler(

@@ -1,30 +1,32 @@
-"""How a Python function becomes a kernel: one signature, compiled on first use, cached on disk."""
+"""How a Python function becomes an `@njit` kernel: one signature, compiled on first use, cached on disk."""
 
-import hashlib
+import contextlib
+import pickle
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numba
-from numba.core.registry import cpu_target
+from numba.core import caching, compiler, serialize, target_extension
 
-from . import cache as disk_cache
+from . import cache as disk_cache, target
 from .undisturbed import undisturbed
 
-_OPTIONS = {"error_model": "numpy", "boundscheck": False, "_nrt": False}  # kernels never allocate
+_OPTIONS = {
+    "_target": target.NAME,
+    "pipeline_class": target.Pipeline,
+    "error_model": "numpy",
+    "boundscheck": False,
+    "_nrt": False,
+}
 
 
 class Kernel:
-    """An `@njit` function. Python calls `run`; other kernels call `address`."""
+    """A function of 64-bit integers. Python calls `run` if it has a `result`, and else other kernels call `address`."""
 
-    def __init__(self, function: Callable[..., Any], signature: str, variant: object, nogil: bool) -> None:
-        # Numba names symbols after the function, so variants that share a name would share code.
-        function.__qualname__ = f"{function.__name__}_{hashlib.sha256(repr(variant).encode()).hexdigest()[:16]}"
-        self.function = function
-        self.signature = signature
-        self.run: Callable[..., Any] = self._compile_and_run
-        self._nogil = nogil
-        self._dispatcher: Any = None
+    def __init__(self, function: Callable[..., Any], result: str | None) -> None:
+        self.function, self._result = function, result
+        self.run: Callable[..., Any] = lambda *arguments: self.compiled().entry_point(*arguments)
+        self.dispatcher: Any = None
         self._address = 0
 
     @property
@@ -32,57 +34,45 @@ class Kernel:
         self.compiled()
         return self._address
 
-    def compiled(self) -> Callable[..., Any]:
-        """`run`, with no Python left in it."""
-        if not self._address:
-            undisturbed(self._compile)
-        return self.run
-
-    def _compile_and_run(self, *arguments: Any) -> Any:
-        return self.compiled()(*arguments)
+    def compiled(self) -> Any:
+        if self.dispatcher is None:
+            undisturbed(lambda: self.dispatcher or self._compile())
+        (result,) = self.dispatcher.overloads.values()
+        return result
 
     def _compile(self) -> None:
         if numba.config.DISABLE_JIT:
             raise RuntimeError("restride: kernels emit machine code and cannot run while NUMBA_DISABLE_JIT is set")
-        if self._dispatcher is None:
-            dispatcher = numba.njit(self.function, nogil=self._nogil, **_OPTIONS)
-            disk_cache.attach(dispatcher, self.function.__qualname__)
-            dispatcher.compile(self.signature)
-            self._dispatcher = dispatcher
-        (result,) = self._dispatcher.overloads.values()
-        self.run = result.entry_point  # skips Numba's dispatch on types, half the cost of a call
-        self._address = result.library.get_pointer_to_function(result.fndesc.llvm_cfunc_wrapper_name)
+        unused_wrapper = "no_cfunc_wrapper" if self._result else "no_cpython_wrapper"
+        with target_extension.target_override(target.NAME):
+            dispatcher = numba.njit(self.function, **_OPTIONS, **{unused_wrapper: True})
+            dispatcher._cache = _OnDisk(self.function.__name__)
+            dispatcher.compile(f"{self._result or 'void'}({', '.join(['i8'] * self.function.__code__.co_argcount)})")
+        (result,) = dispatcher.overloads.values()
+        if self._result:
+            self.run = result.entry_point  # skips Numba's dispatch on types, half the cost of a call
+        else:
+            self._address = result.library.get_pointer_to_function(result.fndesc.llvm_cfunc_wrapper_name)
+        self.dispatcher = dispatcher
 
 
-def kernel(
-    signature: str | None = None, *, variant: object = None, nogil: bool = False
-) -> Callable[[Callable[..., Any]], Kernel]:
-    """Declare a kernel. Without a signature it takes 64-bit integers and returns nothing.
-
-    A factory passes everything that its closure depends on as `variant`, which is told apart by its `repr`.
-    """
-
-    def declare(function: Callable[..., Any]) -> Kernel:
-        integers = ", ".join(["i8"] * function.__code__.co_argcount)
-        return Kernel(function, signature or f"void({integers})", variant, nogil)
-
-    return declare
+def kernel(result: str | None = None) -> Callable[[Callable[..., Any]], Kernel]:
+    """Declare a kernel, with the type of its result as Numba spells it."""
+    return lambda function: Kernel(function, result)
 
 
-@cache
-def codegen() -> Any:
-    """Numba's code generator, which knows the CPU to compile for."""
-    return undisturbed(lambda: cpu_target.target_context.codegen())
+class _OnDisk(caching.NullCache):  # type: ignore[misc]
+    """Numba's own cache misses edits to callees, is keyed by the CPU's model and never heals a damaged file."""
 
+    def __init__(self, name: str) -> None:
+        self._name = name
 
-@cache
-def cpu_features() -> frozenset[str]:
-    """What the code generator may use, which under `NUMBA_CPU_NAME` is less than the CPU has."""
-    triple, _name, features = codegen().magic_tuple()
-    architecture = triple.split("-")[0]
-    return frozenset([architecture, *(feature[1:] for feature in features.split(",") if feature.startswith("+"))])
+    def load_overload(self, _signature: Any, context: Any) -> Any:
+        with contextlib.suppress(Exception):
+            if payload := disk_cache.read(self._name):
+                return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+        return None
 
-
-def vector_bytes() -> int:
-    """The width of a vector register."""
-    return 64 if "avx512bw" in cpu_features() else 32 if "avx2" in cpu_features() else 16
+    def save_overload(self, _signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(Exception):
+            disk_cache.write(self._name, serialize.dumps(compiled._reduce()))

@@ -1,6 +1,6 @@
 """Floats of 8 and 16 bits, held as unsigned integers, to and from float32."""
 
-from .jit import cpu_features
+from .cpu import cpu_features
 from .number_formats import BFLOAT16, FLOAT8_E4M3FN, FLOAT16, FLOAT32, Format
 from .simd import Lanes
 

@@ -13,9 +13,10 @@ from typing import Any
 
 import llvmlite.binding as llvm
 from llvmlite import ir
+from numba.core.codegen import initialize_llvm
 
 from . import cache as disk_cache
-from .jit import codegen
+from .cpu import cpu_class
 from .simd import I64, Integer
 from .undisturbed import undisturbed
 
@@ -91,9 +92,9 @@ def _load(variant: Hashable, emit: Emit, arguments: int) -> Code:
     for unused in [key for key, (code, _) in _loaded.items() if code() is None]:
         _loaded.pop(unused)[1].close()  # here, and not in a finaliser, which may interrupt LLVM
     name = f"emitted_{hashlib.sha256(repr(variant).encode()).hexdigest()[:32]}"
-    if (machine_code := disk_cache.read(codegen(), name)) is None:
+    if (machine_code := disk_cache.read(name)) is None:
         machine_code = _machine().emit_object(module_of(name, emit, arguments, _machine()))
-        disk_cache.write(codegen(), name, machine_code)
+        disk_cache.write(name, machine_code)
     linker = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _new_machine())  # it takes over its machine
     linker.add_object_file(llvm.ObjectFileRef.from_data(machine_code))
     linker.finalize_object()
@@ -115,7 +116,8 @@ def module_of(name: str, emit: Emit, arguments: int, machine: Any) -> Any:
 
 
 def _new_machine() -> Any:
-    triple, name, features = codegen().magic_tuple()
+    initialize_llvm()
+    triple, name, features = cpu_class()
     return llvm.Target.from_triple(triple).create_target_machine(name, features, codemodel="jitdefault", jit=True)
 
 

@@ -127,14 +127,14 @@ class Integer:
 
     def entry(self, index: Integer | int) -> Integer:
         """An entry of the table of integers at this address."""
-        return Integer(self.builder, self.builder.load((self + self.like(index) * 8).pointer(I64), align=8))
+        return Integer(self.builder, self.builder.load((self + index * 8).pointer(I64), align=8))
 
     def set_entry(self, index: Integer | int, value: Integer | int) -> None:
-        self.builder.store(self.like(value).value, (self + self.like(index) * 8).pointer(I64), align=8)
+        self.builder.store(self.like(value).value, (self + index * 8).pointer(I64), align=8)
 
     def record(self, kind: Any, index: Integer | int = 0) -> Any:
         """An entry of the table of such named tuples at this address, with an `Integer` for each field."""
-        start = self + self.like(index) * (8 * len(kind._fields))
+        start = self + index * (8 * len(kind._fields))
         return kind._make(map(start.entry, range(len(kind._fields))))
 
     def call(self, *arguments: Integer | int) -> None:

@@ -9,7 +9,7 @@ from .jit import kernel
 NO_AXIS = -1
 
 
-@kernel("i8(i8, i8, i8)")
+@kernel("i8")
 def first_gap(rank: int, layout: int, axes: int) -> int:
     """The first in a table of `axes`, innermost first, that does not start where those before it end."""
     shape, strides, order = integers_at(layout), integers_at(layout + 8 * rank), integers_at(axes)
@@ -22,7 +22,7 @@ def first_gap(rank: int, layout: int, axes: int) -> int:
     return NO_AXIS
 
 
-@kernel("UniTuple(i8, 3)(i8, i8, i8, i8)")
+@kernel("UniTuple(i8, 3)")
 def view_strides(rank: int, layout: int, new_rank: int, new_layout: int) -> tuple[int, int, int]:
     """Fill in the new strides, or name two axes that cannot merge and the stride that the outer one would need.
 
@@ -52,7 +52,7 @@ def view_strides(rank: int, layout: int, new_rank: int, new_layout: int) -> tupl
     return NO_AXIS, NO_AXIS, 0
 
 
-@kernel("i8(i8, i8, i8, i8)")
+@kernel("i8")
 def expand_strides(rank: int, layout: int, new_rank: int, new_layout: int) -> int:
     """Fill in the new strides and each new size of -1, or name the new axis that cannot have its size."""
     shape, strides = integers_at(layout), integers_at(layout + 8 * rank)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 from llvmlite import ir
 
 from .addresses import call, entry, lesser, reader, reserver, set_entry
+from .cpu import cpu_features
 from .flow import Variable, loop
-from .jit import cpu_features, kernel
+from .jit import kernel
 from .program import (
     ALWAYS,
     BEGINS,

@@ -4,7 +4,8 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...kernels.jit import Kernel, vector_bytes
+from ...kernels.cpu import vector_bytes
+from ...kernels.jit import Kernel
 from ...kernels.native import Code
 from ...kernels.program import SOURCE, TARGET
 from ...kernels.simd import LINE

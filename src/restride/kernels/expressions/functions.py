@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..jit import cpu_features
+from ..cpu import cpu_features
 from ..number_formats import FLOAT32, FLOAT64, Format
 from ..simd import Lanes
 

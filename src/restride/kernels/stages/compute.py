@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from functools import lru_cache, partial
 from typing import Literal
 
+from ..cpu import vector_bytes
 from ..expressions import casts
 from ..expressions.nodes import Node, in_order, leaves, spelled
 from ..expressions.primitives import constants_in, emit, number_in, spread
 from ..flow import Variable, loop
-from ..jit import vector_bytes
 from ..native import Code, generated
 from ..program import Cursor, Visit
 from ..simd import Integer, Lanes

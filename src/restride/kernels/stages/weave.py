@@ -11,8 +11,8 @@ Each line has `width` pixels. The cell tables hold the offsets of the planes.
 
 from typing import NamedTuple
 
+from ..cpu import vector_bytes
 from ..flow import loop
-from ..jit import vector_bytes
 from ..native import emitted
 from ..program import SOURCE, TARGET, Visit
 from ..simd import Integer, concatenate
