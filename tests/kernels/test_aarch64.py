@@ -10,7 +10,7 @@ SCRIPT = """
     import llvmlite.binding as llvm
     import numba
     import restride as rs
-    from restride.kernels import jit, narrow_floats, native, strides, walk
+    from restride.kernels import cpu, jit, narrow_floats, native, strides, walk
     from restride.kernels.expressions import functions
     from restride.kernels.stages import runs
     from restride.nn.functional import interpolate
@@ -25,7 +25,7 @@ SCRIPT = """
     interpolate(image, 35, mode="bilinear"), interpolate(image.half(), 50, mode="bicubic")
     interpolate(rs.ones(1, 1, 20_000), 17_000, mode="linear")
 
-    for module in jit, narrow_floats, walk, functions:
+    for module in cpu, narrow_floats, walk, functions:
         module.cpu_features = lambda: frozenset({"aarch64", "neon"})
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
@@ -33,7 +33,8 @@ SCRIPT = """
     options = jit._OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     texts = [str(native.module_of("stage", *emission, machine)) for emission in emitted.values()]
     for kernel in strides.first_gap, strides.view_strides, strides.expand_strides, walk.walk, runs.copy_runs:
-        texts += numba.njit(kernel.signature, **options)(kernel.function).inspect_llvm().values()
+        arguments = (numba.int64,) * kernel.function.__code__.co_argcount
+        texts += numba.njit(arguments, **options)(kernel.function).inspect_llvm().values()
     for text in texts:
         assert "llvm.x86" not in text, re.findall("llvm.x86[a-z0-9.]*", text)
         module = llvm.parse_assembly(re.sub(r"(?m)^target .*", "", text))

@@ -7,6 +7,7 @@ import pkgutil
 
 import pytest
 from numba.core.registry import CPUDispatcher
+from processes import run
 
 import restride
 from restride.kernels import jit, native, strides, walk
@@ -21,8 +22,33 @@ NUMBAS = walk.walk, runs.copy_runs, strides.first_gap, strides.view_strides, str
 @pytest.mark.parametrize("kernel", NUMBAS, ids=lambda kernel: kernel.function.__name__)
 def test_the_walk_the_general_copy_and_the_stride_rules_are_njit(kernel):
     kernel.compiled()
-    assert isinstance(kernel._dispatcher, CPUDispatcher)
-    assert kernel._dispatcher.nopython_signatures
+    assert isinstance(kernel.dispatcher, CPUDispatcher)
+    assert kernel.dispatcher.nopython_signatures
+
+
+@pytest.mark.parametrize("order", ["ours, theirs", "theirs, ours"])
+def test_a_users_own_functions_have_all_of_numba(order, tmp_path):
+    script = f"""
+        import numba, numpy as np, restride as rs
+        def ours():
+            assert rs.ones(4, 6).view(2, 12).expand(3, 2, 12).sum().item() == 72
+        def theirs():
+            function = numba.njit(lambda x: np.sort(x * 2).reshape(2, -1).sum(axis=0).max() + len({{1: str(x.size)}}))
+            assert function(np.arange(4.0)) == 9
+            assert function.targetctx.codegen() is numba.core.registry.cpu_target.target_context.codegen()
+        for step in {order}:
+            step()
+    """
+    run(script, NUMBA_CACHE_DIR=tmp_path)
+
+
+def test_a_first_call_does_not_start_the_whole_of_numba(tmp_path):
+    script = """
+        import sys, restride as rs
+        rs.ones(40, 60).view(2, -1).expand(3, -1, -1).clone()
+        print(*{"numba.np.arraymath", "numba.np.linalg", "scipy.linalg"} & set(sys.modules))
+    """
+    assert not run(script, NUMBA_CACHE_DIR=tmp_path)
 
 
 def test_there_are_no_others():
@@ -32,9 +58,9 @@ def test_there_are_no_others():
     image = restride.ones(1, 3, 40, 50)
     restride.nn.functional.interpolate(image, (30, 20), mode="bicubic").permute(0, 2, 3, 1).contiguous().sum()
     declared = {found for found in gc.get_objects() if type(found) is jit.Kernel}
-    jitted = {found.py_func for found in gc.get_objects() if type(found) is CPUDispatcher}
+    jitted = {found.py_func for found in gc.get_objects() if issubclass(type(found), CPUDispatcher)}
     assert declared == set(NUMBAS)
-    assert {f for f in jitted if f.__module__.startswith("restride")} <= {kernel.function for kernel in NUMBAS}
+    assert {each for each in jitted if each.__module__.startswith("restride")} <= {kernel.function for kernel in NUMBAS}
 
 
 def collatz_steps(count):

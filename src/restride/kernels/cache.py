@@ -80,8 +80,11 @@ def _checksum(name: str, payload: bytes) -> bytes:
 
 
 def _folder() -> Path:
-    root = Path(numba.config.CACHE_DIR, "restride") if numba.config.CACHE_DIR else user_cache_dir("restride", False)
-    return Path(root, _generation())
+    if numba.config.CACHE_DIR:
+        return Path(numba.config.CACHE_DIR, "restride", _generation())
+    if not (root := Path(user_cache_dir("restride", appauthor=False))).is_absolute():
+        raise FileNotFoundError("this user has no home")
+    return root / _generation()
 
 
 @cache

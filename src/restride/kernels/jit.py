@@ -11,13 +11,7 @@ from numba.core import caching, compiler, serialize, target_extension
 from . import cache as disk_cache, target
 from .undisturbed import undisturbed
 
-_OPTIONS = {
-    "_target": target.NAME,
-    "pipeline_class": target.Pipeline,
-    "error_model": "numpy",
-    "boundscheck": False,
-    "_nrt": False,
-}
+_OPTIONS = {"error_model": "numpy", "boundscheck": False, "_nrt": False}  # kernels never allocate
 
 
 class Kernel:
@@ -43,9 +37,9 @@ class Kernel:
     def _compile(self) -> None:
         if numba.config.DISABLE_JIT:
             raise RuntimeError("restride: kernels emit machine code and cannot run while NUMBA_DISABLE_JIT is set")
-        unused_wrapper = "no_cfunc_wrapper" if self._result else "no_cpython_wrapper"
+        options = {"_target": target.NAME, "no_cfunc_wrapper" if self._result else "no_cpython_wrapper": True}
         with target_extension.target_override(target.NAME):
-            dispatcher = numba.njit(self.function, **_OPTIONS, **{unused_wrapper: True})
+            dispatcher = numba.njit(self.function, pipeline_class=target.Pipeline, **options, **_OPTIONS)
             dispatcher._cache = _OnDisk(self.function.__name__)
             dispatcher.compile(f"{self._result or 'void'}({', '.join(['i8'] * self.function.__code__.co_argcount)})")
         (result,) = dispatcher.overloads.values()
@@ -75,4 +69,4 @@ class _OnDisk(caching.NullCache):  # type: ignore[misc]
 
     def save_overload(self, _signature: Any, compiled: Any) -> None:
         with contextlib.suppress(Exception):
-            disk_cache.write(self._name, serialize.dumps(compiled._reduce()))
+            disk_cache.write(self._name, serialize.dumps(compiled._replace(type_annotation="")._reduce()))
