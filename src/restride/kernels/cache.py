@@ -38,7 +38,8 @@ def read(name: str) -> bytes | None:
         if _is_guarded((folder := _folder()).lstat()):
             with (folder / name).open("rb") as file:
                 with contextlib.suppress(OSError):
-                    os.utime(file.name), os.utime(folder)  # marks them as in use
+                    os.utime(file.name)  # marks both as in use
+                    os.utime(folder)
                 return _checked(name, file.read()) if _is_guarded(os.fstat(file.fileno())) else None
     return None
 

@@ -31,7 +31,7 @@ def cpu_class() -> Cpu:
     triple, offered = undisturbed(lambda: (llvm.get_process_triple(), get_host_cpu_features().split(",")))
     if config.CPU_FEATURES is not None:
         return Cpu(triple, config.CPU_NAME or "generic", config.CPU_FEATURES)
-    name, features = "generic", []
+    name, features = "generic", list[str]()
     for level, added in _X86_CLASSES if triple.startswith("x86_64") else ():
         needed = [f"+{feature}" for feature in added.split()]
         if name == config.CPU_NAME != "generic" or not set(needed) <= set(offered):

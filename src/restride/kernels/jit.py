@@ -30,11 +30,13 @@ class Kernel:
 
     def compiled(self) -> Any:
         if self.dispatcher is None:
-            undisturbed(lambda: self.dispatcher or self._compile())
+            undisturbed(self._compile)
         (result,) = self.dispatcher.overloads.values()
         return result
 
     def _compile(self) -> None:
+        if self.dispatcher is not None:  # by another thread, while this one waited
+            return
         if numba.config.DISABLE_JIT:
             raise RuntimeError("restride: kernels emit machine code and cannot run while NUMBA_DISABLE_JIT is set")
         options = {"_target": target.NAME, "no_cfunc_wrapper" if self._result else "no_cpython_wrapper": True}
