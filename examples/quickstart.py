@@ -50,7 +50,7 @@ def normalise_in_numpy(frames, mean, std):
 
 def time_job(pixels):
     batch = np.stack([pixels] * max(BATCH_BYTES // pixels.nbytes, 1))
-    arrays = batch, *np.float32([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]).reshape(2, 3, 1, 1)
+    arrays = batch, *np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32).reshape(2, 3, 1, 1)
     tensors = [rs.from_numpy(array) for array in arrays]
     compiled = rs.compile(normalise, assume_unchanged=True)  # nobody writes to NumPy's arrays during a call
     jobs = {

@@ -101,7 +101,7 @@ from .layout import (
     memory_format as memory_format,
     preserve_format as preserve_format,
 )
-from .naming import exported as _exported, name_exports as _name_exports
+from .naming import export_imports as _export_imports
 from .ops.building.factories import (
     empty_like as empty_like,
     full_like as full_like,
@@ -396,9 +396,8 @@ short = int16
 int = int32
 long = int64
 
-__all__ = _exported(
+_export_imports(
     globals(),
     ["compiler", "cuda", "fft", "jit", "linalg", "nn", "pickling", "return_types", "safetensors", "testing", "tf"],
 )
-_name_exports(globals(), __all__)
 _open_other_paths()

@@ -20,7 +20,7 @@ from .kernels.undisturbed import undisturbed
 BY_NAME: dict[str, dtype] = {}
 
 Item = int | Any
-"""An element as a Python number. Only the dtype says which kind, so checkers let it pass for any, and for no more."""
+"""An element as a Python number. Only a run can tell which kind, so it must pass for an `int` and for a `float`."""
 
 
 class _Castable(Protocol):

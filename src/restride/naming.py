@@ -30,11 +30,14 @@ def name_methods(cls: Class) -> Class:
     return cls
 
 
-def exported(namespace: dict[str, Any], modules: Iterable[str]) -> list[str]:
-    """A package's `__all__`: what it imports without an underscore, and only these of its modules."""
-    return sorted(
-        [*modules, *(name for name, value in namespace.items() if name[0] != "_" and not isinstance(value, ModuleType))]
-    )
+def export_imports(namespace: dict[str, Any], modules: Iterable[str]) -> None:
+    """Export what a package imports without an underscore, and only these of its modules.
+
+    `__all__` is set from here, because mypy reads a computed one as empty.
+    """
+    names = [name for name, value in namespace.items() if name[0] != "_" and not isinstance(value, ModuleType)]
+    namespace["__all__"] = sorted([*modules, *names])
+    name_exports(namespace, names)
 
 
 def name_exports(namespace: dict[str, Any], names: Iterable[str]) -> None:

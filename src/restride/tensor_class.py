@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, SupportsIndex
 
 from . import base, pickling
 from .arguments import Ints
@@ -151,7 +151,18 @@ class Tensor(TensorBase):
     # Joins and indexing
     repeat = repeats.repeat
     tile = repeats.tile
-    repeat_interleave = repeats.repeat_interleave
+    if TYPE_CHECKING:  # mypy binds no function whose first argument has a default
+
+        def repeat_interleave(
+            self,
+            repeats: SupportsIndex,
+            dim: SupportsIndex | None = None,
+            *,
+            axis: SupportsIndex | None = None,
+            output_size: SupportsIndex | None = None,
+        ) -> Self: ...
+    else:
+        repeat_interleave = repeats.repeat_interleave
     flip = flips.flip
     roll = flips.roll
     rot90 = flips.rot90

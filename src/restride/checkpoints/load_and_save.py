@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import IO, Any
+from typing import IO, Any, Protocol, cast
 
 from ..errors import refusal
 from ..scope import DeviceLike, check_placement
@@ -25,8 +25,18 @@ from .torch.writer import pickle_checkpoint
 MapLocation = DeviceLike | Mapping[str, DeviceLike] | Callable[[UntypedStorage, str], UntypedStorage | None]
 
 
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+    def seek(self, offset: int, whence: int = ..., /) -> object: ...
+    def tell(self) -> int: ...
+
+
+class Writable(Protocol):
+    def write(self, data: bytes, /) -> object: ...
+
+
 def load(
-    f: FilePath | IO[bytes],
+    f: FilePath | Readable,
     map_location: MapLocation | None = None,
     pickle_module: ModuleType | None = None,
     *,
@@ -50,7 +60,7 @@ def load(
     _check_file(f, "read", "seek", "tell")
     if mmap:
         raise refusal(ValueError, f"mmap=True needs a path, got {type(f).__name__}")
-    return loader.load_source(Source(f))
+    return loader.load_source(Source(cast(IO[bytes], f)))
 
 
 def load_each_file(path: FilePath, *, mapped: bool) -> Iterator[tuple[Path, Any]]:
@@ -107,7 +117,7 @@ class _Loader:
 
 def save(
     obj: object,
-    f: FilePath | IO[bytes],
+    f: FilePath | Writable,
     pickle_module: ModuleType = pickle,
     pickle_protocol: int = 2,
     _use_new_zipfile_serialization: bool = True,
@@ -130,7 +140,7 @@ def save(
     if not isinstance(f, str | os.PathLike):
         _check_file(f, "write")
     pickled, storages = pickle_checkpoint(obj, pickle_protocol)
-    with replacing(f) if isinstance(f, str | os.PathLike) else nullcontext(f) as file:
+    with replacing(f) if isinstance(f, str | os.PathLike) else nullcontext(cast(IO[bytes], f)) as file:
         write_archive(file, pickled, storages)
 
 

@@ -103,7 +103,7 @@ def _bytes_of(buffer: Any) -> Array:
 
 
 def from_dlpack(
-    ext_tensor: "SupportsDLPack | CapsuleType", *, device: DeviceLike | None = None, copy: bool | None = None
+    ext_tensor: "SupportsDLPack | Array | CapsuleType", *, device: DeviceLike | None = None, copy: bool | None = None
 ) -> Tensor:
     """A tensor over the memory of a PyTorch tensor, a NumPy or JAX array, or anything else that speaks DLPack.
 

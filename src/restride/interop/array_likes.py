@@ -21,7 +21,7 @@ class SupportsArrayInterface(Protocol):
 
 
 class SupportsDLPack(Protocol):
-    def __dlpack__(self) -> object: ...
+    def __dlpack__(self, *arguments: Any, **keywords: Any) -> object: ...
 
 
 ArrayLike = TensorBase | SupportsArray | SupportsArrayInterface | SupportsDLPack | memoryview

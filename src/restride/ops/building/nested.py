@@ -28,7 +28,7 @@ class Nested(Protocol[Leaf]):
     def __contains__(self, value: object, /) -> bool: ...
 
 
-Data = complex | ArrayLike | Nested[complex | ArrayLike]
+Data = complex | ArrayLike | bytearray | Nested[complex | ArrayLike]
 """What a tensor can be made of."""
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, SupportsIndex
 import numpy as np
 
 from ... import dtypes
-from ...arguments import Ints, as_int, as_ints, dim_or_axis
+from ...arguments import REQUIRED, Ints, as_int, as_ints, dim_or_axis
 from ...base import T, TensorBase, existing_dim, expect_tensor, layout_of
 from ...errors import refusal
 from ...layout import MAX_INDEX, dense
@@ -43,8 +43,8 @@ def _repeated(tensor: T, counts: tuple[int, ...]) -> T:
 
 
 def repeat_interleave(
-    input: T | None = None,
-    repeats: SupportsIndex | TensorBase | None = None,
+    input: T = REQUIRED,
+    repeats: SupportsIndex | T | None = None,
     dim: SupportsIndex | None = None,
     *,
     axis: SupportsIndex | None = None,
@@ -61,7 +61,7 @@ def repeat_interleave(
     """
     dim = dim_or_axis(dim, axis)
     if input is None or repeats is None:
-        counts: T = expect_tensor(repeats if input is None else input)  # type: ignore[type-var, assignment]
+        counts: T = expect_tensor(repeats if input is None else input)
         if counts.ndim != 1 or dim is not None:
             raise refusal(RuntimeError, f"counts given alone are 1-d and take no dim, got shape {counts._layout.shape}")
         return _positions(counts, output_size, counts._dtype)

@@ -12,7 +12,7 @@ from ..python_values import item
 from ..rules.promotion import BOOL, COMPLEX, INTEGER, category
 from ..rules.scalars import Number, Scalar, as_number
 from . import formulas, wide_integers
-from .operands import Formula, Operand, Operands, Outcome, plainly
+from .operands import Foreign, Formula, Operand, Operands, Outcome, plainly
 from .recipes import apply
 
 Rounding = Literal["trunc", "floor"]
@@ -21,7 +21,7 @@ Rounding = Literal["trunc", "floor"]
 @overload
 def add(input: T, other: Operand, *, alpha: Scalar = 1, out: T | None = None) -> T: ...
 @overload
-def add(input: Number, other: T, *, alpha: Scalar = 1, out: T | None = None) -> T: ...
+def add(input: Foreign, other: T, *, alpha: Scalar = 1, out: T | None = None) -> T: ...
 def add(input: Operand, other: Operand, *, alpha: Scalar = 1, out: T | None = None) -> T:
     """`input + alpha * other`. A number or a 0-d tensor does not widen a result of its own kind.
 
@@ -42,7 +42,7 @@ def add_(self: T, other: Operand, *, alpha: Scalar = 1) -> T:
 @overload
 def sub(input: T, other: Operand, *, alpha: Scalar = 1, out: T | None = None) -> T: ...
 @overload
-def sub(input: Number, other: T, *, alpha: Scalar = 1, out: T | None = None) -> T: ...
+def sub(input: Foreign, other: T, *, alpha: Scalar = 1, out: T | None = None) -> T: ...
 def sub(input: Operand, other: Operand, *, alpha: Scalar = 1, out: T | None = None) -> T:
     """`input - alpha * other`."""
     if type(alpha) is int and alpha == 1:
@@ -79,7 +79,7 @@ def _scaled_sum(operands: Operands, formula: Formula) -> Outcome:
 @overload
 def mul(input: T, other: Operand, *, out: T | None = None) -> T: ...
 @overload
-def mul(input: Number, other: T, *, out: T | None = None) -> T: ...
+def mul(input: Foreign, other: T, *, out: T | None = None) -> T: ...
 def mul(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input * other`."""
     return apply(scaling, np.multiply, out, input, other)
@@ -93,7 +93,7 @@ def mul_(self: T, other: Operand) -> T:
 @overload
 def div(input: T, other: Operand, *, rounding_mode: Rounding | None = None, out: T | None = None) -> T: ...
 @overload
-def div(input: Number, other: T, *, rounding_mode: Rounding | None = None, out: T | None = None) -> T: ...
+def div(input: Foreign, other: T, *, rounding_mode: Rounding | None = None, out: T | None = None) -> T: ...
 def div(input: Operand, other: Operand, *, rounding_mode: Rounding | None = None, out: T | None = None) -> T:
     """`input / other`. With a `rounding_mode` of "trunc" or "floor" it is rounded so, and integers stay integers.
 
@@ -118,7 +118,7 @@ def div_(self: T, other: Operand, *, rounding_mode: Rounding | None = None) -> T
 @overload
 def true_divide(input: T, other: Operand, *, out: T | None = None) -> T: ...
 @overload
-def true_divide(input: Number, other: T, *, out: T | None = None) -> T: ...
+def true_divide(input: Foreign, other: T, *, out: T | None = None) -> T: ...
 def true_divide(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input / other`."""
     return apply(true_quotient, np.true_divide, out, input, other)
@@ -132,7 +132,7 @@ def true_divide_(self: T, other: Operand) -> T:
 @overload
 def floor_divide(input: T, other: Operand, *, out: T | None = None) -> T: ...
 @overload
-def floor_divide(input: Number, other: T, *, out: T | None = None) -> T: ...
+def floor_divide(input: Foreign, other: T, *, out: T | None = None) -> T: ...
 def floor_divide(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input // other`."""
     return apply(whole_quotient, formulas.floor_divide, out, input, other)
@@ -146,7 +146,7 @@ def floor_divide_(self: T, other: Operand) -> T:
 @overload
 def remainder(input: T, other: Operand, *, out: T | None = None) -> T: ...
 @overload
-def remainder(input: Number, other: T, *, out: T | None = None) -> T: ...
+def remainder(input: Foreign, other: T, *, out: T | None = None) -> T: ...
 def remainder(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input % other`, which has the sign of `other`."""
     return apply(rest, formulas.remainder, out, input, other)

@@ -7,9 +7,8 @@ import numpy as np
 from ... import dtypes
 from ...base import T
 from ..rules.promotion import BOOL, COMPLEX, FLOAT
-from ..rules.scalars import Number
 from . import wide_integers
-from .operands import Formula, Operand, Operands, Outcome, as_truth
+from .operands import Foreign, Formula, Operand, Operands, Outcome, as_truth
 from .recipes import apply
 
 
@@ -26,7 +25,7 @@ def bitwise_not_(self: T) -> T:
 @overload
 def bitwise_and(input: T, other: Operand, *, out: T | None = None) -> T: ...
 @overload
-def bitwise_and(input: Number, other: T, *, out: T | None = None) -> T: ...
+def bitwise_and(input: Foreign, other: T, *, out: T | None = None) -> T: ...
 def bitwise_and(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input & other`."""
     return apply(on_bits, np.bitwise_and, out, input, other)
@@ -40,7 +39,7 @@ def bitwise_and_(self: T, other: Operand) -> T:
 @overload
 def bitwise_or(input: T, other: Operand, *, out: T | None = None) -> T: ...
 @overload
-def bitwise_or(input: Number, other: T, *, out: T | None = None) -> T: ...
+def bitwise_or(input: Foreign, other: T, *, out: T | None = None) -> T: ...
 def bitwise_or(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input | other`."""
     return apply(on_bits, np.bitwise_or, out, input, other)
@@ -54,7 +53,7 @@ def bitwise_or_(self: T, other: Operand) -> T:
 @overload
 def bitwise_xor(input: T, other: Operand, *, out: T | None = None) -> T: ...
 @overload
-def bitwise_xor(input: Number, other: T, *, out: T | None = None) -> T: ...
+def bitwise_xor(input: Foreign, other: T, *, out: T | None = None) -> T: ...
 def bitwise_xor(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input ^ other`."""
     return apply(on_bits, np.bitwise_xor, out, input, other)
@@ -68,7 +67,7 @@ def bitwise_xor_(self: T, other: Operand) -> T:
 @overload
 def bitwise_left_shift(input: T, other: Operand, *, out: T | None = None) -> T: ...
 @overload
-def bitwise_left_shift(input: Number, other: T, *, out: T | None = None) -> T: ...
+def bitwise_left_shift(input: Foreign, other: T, *, out: T | None = None) -> T: ...
 def bitwise_left_shift(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input << other`. A count that is negative or too large shifts every bit out."""
     return apply(shift, np.left_shift, out, input, other)
@@ -82,7 +81,7 @@ def bitwise_left_shift_(self: T, other: Operand) -> T:
 @overload
 def bitwise_right_shift(input: T, other: Operand, *, out: T | None = None) -> T: ...
 @overload
-def bitwise_right_shift(input: Number, other: T, *, out: T | None = None) -> T: ...
+def bitwise_right_shift(input: Foreign, other: T, *, out: T | None = None) -> T: ...
 def bitwise_right_shift(input: Operand, other: Operand, *, out: T | None = None) -> T:
     """`input >> other`, which keeps the sign. A count that is negative or too large shifts every bit out."""
     return apply(shift, np.right_shift, out, input, other)

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from ... import dtypes
 from ...base import TensorBase
 from ...errors import refusal
@@ -12,9 +14,10 @@ from ...numpy_views import Array
 from ..numpy_arithmetic import compute_dtype
 from ..rules.promotion import Category, category, combine_ranks
 from ..rules.result_layout import dense_following
-from ..rules.scalars import Scalar, range_of
+from ..rules.scalars import Number, range_of
 
-Operand = Scalar | Array
+Foreign = Number | np.generic | Array
+Operand = TensorBase | Foreign
 Formula = Callable[..., Any]
 """A ufunc, or any function that makes a `Node` of `Node`s."""
 

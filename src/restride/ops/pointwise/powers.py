@@ -12,7 +12,7 @@ from ..rules.promotion import BOOL, FLOAT, category
 from ..rules.scalars import Number, as_number, scalar
 from . import formulas, wide_integers
 from .arithmetic import mul
-from .operands import Formula, Operand, Operands, Outcome, in_row_major_order
+from .operands import Foreign, Formula, Operand, Operands, Outcome, in_row_major_order
 from .recipes import apply
 
 _POWERS: dict[Number, Formula] = {
@@ -29,7 +29,7 @@ _POWERS: dict[Number, Formula] = {
 @overload
 def pow(input: T, exponent: Operand, *, out: T | None = None) -> T: ...
 @overload
-def pow(input: Number, exponent: T, *, out: T | None = None) -> T: ...
+def pow(input: Foreign, exponent: T, *, out: T | None = None) -> T: ...
 def pow(input: Any, exponent: Any, *, out: T | None = None) -> T:
     """`input ** exponent`. Either may be a number."""
     if isinstance(exponent, TensorBase) or getattr(exponent, "ndim", 0) > 0:
