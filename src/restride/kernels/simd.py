@@ -1,40 +1,17 @@
-"""Vectors for intrinsics: portable LLVM IR, written like NumPy. LLVM lowers it for the CPU at hand."""
+"""Integers and vectors for emitted code: portable LLVM IR, written like NumPy. LLVM lowers it for the CPU at hand."""
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 LINE = 64  # bytes in a cache line
 
 I32, I64 = ir.IntType(32), ir.IntType(64)
 _FLOATS = {"f16": ir.HalfType(), "f32": ir.FloatType(), "f64": ir.DoubleType()}
-
-
-def emitter(emit: Callable[..., Any]) -> Callable[..., Any]:
-    """Make `emit(*integers)` callable from kernels. It runs at compile time, on `Integer`s, and may return one."""
-    names = list(inspect.signature(emit).parameters)
-    result = types.void if emit.__annotations__.get("return", Integer) is None else types.int64
-
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        own = ir.IRBuilder(builder.block)  # a builder keeps its variables in scope
-        value = emit(*(Integer(own, argument) for argument in arguments))
-        builder.position_at_end(own.block)
-        return context.get_dummy_value() if value is None else value.value
-
-    def declare(_context: Any, *_arguments: Any) -> Any:
-        return result(*[types.int64] * len(names)), generate
-
-    declare.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-        [inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD) for name in ("_context", *names)]
-    )
-    return intrinsic(declare)  # type: ignore[no-any-return]
 
 
 def vector_type(scalar: str, count: int) -> Any:

@@ -3,7 +3,7 @@
 A layout comes as its rank and the address of a table, which holds its sizes and then its strides.
 """
 
-from .addresses import integers_at
+from .intrinsics import integers_at
 from .jit import kernel
 
 NO_AXIS = -1

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from llvmlite import ir
 
-from .addresses import call, entry, lesser, reader, reserver, set_entry
 from .cpu import cpu_features
 from .flow import Variable, loop
+from .intrinsics import emitter, reader
 from .jit import kernel
 from .program import (
     ALWAYS,
@@ -22,7 +22,7 @@ from .program import (
     Loop,
     Stage,
 )
-from .simd import Integer, emitter
+from .simd import Integer
 
 
 class _Cut(NamedTuple):
@@ -34,7 +34,13 @@ class _Cut(NamedTuple):
     row: int
 
 
-_reserve_slots, _reserve_words = reserver(2 * SLOTS), reserver(SLOTS)
+_entry = emitter(lambda table, index: table.entry(index))
+_set_entry = emitter(lambda table, index, value: table.set_entry(index, value), None)
+_lesser = emitter(lambda a, b: a.at_most(b))  # Numba would compile `min` as a function of its own
+_reserve_slots = emitter(lambda anchor: anchor.reserve(16 * SLOTS))
+_reserve_words = emitter(lambda anchor: anchor.reserve(8 * SLOTS))
+_lay_out = emitter(lambda kernel, program, geometry, slots: kernel.call(program, geometry, slots), None)
+_run_stage = emitter(lambda stage, slots: stage.record(Stage).kernel.call(stage, slots), None)
 _read_header, _read_cut, _read_stage = map(reader, (Header, _Cut, Stage))
 _STAGE_BYTES = 8 * len(Stage._fields)
 
@@ -102,12 +108,12 @@ def walk(program: int, frame: int, scratch: int, first: int, last: int) -> None:
 
     What a unit of a reduction adds, and in what order, does not depend on which thread takes it.
     """
-    header, geometry = _read_header(program, 0), entry(frame, 0)
+    header, geometry = _read_header(program, 0), _entry(frame, 0)
     operands, pieces, used_slots = header.operand_count, header.pieces, header.operand_count + header.loop_count
     slots, following, cuts = _reserve_slots(0), _reserve_words(0), _reserve_words(0)
-    set_entry(slots, SCRATCH, scratch)
-    set_entry(slots, SLOTS + SCRATCH, 0)
-    set_entry(slots, MEASURES, scratch + header.measures)
+    _set_entry(slots, SCRATCH, scratch)
+    _set_entry(slots, SLOTS + SCRATCH, 0)
+    _set_entry(slots, MEASURES, scratch + header.measures)
     sharing = _cut(cuts, geometry, header.loops, header.reduced_loops)
     units = _cut(cuts, geometry, header.loops, header.loop_count) // sharing * pieces
     unit = units * first // SHARES
@@ -120,17 +126,17 @@ def walk(program: int, frame: int, scratch: int, first: int, last: int) -> None:
         rest = _in_bands(tile, cuts, header.band) if header.band else tile
         for index in range(header.loop_count):
             steps, extent, last_start, row = _read_cut(cuts, index)
-            start, rest = lesser(rest % steps * extent, last_start), rest // steps
-            set_entry(following, operands + index, entry(geometry + row, 0) - start if start == last_start else extent)
+            start, rest = _lesser(rest % steps * extent, last_start), rest // steps
+            size = _entry(geometry + row, 0)
+            _set_entry(following, operands + index, size - start if start == last_start else extent)
             _add_words(following, following, geometry + row + 8, start, operands)
         if tile > begin:
             changing = _look_ahead(slots, following, operands, used_slots, header.prefetches)
             if changed & RESHAPED:
-                call(header.lay_out, (program, geometry, slots))
+                _lay_out(header.lay_out, program, geometry, slots)
             for index in range(header.stage_count):
-                stage = _read_stage(header.stages, index)
-                if stage.depends_on & (changed | ENDS * is_next_unit):
-                    call(stage.kernel, (header.stages + index * _STAGE_BYTES, slots))
+                if _read_stage(header.stages, index).depends_on & (changed | ENDS * is_next_unit):
+                    _run_stage(header.stages + index * _STAGE_BYTES, slots)
             changed = changing | BEGINS * is_next_unit
         _add_words(slots, following, following, 0, used_slots)
     _fence(frame)

@@ -1,30 +1,24 @@
 """Stages that copy runs of `width` bytes. They fit any layout, so they are also what the other stages fall back on."""
 
-from ..addresses import copy_long, copy_short, move_piece, move_short
+from ..addresses import move, move_piece, move_short
 from ..flow import loop, when
+from ..intrinsics import emitter
 from ..jit import kernel
 from ..native import emitted
 from ..program import SOURCE, TARGET, Visit
-from ..simd import LINE, Integer, emitter
+from ..simd import LINE, Integer
 
 _RUNS_AHEAD = 8
 _SHORTEST_PREFETCHED_RUN = 16
 
 
-@emitter
-def _line_start(stage: Integer, slots: Integer, place: Integer, line: Integer) -> Integer:
-    return Visit(stage, slots).place(place).line(line)
-
-
-@emitter
-def _step(stage: Integer, slots: Integer, place: Integer) -> Integer:
-    return Visit(stage, slots).place(place).step
-
-
+_line_start = emitter(lambda stage, slots, place, line: Visit(stage, slots).place(place).line(line))
+_step = emitter(lambda stage, slots, place: Visit(stage, slots).place(place).step)
 _lines = emitter(lambda stage, slots: Visit(stage, slots).lines)
 _width = emitter(lambda stage, slots: Visit(stage, slots).width)
 _height = emitter(lambda stage, slots: Visit(stage, slots).height)
 _ahead = emitter(lambda stage, slots: Visit(stage, slots).place(SOURCE).ahead)
+_move = emitter(move)
 
 
 @kernel()
@@ -35,10 +29,7 @@ def copy_runs(stage: int, slots: int) -> None:
     for line in range(_lines(stage, slots)):
         to, at = _line_start(stage, slots, TARGET, line), _line_start(stage, slots, SOURCE, line)
         for run in range(height):
-            if width < LINE:
-                copy_short(to + run * target_step, at + run * source_step, width)
-            else:
-                copy_long(to + run * target_step, at + run * source_step, width, ahead)
+            _move(to + run * target_step, at + run * source_step, width, ahead)
 
 
 @emitted
