@@ -111,7 +111,7 @@ def test_both_generators_keep_to_the_class(tmp_path, name, has_avx):
         from restride.kernels import native
         from restride.kernels.stages import runs
         machine = native._machine()
-        emitted = native.module_of("copy", lambda to, at: to.store(at.load("u8", 64)), 2, machine)
+        emitted = native.module_of("copy", lambda to, at: to.store(at.load("u8", 64)), 2, machine, "skylake-avx512")
         for assembly in machine.emit_assembly(emitted), runs.copy_runs.compiled().library.get_asm_str():
             print("ymm" in assembly, "zmm" in assembly)
     """

@@ -93,7 +93,7 @@ def _load(variant: Hashable, emit: Emit, arguments: int) -> Code:
         _loaded.pop(unused)[1].close()  # here, and not in a finaliser, which may interrupt LLVM
     name = f"emitted_{hashlib.sha256(repr(variant).encode()).hexdigest()[:32]}"
     if (machine_code := disk_cache.read(name)) is None:
-        machine_code = _machine().emit_object(module_of(name, emit, arguments, _machine()))
+        machine_code = _machine().emit_object(module_of(name, emit, arguments, _machine(), llvm.get_host_cpu_name()))
         disk_cache.write(name, machine_code)
     linker = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _new_machine())  # it takes over its machine
     linker.add_object_file(llvm.ObjectFileRef.from_data(machine_code))
@@ -103,8 +103,11 @@ def _load(variant: Hashable, emit: Emit, arguments: int) -> Code:
     return code
 
 
-def module_of(name: str, emit: Emit, arguments: int, machine: Any) -> Any:
-    """It needs no optimiser: the IR is vector code already, and has its invariants outside its loops."""
+def module_of(name: str, emit: Emit, arguments: int, machine: Any, tuned_for: str = "generic") -> Any:
+    """It needs no optimiser: the IR is vector code already, and has its invariants outside its loops.
+
+    The model that it is `tuned_for` decides the order of instructions, but not which ones it may use.
+    """
     module = ir.Module()
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     function = ir.Function(module, ir.FunctionType(I64, [I64] * arguments), name)
@@ -112,7 +115,7 @@ def module_of(name: str, emit: Emit, arguments: int, machine: Any) -> Any:
     builder = ir.IRBuilder(function.append_basic_block())
     result = emit(*(Integer(builder, argument) for argument in function.args))
     builder.ret(I64(0) if result is None else result.value)
-    return llvm.parse_assembly(str(module))
+    return llvm.parse_assembly(str(module).replace("nounwind", f'nounwind "tune-cpu"="{tuned_for}"', 1))
 
 
 def _new_machine() -> Any:
