@@ -58,7 +58,7 @@ class _Blender:
             weight = (self._weights + index * working.itemsize).load(f"f{working.bits}", 1).repeated(lanes)
             return [loaded(tap(index), source, lanes).to(weight.scalar) * weight]
 
-        return rounded(totals(product, self._taps)[0], target)
+        return rounded(_totals(product, self._taps)[0], target)
 
     def _blend_bytes(self, tap: Taps) -> Lanes:
         """Two taps at a time, because LLVM makes one instruction of int16 products that are added in pairs.
@@ -72,12 +72,12 @@ class _Blender:
             widened = [quarter.view("i16").to("i32") for half in pairs for quarter in zipped(half, half.like(0))]
             return [_sums_of_pairs(quarter * weight_pair) for quarter in widened]
 
-        a, b, c, d = ((total + self._half).signed_shift(self._bits) for total in totals(products, self._taps, 2))
+        a, b, c, d = ((total + self._half).signed_shift(self._bits) for total in _totals(products, self._taps, 2))
         short = "i16", -(2**15), 2**15 - 1
         return packed(packed(a, b, *short), packed(c, d, *short), "u8", 0, 255)
 
 
-def totals(terms: Callable[[Integer], list[Lanes]], stop: Integer, step: int = 1) -> list[Lanes]:
+def _totals(terms: Callable[[Integer], list[Lanes]], stop: Integer, step: int = 1) -> list[Lanes]:
     """The sums of `terms(index)` over `range(0, stop, step)`, which must not be empty."""
     sums = [Variable(term) for term in terms(stop.like(0))]
     for index in loop(stop, step, start=step):

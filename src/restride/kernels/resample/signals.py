@@ -10,7 +10,7 @@ from ..flow import Variable, cases, loop
 from ..native import emitted
 from ..number_formats import Format
 from ..simd import Integer, Lanes
-from .blending import loaded, rounded, totals
+from .blending import loaded, rounded
 
 STRETCH = 4096  # samples of the target in a task
 
@@ -64,7 +64,11 @@ def stepper(
             move_piece(to, row + place.at_most(final) * stride, format.itemsize)
         elif taking == "mean":
             weight = _inverse(taps).to(scalar)
-            to.store(rounded(totals(lambda tap: [sample(at + tap * stride) * weight], taps)[0], format))
+            tap, mean = Variable(at), Variable(sample(at) * weight)
+            for _ in loop(taps, start=1):
+                tap.value += stride
+                mean.value += sample(tap.value) * weight
+            to.store(rounded(mean.value, format))
         else:
             for is_inside in cases((place >= 0) & (place < final), is_usual=True):
                 if is_inside:
