@@ -29,7 +29,7 @@ SEEDS = range(600 if os.environ.get("RESTRIDE_SOAK") == "1" else 16)
 def noise(*shape, seed=0):
     """Magnitudes that differ so widely that a sum in another order would show."""
     rng, shape = np.random.default_rng(seed), shape or SHAPE
-    return rs.from_numpy((rng.standard_normal(shape) * 10.0 ** rng.integers(-3, 4, shape)).astype(np.float32))
+    return rs.from_numpy((rng.standard_normal(shape) * 10.0 ** rng.integers(-3, 4, shape)).astype(np.float32)).clone()
 
 
 def observed(results):
@@ -474,7 +474,22 @@ def accumulate():
     return total
 
 
-@pytest.mark.parametrize("job", [crop_tensors, crop_arrays, accumulate])
+def two_crops_of_each():
+    crops = []
+    for value in range(20):
+        data = bytes([value]) * IMAGE_BYTES
+        crops += [rs.frombuffer(data, dtype=rs.uint8, count=1 << 17, offset=start) / 255 for start in (0, 99)]
+    return rs.stack(crops)
+
+
+def add_in_place():
+    total = rs.ones(1 << 17) * 2
+    for value in range(20):
+        total += rs.full((IMAGE_BYTES,), value, dtype=rs.uint8)[: 1 << 17]
+    return total
+
+
+@pytest.mark.parametrize("job", [crop_tensors, crop_arrays, accumulate, two_crops_of_each, add_in_place])
 def test_waiting_results_keep_few_dead_inputs_alive(job):
     outcomes, peaks = [], []
     for variant in job, rs.compile(job):

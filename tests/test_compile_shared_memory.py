@@ -4,6 +4,7 @@ import ctypes
 import mmap
 import pickle
 
+import numba
 import numpy as np
 import pytest
 import torch
@@ -54,8 +55,19 @@ def exported_by(export, size=SIZE):
     return share
 
 
-def by_address(tensor):
-    return np.frombuffer((ctypes.c_uint8 * SIZE).from_address(tensor.data_ptr()), np.uint8)
+def at(address):
+    """Memory that is reached with no reference to its owner, as C code does."""
+    return np.frombuffer((ctypes.c_uint8 * SIZE).from_address(address), np.uint8)
+
+
+def imported_by_address():
+    array = np.zeros(SIZE, np.uint8)
+    return rs.from_numpy(array), at(array.ctypes.data)
+
+
+def out_of_band(tensor):
+    pickle.dumps(tensor, 5, buffer_callback=(buffers := []).append)
+    return np.asarray(buffers[0].raw())
 
 
 def imported_and_exported():
@@ -80,7 +92,13 @@ SHARES = {
     "numpy, pooled": exported_by(rs.Tensor.numpy, 1 << 20),
     "asarray": exported_by(np.asarray),
     "to_dlpack": exported_by(torch.from_dlpack),
-    "data_ptr": exported_by(by_address),
+    "data_ptr": exported_by(lambda tensor: at(tensor.data_ptr())),
+    "an export's address": exported_by(lambda tensor: at(tensor.numpy().ctypes.data)),
+    "an import's address": imported_by_address,
+    "a function of NumPy's": exported_by(np.ravel),
+    "a drop-in": exported_by(rs.ascontiguousarray),
+    "Numba": exported_by(numba.njit(lambda array: array[:])),
+    "pickle": exported_by(out_of_band),
     "both ways": imported_and_exported,
     "read-only tensor": a_tf_constant,
 }
@@ -115,18 +133,12 @@ def test_a_snapshot_or_the_result_is_stored_whichever_is_smaller():
     assert bytes_written(lambda x: x.half() * 2, rs.from_numpy(wide)) == [2, 2]
 
 
-def once_exported():
-    tensor = rs.zeros(SIZE, dtype=rs.uint8)
-    tensor.numpy()[:] = 1
-    return tensor
-
-
 CONSTANT = bytes(SIZE)
 PRIVATE = {
     "bytes": lambda: rs.frombuffer(CONSTANT, dtype=rs.uint8),
     "an array over bytes": lambda: rs.from_numpy(np.frombuffer(CONSTANT, np.uint8)),
-    "an array that nobody holds": lambda: rs.from_numpy(np.zeros(2 * SIZE, np.uint8)[::2]),
-    "an export that has gone": once_exported,
+    "a result that NumPy made": lambda: rs.zeros(SIZE, dtype=rs.uint8).sort().values,
+    "a copy of an import": lambda: rs.tensor(np.zeros(SIZE, np.uint8)),
 }
 
 
@@ -171,8 +183,8 @@ def test_a_promise_ends_with_its_function():
 
 @pytest.mark.parametrize(
     "look",
-    [rs.explain, lambda x: rs.asarray(x, copy=False), lambda x: x.__dlpack__(), lambda x: repr(x.storage())],
-    ids=["explain", "asarray", "a dropped capsule", "repr"],
+    [rs.explain, lambda x: rs.asarray(x, copy=False), lambda x: repr(x.storage())],
+    ids=["explain", "asarray", "repr"],
 )
 def test_our_own_look_at_an_address_lends_nothing(look):
     look(x := rs.ones(5000))

@@ -14,7 +14,7 @@ from .creation import conversion
 from .dtypes import DTypeLike
 from .errors import refusal
 from .extras import needs_extra
-from .numpy_views import Array, as_array
+from .numpy_views import Array, as_array, lent_array
 from .ops.building.construct import construct
 from .ops.building.nested import Data
 from .ops.movement.copies import cast
@@ -105,7 +105,7 @@ def _as_blocks(name: str, factor: Any, chunks: list[tuple[Any, ...]]) -> da.Arra
         # Python numbers stay float64, so that they are rounded once, as `restride.convert` rounds them.
         exact = None if hasattr(factor, "dtype") else dtypes.float64
         tensor = construct(TensorBase, factor, exact)
-        values = as_array(cast(tensor, dtypes.float32) if tensor._dtype in dtypes.BYTE_FLOATS else tensor)
+        values = lent_array(cast(tensor, dtypes.float32) if tensor._dtype in dtypes.BYTE_FLOATS else tensor)
         factor = da.from_array(values, chunks=-1)  # type: ignore[no-untyped-call]
     if _dtype_of(name, factor).is_complex:
         raise refusal(TypeError, f"{name} must be real, got {factor.dtype}")

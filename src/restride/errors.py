@@ -15,7 +15,7 @@ _GO_BETWEENS = {PACKAGE, "numpy", "einops", "copy", "contextlib", "functools"}
 """Packages that call restride on the user's behalf, as `einops.rearrange` does."""
 _PREFIXES = {f"{PACKAGE}.{face}": f"{face}." for face in ("tf.random", "tf", "dask", "linalg")}
 """Modules whose functions share their names with others."""
-_CALLED_BY_PICKLE = {"rebuild_tensor": "unpickle"}
+_KNOWN_AS = {"rebuild_tensor": "unpickle", "deferring": "compile", "eagerly": "disable"}
 
 
 def refusal(kind: type[Error], message: str) -> Error:
@@ -30,7 +30,7 @@ def public_call(frame: FrameType) -> tuple[str, FrameType]:
     while (package := _module(frame).partition(".")[0]) in _GO_BETWEENS and frame.f_back:
         # A decorator's wrapper and an object's `__call__` have no telling name, and what they call has.
         if package == PACKAGE and "<" not in frame.f_code.co_qualname and frame.f_code.co_name != "__call__":
-            operation = _CALLED_BY_PICKLE.get(frame.f_code.co_name) or _name(frame)
+            operation = _KNOWN_AS.get(frame.f_code.co_name) or _name(frame)
         frame = frame.f_back
     return operation, frame
 

@@ -18,12 +18,18 @@ _BITS: dict[int, np.dtype[Any]] = {bits.itemsize: bits for bits in map(np.dtype,
 
 
 def as_array(tensor: TensorBase, dtype: np.dtype[Any] | None = None) -> Array:
-    """The tensor's memory as an array of its own dtype, or of another with the same item size."""
+    """The tensor's memory as an array of its own dtype, or of another with the same item size, for our own use."""
     storage, layout, itemsize = tensor._storage, tensor._layout, tensor._dtype.itemsize
     storage._expose()
     start = storage._start + tensor._offset * itemsize if layout.numel else 0
     dtype = dtypes.numpy_dtype(tensor._dtype) if dtype is None else dtype
     return np.ndarray(layout.shape, dtype, storage._buffer, start, _in_bytes(layout, itemsize))
+
+
+def lent_array(tensor: TensorBase) -> Array:
+    """`as_array`, for other code."""
+    tensor._storage._lend()
+    return as_array(tensor)
 
 
 @memoised

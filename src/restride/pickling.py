@@ -68,7 +68,9 @@ def reduce_tensor(self: TensorBase, protocol: SupportsIndex, /) -> tuple[Any, ..
     layout = expanded(shown._layout, self._layout.shape) if self._layout.is_expanded else shown._layout
     start = shown._offset * shown.itemsize
     memory = shown._storage._bytes()[start : start + shown.nbytes]
-    data = pickle.PickleBuffer(memory.data) if operator.index(protocol) >= 5 else memory.tobytes()
+    if may_go_out_of_band := operator.index(protocol) >= 5:
+        shown._storage._lend()
+    data = pickle.PickleBuffer(memory.data) if may_go_out_of_band else memory.tobytes()
     arguments = type(self), self._dtype._name, layout.shape, layout.strides, data
     return rebuild_tensor, arguments, self.__getstate__()
 

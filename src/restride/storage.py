@@ -35,14 +35,14 @@ Buffer = SupportsBuffer | NDArray[Any]  # NumPy declares the method only from Py
 class UntypedStorage:
     """The bytes that a tensor and its views share. Equal `data_ptr()`s tell who shares."""
 
-    __slots__ = ("__weakref__", "_address", "_buffer", "_lent", "_nbytes", "_pending", "_start", "_writable")
+    __slots__ = ("__weakref__", "_address", "_buffer", "_is_shared", "_nbytes", "_pending", "_start", "_writable")
 
     _buffer: Any  # holds the bytes, from `_start` on: an ndarray, or until it is exposed a small `array`
     _start: int
     _address: int
     _nbytes: int
     _writable: bool
-    _lent: Any  # the buffer again, which stands for whoever was told the address; see `engine.sharing`
+    _is_shared: bool  # whether the memory came from other code, or has ever gone to it
     _pending: Any  # set only under `compile`; see `engine.deferral`
 
     device = CPU
@@ -79,7 +79,7 @@ class UntypedStorage:
         return self._bytes().data[index]
 
     def _expose(self) -> None:
-        """Call this before the memory goes to code that could write it unseen."""
+        """Call this before the memory is written by anything but a pass."""
         if type(self._buffer) is array:  # a view of it keeps anyone from resizing it
             self._buffer = np.frombuffer(self._buffer, _BYTE)
         if deferred:
@@ -88,9 +88,9 @@ class UntypedStorage:
             )
 
     def _lend(self) -> None:
-        """Call this before the bare address goes out. Nothing tells when its holder is done with it."""
+        """Call this before the memory goes to other code. That may keep its address, so it never comes back."""
         self._expose()
-        self._lent = self._buffer
+        self._is_shared = True
 
     def _make_way_for(self, start: int, end: int, cause: str) -> bool:
         """Compute this storage if it is deferred and reads these addresses. Returns whether it did."""
@@ -189,10 +189,11 @@ def allocate(nbytes: int, zeroed: bool = False) -> UntypedStorage:
     storage._address = address + start
     storage._nbytes = nbytes
     storage._writable = True
+    storage._is_shared = False
     return storage
 
 
-def over_buffer(buffer: Any) -> UntypedStorage:
+def over_buffer(buffer: Any, is_shared: bool = True) -> UntypedStorage:
     """The memory of a contiguous Python buffer, which cannot be resized or closed while the storage lives."""
     storage = UntypedStorage()
     storage._buffer = view = np.frombuffer(buffer, _BYTE)
@@ -200,6 +201,7 @@ def over_buffer(buffer: Any) -> UntypedStorage:
     storage._address = address_of(view)
     storage._nbytes = len(view)
     storage._writable = view.flags.writeable
+    storage._is_shared = is_shared
     return storage
 
 

@@ -24,7 +24,7 @@ from .launching import Word, launch
 from .planning.fusion import MOST_NODES, Refused, Unrun, fused
 from .planning.tasks import Pass
 from .restraint import Restraint
-from .sharing import bytes_kept_alive, holders, is_shared
+from .sharing import freed_with, holders, is_shared
 
 FEWEST_DEFERRED_ITEMS = 1 << 16  # fewer stay in the cache, and are computed in the time that deferring takes
 MOST_DEFERRED = 64  # every write looks at them all
@@ -212,15 +212,19 @@ def new_storage(pass_: Pass, inputs: Sequence[Input], dtype: dtype) -> UntypedSt
     """The storage that a map will fill."""
     if len(deferred) >= MOST_DEFERRED and (oldest := next(deferred_storages(), None)) is not None:
         _compute(oldest, "too many results were waiting")
-    while (hoarder := _hoarder()) is not None:
-        _compute(hoarder, "it alone kept large inputs alive")
+    _release_dead_inputs()
     storage = DeferredStorage()
-    storage._nbytes, storage._writable, storage._pending = pass_.nbytes, True, Pending(dtype)
+    storage._nbytes, storage._writable, storage._is_shared, storage._pending = pass_.nbytes, True, False, Pending(dtype)
     key = id(storage)
     with resolved(pass_, inputs) as work:
         _define(storage._pending, work)
         deferred[key] = weakref.ref(storage, lambda _: deferred.pop(key, None))
     return storage
+
+
+def _release_dead_inputs() -> None:
+    while (hoarder := _hoarder()) is not None:
+        _compute(hoarder, "it alone kept large inputs alive")
 
 
 def _hoarder() -> UntypedStorage | None:
@@ -229,11 +233,7 @@ def _hoarder() -> UntypedStorage | None:
     sources = {id(source): source for _, work in waiting for source in work.sources if source.storage is not None}
     readers = Counter(id(source.storage) for source in sources.values())
     inputs = list({id(source.storage): source.storage for source in sources.values()}.values())
-    dead = {
-        id(input): bytes_kept_alive(input)
-        for count, input in zip(holders(inputs), inputs)
-        if count == readers[id(input)]
-    }
+    dead = freed_with([input for count, input in zip(holders(inputs), inputs) if count == readers[id(input)]])
     if sum(dead.values()) <= MOST_EXTRA_BYTES + sum(storage._nbytes for storage, _ in waiting):
         return None
     return max(waiting, key=lambda each: sum(dead.get(id(source.storage), 0) for source in each[1].sources))[0]
@@ -247,6 +247,7 @@ def may_redefine(target: TensorBase) -> bool:
 def redefined(target: TensorBase, pass_: Pass, inputs: Sequence[Input]) -> bool:
     """Put off a map that writes all of `target`, unless that is computed meanwhile. Nothing else reads it yet."""
     storage = target._storage
+    _release_dead_inputs()
     with resolved(pass_, inputs, also_locking=storage) as work:
         if is_deferred(target):
             _define(storage._pending, work)

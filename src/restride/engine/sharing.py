@@ -1,18 +1,23 @@
-"""Who else can reach a storage's memory, as told by reference counts.
-
-Every NumPy array and buffer over some memory keeps its owner alive through a chain of bases. If each link of a
-storage's chain is held by the link before it alone, nobody else has a way in.
-"""
+"""Who else can reach a storage's memory. Each array or buffer over it keeps its owner alive, by a chain of bases."""
 
 import sys
+from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from ..pool import Loan
 from ..storage import UntypedStorage
+
+
+def is_shared(storage: UntypedStorage) -> bool:
+    """Whether the memory can be written without restride's knowledge."""
+    if not storage._is_shared:
+        return False
+    *views, owner = _chain(storage)  # an unpickled array writes to the `bytes` that it was made from
+    return type(owner) is not bytes or any(isinstance(view, np.ndarray) and view.flags.writeable for view in views)
 
 
 def holders(objects: Sequence[object]) -> list[int]:
@@ -23,29 +28,22 @@ def holders(objects: Sequence[object]) -> list[int]:
 _IN_A_LIST = max(map(sys.getrefcount, [object()]))
 
 
-def is_shared(storage: UntypedStorage) -> bool:
-    """Whether the memory can be written without restride's knowledge."""
-    chain = _chain(storage)
-    is_alone, owner = _is_alone(chain), chain[-1]
-    if isinstance(owner, UntypedStorage):
-        return is_shared(owner) or not is_alone
-    if type(owner) is bytes:  # an unpickled array writes to the `bytes` that it was made from
-        return not is_alone and any(isinstance(link, np.ndarray) and link.flags.writeable for link in chain)
-    if isinstance(owner, np.ndarray):
-        return not (is_alone and owner.flags.owndata)
-    # A foreign owner may have other ways in, as a mapped file has. A buffer that is its own owner came from `allocate`.
-    return not (is_alone and (type(owner) is Loan or len(chain) == 1))
+def freed_with(storages: Sequence[UntypedStorage]) -> dict[int, float]:
+    """By `id`, each storage's share of the memory that would go if all of them did. A view keeps its whole array."""
+    chains = [[id(storage), *map(id, _chain(storage))] for storage in storages]
+    links = list({id(link): link for storage in storages for link in _chain(storage)}.values())
+    inside = Counter(base for _, base in {pair for chain in chains for pair in pairwise(chain)})
+    sizes = {id(link): _size(link) for count, link in zip(holders(links), links) if count == inside[id(link)]}
+    owners = Counter(chain[-1] for chain in chains)
+    return {
+        storage: max(map(sizes.__getitem__, chain)) / owners[chain[-1]]
+        for storage, *chain in chains
+        if sizes.keys() >= set(chain)
+    }
 
 
-def bytes_kept_alive(storage: UntypedStorage) -> int:
-    """What would be freed with the storage. For a view of an array, that is the whole array."""
-    chain = _chain(storage)
-    sizes = (link.nbytes if isinstance(link, np.ndarray) else len(link) if type(link) is bytes else 0 for link in chain)
-    return max(sizes) if _is_alone(chain) else 0
-
-
-def _is_alone(chain: list[Any]) -> bool:
-    return max(holders(chain[:-1] if isinstance(chain[-1], UntypedStorage) else chain)) == 1
+def _size(link: object) -> int:
+    return link.nbytes if isinstance(link, np.ndarray) else len(link) if type(link) is bytes else 0
 
 
 def _chain(storage: UntypedStorage) -> list[Any]:

@@ -51,6 +51,7 @@ def export_dlpack(
     storage = storage.in_disguise(stream) if isinstance(storage, GpuStorage) else storage
     # A negative stride that is left is never followed, but PyTorch would still abort on it.
     lent = assemble(TensorBase, storage, strided(layout.shape, map(abs, layout.strides)), tensor._offset, tensor._dtype)
+    lent._storage._lend()
     array = as_bits(lent) if lent._dtype in dtypes.BITS_OF else as_array(lent)
     return capsules.pack(array, lent._dtype, max_version, is_copy, place)
 

@@ -6,7 +6,7 @@ from numba import types
 from numba.extending import lower_cast, models, register_model, typeof_impl, unbox
 
 from ..base import TensorBase
-from ..numpy_views import as_array
+from ..numpy_views import lent_array
 
 
 class TensorAsArray(types.Array):  # type: ignore[misc]
@@ -17,7 +17,7 @@ class TensorAsArray(types.Array):  # type: ignore[misc]
 
 
 def _type_of(tensor: TensorBase, context: Any) -> TensorAsArray:
-    return TensorAsArray(typeof_impl(as_array(tensor), context))
+    return TensorAsArray(typeof_impl(lent_array(tensor), context))
 
 
 def _unbox(array_type: TensorAsArray, tensor: Any, context: Any) -> Any:

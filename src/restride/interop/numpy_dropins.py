@@ -14,7 +14,15 @@ from .. import dtypes, engine
 from ..base import TensorBase
 from ..errors import refusal
 from ..layout import may_overlap_itself, strided
-from ..numpy_views import Array, as_array, as_bits, as_if_native, from_array, obstacle_to_sharing, reported_if_new
+from ..numpy_views import (
+    Array,
+    as_bits,
+    as_if_native,
+    from_array,
+    lent_array,
+    obstacle_to_sharing,
+    reported_if_new,
+)
 from ..storage import deferred, make_way
 from ..tracing import report
 
@@ -72,7 +80,7 @@ def _in_order(a: object, dtype: DTypeLike | None, order: Literal["C", "F"]) -> A
 def _plain_array(value: object) -> Array | None:
     """The array over `value`'s memory, if a tensor can lie over it and its class leaves NumPy's functions alone."""
     if isinstance(value, TensorBase):
-        return as_array(value)
+        return lent_array(value)
     if not isinstance(value, np.ndarray) or type(value).__array_function__ is not np.ndarray.__array_function__:
         return None
     array = np.asarray(value)

@@ -12,7 +12,7 @@ import numpy as np
 
 from .. import dtypes, engine
 from ..base import TensorBase
-from ..numpy_views import as_array
+from ..numpy_views import lent_array
 from .array_likes import is_masked
 from .numpy_protocols import array_wrap
 
@@ -115,7 +115,7 @@ def _unwrapped(value: Any, found: list[TensorBase]) -> Any:
     """`value` with arrays for its tensors, which are added to `found`."""
     if isinstance(value, TensorBase):
         found.append(value)
-        return as_array(value)
+        return lent_array(value)
     if type(value) in (list, tuple):
         return type(value)([_unwrapped(entry, found) for entry in value])
     return value

@@ -10,7 +10,7 @@ import numpy as np
 from .. import dtypes, engine
 from ..base import TensorBase
 from ..errors import refusal
-from ..numpy_views import Array, adopt, as_array
+from ..numpy_views import Array, adopt, lent_array
 from .array_likes import is_masked
 
 _REFLECTED: dict[np.ufunc, str] = {
@@ -53,7 +53,7 @@ def _in_numpy_dtype(tensor: TensorBase, error: type[Exception]) -> Array:
     """These protocols outrank `__array__`, and would turn the dtypes of ml_dtypes into bytes without a meaning."""
     if tensor._dtype in dtypes.BITS_OF:
         raise refusal(error, f"this protocol cannot describe {tensor._dtype}; use numpy(), or cast the tensor")
-    return as_array(tensor)
+    return lent_array(tensor)
 
 
 def array_wrap(self: TensorBase, array: Any, context: object = None, return_scalar: bool = False) -> Any:
@@ -90,4 +90,4 @@ def _is_at_operator(frame: FrameType | None) -> bool:
 def _unwrap(value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple(map(_unwrap, value))
-    return as_array(value) if isinstance(value, TensorBase) else value
+    return lent_array(value) if isinstance(value, TensorBase) else value

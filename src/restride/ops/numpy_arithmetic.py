@@ -50,6 +50,7 @@ def as_result(cls: type[T], values: Any, dtype: dtypes.dtype, layout: Layout | N
     result = from_array(cls, np.asarray(values))
     layout = layout or dense(result._layout.shape)
     if result._dtype is dtype and result._storage._writable and _lies_as(result._layout, layout):
+        result._storage._is_shared = False
         return derive(result, layout)
     return engine.materialise(result, layout, dtype)
 

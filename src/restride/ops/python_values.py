@@ -11,7 +11,7 @@ from ..base import TensorBase
 from ..dtypes import Item
 from ..engine import fetched
 from ..errors import refusal
-from ..numpy_views import Array, as_array, as_bits, reported_if_new
+from ..numpy_views import Array, as_array, as_bits, lent_array, reported_if_new
 from ..tracing import report
 from .movement.copies import cast, contiguous
 from .views.slices import rows
@@ -19,12 +19,12 @@ from .views.slices import rows
 
 def numpy(self: TensorBase, *, force: bool = False) -> Array:
     """A NumPy array over the same memory. bfloat16 and float8 become ml_dtypes arrays. `force` fetches from a GPU."""
-    return as_array(fetched(self) if force else self)
+    return lent_array(fetched(self) if force else self)
 
 
 def array(self: TensorBase, dtype: npt.DTypeLike | None = None, copy: bool | None = None) -> Array:
     """NumPy's `__array__` protocol."""
-    own, start = as_array(self), perf_counter()
+    own, start = lent_array(self), perf_counter()
     return reported_if_new(np.asarray(own, dtype, copy=copy), own, start)
 
 

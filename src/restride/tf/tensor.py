@@ -6,7 +6,7 @@ from typing import Any, SupportsIndex, overload
 
 from .. import tensor_class
 from ..layout import Size
-from ..numpy_views import as_array
+from ..numpy_views import as_array, lent_array
 
 
 class TensorShape(Size):
@@ -77,7 +77,7 @@ class Tensor(tensor_class.Tensor):
         return format(self._values(), format_spec)
 
     def _values(self) -> Any:
-        return as_array(self) if self.ndim else self.item()
+        return lent_array(self) if self.ndim else self.item()
 
     def _values_repr(self) -> str:
         return _set_off(repr(self._values()))

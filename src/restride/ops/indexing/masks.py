@@ -126,7 +126,7 @@ def selected(input: T, mask: TensorBase) -> T:
     start = perf_counter()
     bits = as_bits(input)[as_array(mask)]
     report(bits.nbytes, start)
-    return assemble(type(input), over_buffer(bits), dense(bits.shape), 0, input._dtype)
+    return assemble(type(input), over_buffer(bits, is_shared=False), dense(bits.shape), 0, input._dtype)
 
 
 def masked_scatter(input: T, mask: TensorBase, source: TensorBase) -> T:
