@@ -79,7 +79,7 @@ if hasattr(os, "register_at_fork"):  # a child would have to copy each page, and
     os.register_at_fork(after_in_child=lambda: _pool.shrink_to(0))
 
 
-class Loan:
+class _Loan:
     """The base of the arrays over a block."""
 
     __slots__ = ("__array_interface__", "_block", "_pool")
@@ -102,7 +102,7 @@ def borrow(nbytes: int, zeroed: bool) -> Block:
     if zeroed or (block := _pool.take(size)) is None:
         _pool.shrink_to(_KEPT_WHILE_GROWING)
         block = (np.zeros if zeroed else np.empty)(size, _BYTE)
-    return np.asarray(Loan(block))
+    return np.asarray(_Loan(block))
 
 
 def from_heap(nbytes: int, zeroed: bool) -> Block:
