@@ -4,7 +4,6 @@ import argparse
 import functools
 import gzip
 import io
-import pickle
 import zipfile
 from collections import Counter, OrderedDict
 from types import SimpleNamespace
@@ -94,9 +93,29 @@ def test_parameters_become_tensors_and_attributes_cross_both_ways():
 def test_attributes_cannot_change_what_a_tensor_shows():
     (tensor := torch.ones(2))._offset = 10**9
     assert loaded(saved(torch, tensor)).tolist() == [1, 1]
-    tensor.__array_interface__ = {"data": (8, False)}
-    with pytest.raises(pickle.UnpicklingError, match="special name"):
-        loaded(saved(torch, tensor))
+
+
+@pytest.mark.parametrize(
+    "name", ["__array_interface__", "__array_struct__", "__cuda_array_interface__", "__dlpack__", "__deepcopy__"]
+)
+def test_a_name_that_others_trust_is_neither_loaded_nor_saved(name):
+    theirs, ours = torch.ones(2), restride.ones(2)
+    vars(theirs)[name] = vars(ours)[name] = {"data": (8, False)}
+    theirs.__is_sharded__ = True
+    assert vars(loaded(saved(restride, loaded(saved(torch, theirs))))) == {"__is_sharded__": True}
+    with pytest.raises(ValueError, match=f"^save: .*reserved name '{name}'"):
+        saved(restride, ours)
+
+
+@pytest.mark.parametrize("link", [lambda tensor: tensor, lambda tensor: {"owners": [tensor]}])
+def test_attributes_that_lead_back_to_their_tensor_are_refused(link):
+    tensor = restride.ones(2)
+    tensor.me = link(tensor)
+    with pytest.raises(ValueError, match=r"^save: .*lead back to it.*'me'"):
+        saved(restride, tensor)
+    tensor.me = None
+    first, second = loaded(saved(restride, [tensor, tensor]))
+    assert (first is second, vars(first)) == (True, {"me": None})
 
 
 def test_devices_cross_both_ways():

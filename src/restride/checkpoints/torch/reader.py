@@ -33,6 +33,8 @@ _CONSTANTS = {
 _GIVE_VALUES_AND_INDICES = "max min sort topk median nanmedian mode kthvalue cummax cummin"
 _PAIRS = {f"return_types.{pair.__name__}": pair for pair in (ValuesAndIndices, MinAndMax)}
 _PARAMETER, _VARIABLE = "torch.nn.parameter.Parameter", "torch.autograd.variable.Variable"
+_EXCHANGE_PROTOCOLS = "__array", "__cuda_array_interface__", "__dlpack"
+_TENSORS_NAMES = frozenset(dir(Tensor))
 _TENSOR_TYPES = [
     name.replace("torch", module).replace("Storage", "Tensor")
     for name in STORAGE_CLASSES.values()
@@ -187,6 +189,12 @@ def _negate(tensor: Tensor) -> None:
         np.negative(bits, out=bits)
 
 
+def is_reserved(name: str) -> bool:
+    """Whether other code would trust a tensor's attribute of this name, as NumPy does an address."""
+    is_special = name.startswith("__") and name.endswith("__")
+    return is_special and (name.startswith(_EXCHANGE_PROTOCOLS) or name in _TENSORS_NAMES)
+
+
 def _with_state(budget: Budget, tensor: Tensor, state: Any) -> Tensor:
     """The state is attributes, those and slots, or whatever a subclass's `__getstate__` made."""
     parts = state if isinstance(state, tuple) and len(state) == 2 else (state,)
@@ -195,9 +203,7 @@ def _with_state(budget: Budget, tensor: Tensor, state: Any) -> Tensor:
     for attributes in filter(None, parts):
         budget.pay_for_keys(attributes)
         named = {as_text(name): value for name, value in attributes.items()}
-        if any(name.startswith("__") and name.endswith("__") for name in named):  # NumPy would trust an address there
-            raise TypeError("a tensor's attribute cannot have a special name")
-        vars(tensor).update(named)
+        vars(tensor).update({name: value for name, value in named.items() if not is_reserved(name)})
     return tensor
 
 

@@ -16,10 +16,14 @@ from ...ops.views.reinterpret import storage as typed_storage
 from ...pickling import own_state
 from ...storage import TypedStorage, UntypedStorage
 from ..limits import MAX_HEADER_BYTES, MAX_NESTING
-from .reader import rehearse
+from .reader import is_reserved, rehearse
 from .storages import STORAGE_CLASSES, UNTYPED_STORAGE
 
 _RETURN_TYPES = {ValuesAndIndices: "torch.return_types.max", MinAndMax: "torch.return_types.aminmax"}
+
+
+class _Refused(Exception):
+    """The arguments of a `refusal`, which from under pickle's frames could not tell what the user called."""
 
 
 @dataclass
@@ -44,6 +48,7 @@ class _Pickler(pickle._Pickler):  # the one written in C insists on importing ev
     def __init__(self, file: io.BytesIO, protocol: int) -> None:
         super().__init__(file, protocol)
         self.records: dict[object, _Record] = {}
+        self._with_attributes: set[int] = set()
 
     def save(self, obj: Any, save_persistent_id: bool = True) -> None:
         if isinstance(obj, dtypes.dtype):
@@ -72,6 +77,7 @@ class _Pickler(pickle._Pickler):  # the one written in C insists on importing ev
             rebuild, arguments = self._reduce_tensor(obj)
             if not (attributes := own_state(obj)):
                 return rebuild, arguments
+            self._check_attributes(obj)
             return _Name("torch._tensor._rebuild_from_type_v2"), (rebuild, _Name("torch.Tensor"), arguments, attributes)
         if isinstance(obj, Size):
             return _Name("torch.Size"), (tuple(obj),)
@@ -82,8 +88,17 @@ class _Pickler(pickle._Pickler):  # the one written in C insists on importing ev
         if type(obj) in _RETURN_TYPES:
             return _Name(_RETURN_TYPES[type(obj)]), (tuple(obj), {})
         if type(obj).__module__.partition(".")[0] == "torch" and hasattr(obj, "data_ptr"):
-            raise refusal(TypeError, "expected restride's tensors, got one of PyTorch's; convert it with as_tensor")
+            raise _Refused(TypeError, "expected restride's tensors, got one of PyTorch's; convert it with as_tensor")
         return NotImplemented
+
+    def _check_attributes(self, tensor: TensorBase) -> None:
+        names = list(getattr(tensor, "__dict__", ()))
+        if reserved := next(filter(is_reserved, names), None):
+            raise _Refused(ValueError, f"a tensor's attribute cannot have the reserved name {reserved!r:.80}")
+        # They are arguments of the call that makes the tensor. Once that is written, pickle does not ask again.
+        if id(tensor) in self._with_attributes:
+            raise _Refused(ValueError, f"a tensor's attributes cannot lead back to it, but one of {names!r:.200} does")
+        self._with_attributes.add(id(tensor))
 
     def _reduce_tensor(self, tensor: TensorBase) -> tuple[_Name, tuple[Any, ...]]:
         layout, offset = tensor._layout, tensor._offset
@@ -111,6 +126,8 @@ def pickle_checkpoint(obj: object, protocol: int) -> tuple[bytes, dict[str, Tens
     pickler = _Pickler(file := io.BytesIO(), protocol)
     try:
         pickler.dump(obj)
+    except _Refused as refused:
+        raise refusal(*refused.args) from None
     except RecursionError:
         raise refusal(ValueError, f"the object nests too deeply to pickle, and the limit is {MAX_NESTING}") from None
     if len(pickled := file.getvalue()) > MAX_HEADER_BYTES:
