@@ -148,22 +148,29 @@ def test_an_oversized_index_is_neither_read_nor_written(tmp_path, monkeypatch):
         ["model.safetensors", "pytorch_model.bin", "other.safetensors"],
         ["pytorch_model.bin", "other.safetensors"],
         ["adapter_model.safetensors", "training_args.bin", "._adapter_model.safetensors"],
-        ["weights.pth", "config.json"],
+        ["weights.pth"],
+        ["model.th"],
         ["last.ckpt"],
     ],
 )
 def test_a_folder_gives_its_model(tmp_path, names):
     for name in names:
         torch.save(name, tmp_path / name)
+    (tmp_path / "config.json").write_text("{}")
+    (tmp_path / "search.index.json").write_text('{"words": []}')
+    np.savez(tmp_path / "statistics.npz", np.ones(1))
+    os.mkfifo(tmp_path / "pipe")
     assert restride.load(tmp_path) == names[0]
 
 
 @pytest.mark.parametrize(
     ("names", "error", "complaint"),
     [
-        (["config.json"], FileNotFoundError, "holds no"),
+        (["training_args.bin"], FileNotFoundError, "holds no"),
         (["a.safetensors", "b.safetensors"], RuntimeError, "name one: a.safetensors, b.safetensors"),
         (["model.pth", "optimizer.pt"], RuntimeError, "name one: model.pth, optimizer.pt"),
+        (["model.th", "optimizer.pt"], RuntimeError, "name one: model.th, optimizer.pt"),
+        (["model.bin.index.fp16.json", "optimizer.pt"], RuntimeError, "not valid JSON"),
         (["ema.safetensors", "last.ckpt"], RuntimeError, "name one: ema.safetensors, last.ckpt"),
         (["model-00001-of-00002.safetensors", "optimizer.pt"], RuntimeError, "name one"),
         (["model-00001-of-00002.safetensors", "training_args.bin"], FileNotFoundError, "but not its"),
@@ -173,6 +180,14 @@ def test_a_folder_without_one_clear_model(tmp_path, names, error, complaint):
     for name in names:
         torch.save({}, tmp_path / name)
     with pytest.raises(error, match=complaint):
+        restride.load(tmp_path)
+
+
+@pytest.mark.parametrize("write", [*WRITERS.values(), lambda model, path: restride.save(ours(model), path)])
+def test_a_checkpoint_of_any_name_is_a_candidate(tmp_path, write):
+    write(MODEL, tmp_path / "model.pkl")
+    torch.save({}, tmp_path / "optimizer.pt")
+    with pytest.raises(RuntimeError, match=r"name one: model\.pkl, optimizer\.pt"):
         restride.load(tmp_path)
 
 

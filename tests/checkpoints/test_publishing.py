@@ -14,7 +14,7 @@ import pytest
 from processes import start
 
 import restride
-from restride.safetensors import save_sharded
+from restride.safetensors import save_file, save_sharded
 
 CHANGES = "replace", "link", "unlink"
 each_transition = pytest.mark.parametrize(("old", "new"), [(1, 1), (1, 2), (2, 1), (2, 2), (2, 4)])
@@ -67,6 +67,22 @@ def test_what_a_kill_would_leave_at_any_instant(tmp_path, old, new):
     for left in *instants, folder:
         save(left, 3, new)
         assert (value_in(left), set(os.listdir(left))) == (3, usual_names(new))
+
+
+def test_an_older_model_of_another_name_loads_until_the_commit(tmp_path):
+    (folder := tmp_path / "model").mkdir()
+    save_file(model(1), folder / "weights.safetensors")
+    killed = []
+
+    def stop():
+        killed.append(shutil.copytree(folder, tmp_path / str(len(killed))))
+        if len(killed) == 3:  # both shards are in place, and the index is next
+            raise KeyboardInterrupt
+
+    with before_each_change(stop), pytest.raises(KeyboardInterrupt):
+        save(folder, 2, 2)
+    assert len(list(killed[2].glob("model-*"))) == 2
+    assert (set(map(value_in, killed)), os.listdir(folder)) == ({1}, ["weights.safetensors"])
 
 
 @each_transition

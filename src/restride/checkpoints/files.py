@@ -18,6 +18,7 @@ if sys.platform != "win32":
 
 FilePath = str | os.PathLike[str]
 
+STAGING_FOLDERS = ".model.*.staging"
 _DESCRIPTOR_FOLDER = re.compile(r"/dev/fd|/proc/.+/fd")
 
 
@@ -83,10 +84,10 @@ def staging_folder(parent: Path) -> Iterator[Path]:
     """A folder that only this user can enter, for files that will be moved to `parent`. Savers take turns."""
     with _turn_at(parent) as is_alone:
         if is_alone:  # so any other was left by a process that was killed
-            for abandoned in parent.glob(".model.*.staging"):
+            for abandoned in parent.glob(STAGING_FOLDERS):
                 shutil.rmtree(abandoned, ignore_errors=True)
         # Not `tempfile`'s mode, 0o700: for that one Windows gives the files owner-only rights, which a move keeps.
-        (folder := parent / f".model.{os.urandom(6).hex()}.staging").mkdir(0o740)
+        (folder := parent / STAGING_FOLDERS.replace("*", os.urandom(6).hex())).mkdir(0o740)
         try:
             yield folder
         finally:

@@ -8,9 +8,10 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from ..errors import refusal
-from .files import FilePath
+from .files import STAGING_FOLDERS, FilePath
 from .json_objects import parse_object
 from .limits import MAX_HEADER_BYTES, is_text_mapping
+from .signatures import SIGNATURE_BYTES, is_checkpoint
 from .source import Source
 
 SINGLE_FILE = "model.safetensors"
@@ -52,12 +53,34 @@ def find_weights(folder: FilePath) -> str:
 
 def _checkpoints_among(names: list[str], folder: str) -> list[str]:
     """An index stands for the shards that it lists."""
-    indexes = [name for name in names if re.search(_INDEX_NAME, name)]
-    passed_over = {_TRAINER_SETTINGS}
-    for name in indexes:
-        with (index := Source.open(os.path.join(folder, name), mapped=False)).file:
-            passed_over.update(map(os.path.normpath, _read_weight_map(index).values()))
-    return sorted([*indexes, *(name for name in names if name.lower().endswith(_SUFFIXES) and name not in passed_over)])
+    shards_of = {name: _listed_shards(folder, name) for name in names if re.search(_INDEX_NAME, name)}
+    passed_over = {_TRAINER_SETTINGS}.union(*shards_of.values())
+    files = (name for name in names if name not in passed_over and _may_be_checkpoint(os.path.join(folder, name)))
+    found = sorted([*filter(shards_of.get, shards_of), *files])
+    if any(Path(folder).glob(STAGING_FOLDERS)):  # a save is short of its commit; other stray shards may be the model
+        return [name for name in found if not is_model_file(name)] or found
+    return found
+
+
+def _listed_shards(folder: str, name: str) -> set[str]:
+    """There are none in an index of something else, such as `search.index.json`."""
+    with (index := Source.open(os.path.join(folder, name), mapped=False)).file:
+        try:
+            return set(map(os.path.normpath, _read_weight_map(index).values()))
+        except RuntimeError:
+            if any(f"{suffix}." in name.lower() for suffix in _SUFFIXES):  # a model's index, but damaged
+                raise
+            return set()
+
+
+def _may_be_checkpoint(path: str) -> bool:
+    """A usual suffix is enough, so that a damaged model is not passed over for its neighbour."""
+    if path.lower().endswith(_SUFFIXES):
+        return True
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return False
+    with open(path, "rb") as file:
+        return is_checkpoint(file.read(SIGNATURE_BYTES))
 
 
 class Index:

@@ -17,6 +17,11 @@ class FileKind(enum.Enum):
     INDEX = rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*\{"  # in any of JSON's encodings
 
 
+_CHECKPOINT_STARTS = (
+    rb'.{4}\0{4}\s*\{\s*"',
+    FileKind.ARCHIVE.value + rb".{26}[^/]*/(data\.pkl|version)",  # the name of the first record
+    FileKind.LEGACY.value,
+)
 _VERDICTS = (
     (rb"\Z", "it is empty"),
     (FileKind.ARCHIVE.value, "it is a zip archive, like PyTorch's checkpoints; use restride.load"),
@@ -32,6 +37,11 @@ _VERDICTS = (
 
 def kind_of(start: bytes) -> FileKind | None:
     return next((kind for kind in FileKind if re.match(kind.value, start, re.DOTALL)), None)
+
+
+def is_checkpoint(start: bytes) -> bool:
+    """Stricter than `kind_of`, for a file that nobody named: it could be any zip, or any binary data."""
+    return any(re.match(pattern, start, re.DOTALL) for pattern in _CHECKPOINT_STARTS)
 
 
 def identify(start: bytes) -> str:

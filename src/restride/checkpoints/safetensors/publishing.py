@@ -59,17 +59,18 @@ def _commit(shards: Sequence[Path], names: Sequence[str], index: Path, folder: P
     follows_one_file, placed = os.path.lexists(folder / SINGLE_FILE), []
     try:
         for path, name in zip(shards, names):
-            os.replace(path, folder / name)
             placed.append(name)
+            os.replace(path, folder / name)
         make_names_durable(folder)
         os.replace(index, folder / INDEX_FILE)
         placed.append(INDEX_FILE)
         make_names_durable(folder)
         if follows_one_file:
             os.replace(folder / SINGLE_FILE, index)  # into the staging folder, and away with it
-    except OSError:  # and not Ctrl-C, which may come just after the commit
-        for name in reversed(placed):
-            (folder / name).unlink()
+    except BaseException as error:
+        if isinstance(error, OSError) or (INDEX_FILE not in placed and index.exists()):  # Ctrl-C may follow the commit
+            for name in reversed(placed):
+                (folder / name).unlink(missing_ok=True)
         raise
 
 
