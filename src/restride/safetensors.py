@@ -14,7 +14,7 @@ from .checkpoints.safetensors.header import Entry
 from .checkpoints.safetensors.reader import SafetensorError, read_header, read_tensors
 from .checkpoints.safetensors.shards import as_nbytes, write_shards
 from .checkpoints.safetensors.writer import Contents, checked_metadata
-from .checkpoints.source import Source
+from .checkpoints.source import Bookmark, Source
 from .errors import refusal
 from .numpy_views import Array
 from .ops.indexing.advanced import Index
@@ -66,13 +66,14 @@ class safe_open(Generic[Value]):
         check_placement(device)
         self._gives_arrays, self._is_mapped = framework in _ARRAY_FRAMEWORKS, backend == "mmap"
         source = Source.open(filename, mapped=self._is_mapped)
-        close_file = weakref.finalize(source, source.file.close)  # when this object and its slices have let go
+        close_file = weakref.finalize(source, source.file.close)  # when this object and any read have let go
         try:
             self._name, (self._entries, self._metadata) = source.name, read_header(source)
         except BaseException:
             close_file()  # which the traceback would put off
             raise
-        self._source: Source | None = source
+        self._source: Source | Bookmark | None = source
+        self._slices_source: Source | Bookmark | None = source if self._is_mapped else Bookmark(source, filename)
         if self._is_mapped:
             close_file()
 
@@ -80,7 +81,7 @@ class safe_open(Generic[Value]):
         return self
 
     def __exit__(self, *_exception: object) -> None:
-        self._source = None
+        self._source = self._slices_source = None
 
     def keys(self) -> list[str]:
         """The names of the tensors, sorted."""
@@ -104,7 +105,9 @@ class safe_open(Generic[Value]):
 
     def get_slice(self, name: str) -> "_Slice[Value]":
         """An object with `get_shape()` and `get_dtype()`, which gives a part of the tensor when indexed."""
-        return _Slice(copy.copy(self), name)  # closing this object leaves the copy open
+        twin = copy.copy(self)  # closing this object leaves the copy open
+        twin._source = self._slices_source
+        return _Slice(twin, name)
 
     def _entry(self, name: str) -> Entry:
         if name not in self._entries:
@@ -117,7 +120,13 @@ class safe_open(Generic[Value]):
     def _read_all(self, entries: Mapping[str, Entry]) -> dict[str, Tensor]:
         if self._source is None:
             raise refusal(SafetensorError, f"{self._name} is closed")
-        return read_tensors(self._source, entries)
+        if isinstance(self._source, Source):
+            return read_tensors(self._source, entries)
+        try:
+            with self._source.follow() as source:
+                return read_tensors(source, entries)
+        except FileNotFoundError:
+            raise refusal(SafetensorError, f"{self._name} has changed, moved or gone since it was opened") from None
 
     def _in_framework(self, tensor: Tensor) -> Value:
         return tensor.numpy() if self._gives_arrays else tensor  # type: ignore[return-value]

@@ -129,8 +129,27 @@ def test_an_open_file_never_gives_the_tensors_of_another(path):
     os.utime(path, (0, 0))  # the clock of files may tick too slowly for this test
     with safe_open(path) as file:
         path.write_bytes(save({"a": restride.zeros(2)}))
-        with pytest.raises(SafetensorError, match="something has written to it"):
+        with pytest.raises(SafetensorError, match=r"may have been overwritten.*time of modification is new"):
             file.get_tensor("a")
+
+
+def test_slices_keep_no_file_open_and_never_read_another(path, monkeypatch):
+    save_file({"a": restride.zeros(2)}, path)
+    monkeypatch.chdir(path.parent)
+    descriptors, parts = len(os.listdir("/proc/self/fd")), []
+    for _ in range(20):
+        with safe_open(path.name) as file:
+            parts.append(file.get_slice("a"))
+    monkeypatch.chdir("/")
+    assert [part[1].item() for part in parts] == [0] * 20
+    assert len(os.listdir("/proc/self/fd")) <= descriptors
+    with safe_open(path) as file:
+        save_file({"a": restride.ones(2)}, path)
+        assert file.get_slice("a")[1].item() == 0
+    for _ in "replaced", "deleted":
+        with pytest.raises(SafetensorError, match="has changed, moved or gone"):
+            parts[0][1]
+        path.unlink(missing_ok=True)
 
 
 def test_threads_share_a_file_on_a_system_without_preadv(path, monkeypatch):

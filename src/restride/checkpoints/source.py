@@ -1,8 +1,11 @@
 """The bytes of a checkpoint, by position: read or mapped, from a path or from the caller's file."""
 
+import contextlib
 import os
 import threading
-from collections.abc import Sequence
+import weakref
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import IO, Self
 
 from ..errors import refusal
@@ -71,13 +74,32 @@ class Source:
         else:
             storages = [self._seek_and_read(*span) for span in spans]
         if self._version and self._version != _version(self.file):  # or tensors could come from two checkpoints
-            raise EOFError("something has written to it")
+            raise EOFError("its size or its time of modification is new")
         return storages
 
     def _seek_and_read(self, position: int, nbytes: int) -> UntypedStorage:
         with self._seeking:
             self.file.seek(position)
             return read_exactly(self.file, nbytes)
+
+
+class Bookmark:
+    """The way back to the source of a path. It keeps no file open, since a process may have as few as 256."""
+
+    def __init__(self, source: Source, path: FilePath) -> None:
+        self._source, self._path = weakref.ref(source), Path(os.fsdecode(path)).absolute()
+        self._status, self._version = os.fstat(source.file.fileno()), source._version
+
+    @contextlib.contextmanager
+    def follow(self) -> Iterator[Source]:
+        """The source while it lives, and then its file, opened again. `FileNotFoundError` says that it is gone."""
+        if source := self._source():
+            yield source
+            return
+        with (source := Source.open(self._path, mapped=False)).file:
+            if not os.path.samestat(os.fstat(source.file.fileno()), self._status) or source._version != self._version:
+                raise FileNotFoundError(self._path)
+            yield source
 
 
 def _version(file: IO[bytes]) -> tuple[int, int]:

@@ -35,7 +35,7 @@ def read_tensors(
     try:
         storages = source.storages([(start, end - start) for start, end, _, _ in entries.values()])
     except EOFError as error:
-        reason = f"it was overwritten or truncated while open: {error}"
+        reason = f"it may have been overwritten or truncated while open: {error}"
         raise source.refusal("safetensors", reason, SafetensorError) from None
     return {
         name: checked_tensor(Tensor, place(storage), layout, 0, DTYPES[entry.code])

@@ -49,7 +49,7 @@ class LegacyReader:
         try:
             return self._source.storage(self._starts[key], nbytes)
         except EOFError as error:
-            raise self._refusal(f"it was overwritten or truncated while open: {error}") from None
+            raise self._refusal(f"it may have been overwritten or truncated while open: {error}") from None
 
     def _next_pickle(self) -> bytes:
         """Nothing gives a pickle's length, so look for its last instruction in ever larger windows."""
