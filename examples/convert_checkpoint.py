@@ -18,6 +18,7 @@ import sys
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 from pathlib import Path
 from pickle import UnpicklingError
 
@@ -30,11 +31,10 @@ from restride.safetensors import SafetensorError, load_shards, safe_open, save_s
 CONV1D_WEIGHTS = r"\.(c_attn|c_proj|c_fc)\.weight$"
 SCALES = r"weight_scale(_inv)?$"
 HUB_WEIGHTS = {"model.safetensors": "model-*.safetensors", "pytorch_model.bin": "pytorch_model-*.bin"}
-HUB_EXPORTS = (  # the same weights for other programs, which are not worth downloading
-    *("model*.safetensors*", "pytorch_model*", "consolidated*", "tf_model*", "flax_model*", "rust_model*"),
+OTHER_WEIGHTS = (  # the same model in other files, which the output would hold unconverted
+    *("model[.-]*safetensors*", "pytorch_model[.-]*", "consolidated*", "tf_model*", "flax_model*", "rust_model*"),
     *("*.gguf", "*.onnx*", "*.tflite", "coreml*", "onnx/*", "openvino/*", "original/*"),
 )
-OUTPUT_NAMES = r"model(-\d+-of-\d+)?\.safetensors(\.index\.json)?"
 QUANTISED = {"int8": (restride.int8, 127), "float8": (restride.float8_e4m3fn, 448)}  # each with its largest value
 SLAB_ITEMS = 1 << 22  # quantised at once, so that the float32 temporaries stay small
 
@@ -50,7 +50,7 @@ def locate(source: str) -> Path:
         index = f"{whole}.index.json"
         folder = Path(snapshot_download(source, allow_patterns=[whole, index, shards]))
         if (folder / whole).exists() or (folder / index).exists():
-            return Path(snapshot_download(source, ignore_patterns=list(HUB_EXPORTS)))
+            return Path(snapshot_download(source, ignore_patterns=list(OTHER_WEIGHTS)))
     raise FileNotFoundError(f"{source} has no {' or '.join(HUB_WEIGHTS)}, whole or in shards")
 
 
@@ -142,7 +142,7 @@ def write_file(pairs: Iterator[tuple[str, Tensor]], output: Path, metadata: dict
 
 
 def copy_companions(source: Path, output: Path, converted: set[Path]) -> None:
-    """Everything else in the folder, at any depth, but for the records of Git and of the Hub's client."""
+    """Everything else in the folder, at any depth, but for other weights and the records of Git and of the Hub."""
     if not source.is_dir() or source.samefile(output):
         return
     for parent, folders, names in os.walk(source, followlinks=True):
@@ -150,7 +150,10 @@ def copy_companions(source: Path, output: Path, converted: set[Path]) -> None:
             name for name in folders if name not in (".git", ".cache") and not output.samefile(Path(parent, name))
         ]
         for path in {Path(parent, name) for name in names} - converted:
-            if not re.fullmatch(OUTPUT_NAMES, str(relative := path.relative_to(source))):
+            relative = path.relative_to(source)
+            if any(fnmatch(relative.as_posix(), pattern) for pattern in OTHER_WEIGHTS):
+                print(f"Left out {relative}, whose weights are not converted")
+            else:
                 (output / relative).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(path, output / relative)
 

@@ -4,7 +4,8 @@ import argparse
 import timeit
 
 import numpy as np
-from prepare_images import read_pixels
+from PIL import Image, ImageOps
+from skimage import data, img_as_ubyte
 
 import restride as rs
 
@@ -13,10 +14,12 @@ BATCH_BYTES = 32 << 20
 
 def read_photo(path):
     if path is None:
-        from skimage import data
-
         return data.astronaut()  # Eileen Collins, by NASA; in the public domain
-    return read_pixels(path)
+    with Image.open(path) as stored:
+        image = ImageOps.exif_transpose(stored)
+    if image.mode.startswith(("I", "F")):  # grey of more than 8 bits, which Pillow's `convert` would clip
+        image = Image.fromarray(img_as_ubyte(np.asarray(image) / (1 if image.mode == "F" else 65535)))
+    return np.asarray(image.convert("RGB"))
 
 
 def show_views(pixels):

@@ -92,6 +92,16 @@ def test_metadata_and_attributes_are_kept(tmp_path, convert_here):
         assert file.metadata() == {"format": "pt", "weight.partition_dim": "1"}
 
 
+def test_other_copies_of_the_weights_are_left_out_by_name(tmp_path, convert_here, capsys):
+    (source := tmp_path / "source").mkdir()
+    for name in "model.safetensors", "model_head.safetensors":
+        safetensors.torch.save_file({"a": torch.ones(2)}, source / name)
+    torch.save({"a": torch.ones(2)}, source / "pytorch_model.bin")
+    convert_here(source, output := tmp_path / "output")
+    assert sorted(path.name for path in output.iterdir()) == ["model.safetensors", "model_head.safetensors"]
+    assert "Left out pytorch_model.bin" in capsys.readouterr().out
+
+
 def test_checksums_are_verified_where_there_are_any(tmp_path, convert_here):
     with torch.utils.serialization.config.patch({"save.compute_crc32": False}):
         torch.save({"a": torch.zeros(5000)}, source := tmp_path / "in.pt")

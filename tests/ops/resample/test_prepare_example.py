@@ -1,6 +1,7 @@
 """`examples/prepare_images.py`, against Pillow and NumPy."""
 
 import runpy
+import shutil
 import sys
 from pathlib import Path
 
@@ -109,10 +110,12 @@ def test_it_needs_neither_pytorch_nor_opencv(photos, tmp_path):
     assert run(script).endswith("shape (3, 3, 224, 224), float32")
 
 
-def test_the_quickstart_reads_a_photo_likewise_and_runs_in_one_pass(photos, monkeypatch, capsys):
-    monkeypatch.syspath_prepend(examples := Path(EXAMPLE).parent)
+def test_the_quickstart_reads_a_photo_likewise_and_runs_alone_in_one_pass(photos, tmp_path, monkeypatch, capsys):
+    script = shutil.copy(Path(EXAMPLE).with_name("quickstart.py"), tmp_path)
     monkeypatch.setattr(sys, "argv", ["quickstart.py", [*photos][-1]])
-    runpy.run_path(str(examples / "quickstart.py"), run_name="__main__")
+    read_photo = runpy.run_path(script, run_name="__main__")["read_photo"]
+    Image.fromarray(np.array([[0, 32768, 65535]], np.uint16)).save(tmp_path / "deep.png")
+    assert read_photo(tmp_path / "deep.png")[0, :, 0].tolist() == [0, 128, 255]
     printed = capsys.readouterr().out
     assert str([*photos.values()][-1].shape) in printed
     assert "it is one pass over memory" in printed
