@@ -424,6 +424,44 @@ def test_a_disabled_function_runs_eagerly_and_the_rest_fuses_again():
     assert rs.compile(disable=True)(plain) is plain
 
 
+def test_a_disabled_generator_runs_each_step_eagerly():
+    @rs.compiler.disable
+    def steps(x):
+        try:
+            while True:
+                x = x * 2 + 1
+                assert not storage.deferred
+                x = yield x
+        finally:
+            x = x + 1
+            assert not storage.deferred
+
+    def job(x, y):
+        generator = steps(x)
+        between = next(generator) - y
+        assert bool(storage.deferred) == bool(deferral.scopes)
+        result = generator.send(between)
+        generator.close()
+        return result
+
+    assert not any(each.fused for each in both_ways(job))
+
+
+def test_a_disabled_object_keeps_its_attributes():
+    class Scale:
+        factor = 2
+
+        def __call__(self, x):
+            result = x * self.factor
+            assert not storage.deferred
+            return result
+
+    step = rs.compiler.disable(scale := Scale())
+    step.factor += 1
+    assert (step.factor, scale.factor) == (3, 3)
+    both_ways(lambda x, y: step(x - y))
+
+
 def test_a_failed_call_leaves_nothing_behind():
     escaped = []
 
