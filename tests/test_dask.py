@@ -1,5 +1,6 @@
 """`restride.dask.convert` and the volume example, on real worker processes."""
 
+import doctest
 import os
 import subprocess
 import sys
@@ -114,6 +115,14 @@ def test_e5m2_is_refused_only_on_a_cluster(client, volume):
     assert_computes_to("threads", result, narrowed("float8_e5m2"))
     with pytest.raises(TypeError, match="a cluster cannot carry float8_e5m2"):
         result.compute(scheduler=client)
+
+
+def test_the_manuals_way_to_the_bits_of_e5m2_works_on_a_cluster(client, volume):
+    examples = doctest.DocTestParser().get_examples((Path(__file__).parents[1] / "docs/dask.md").read_text())
+    (definition,) = (example.source for example in examples if example.source.startswith("def e5m2_bits"))
+    exec(definition, names := {"restride": restride})
+    bits = volume.map_blocks(names["e5m2_bits"], dtype="uint8").rechunk(4)
+    assert_computes_to(client, bits, narrowed("float8_e5m2").view(np.uint8))
 
 
 def test_equal_work_has_one_name_and_other_work_another(volume):
