@@ -416,12 +416,14 @@ class Tensor(TensorBase):
     random_ = distributions.random_
 
     # Operators
-    __add__ = __radd__ = operators.add
+    __add__ = operators.add
+    __radd__ = operators.radd
     __iadd__ = operators.iadd
     __sub__ = operators.sub
     __rsub__ = operators.rsub
     __isub__ = operators.isub
-    __mul__ = __rmul__ = operators.mul
+    __mul__ = operators.mul
+    __rmul__ = operators.rmul
     __imul__ = operators.imul
     __truediv__ = operators.truediv
     __rtruediv__ = operators.rtruediv
@@ -435,11 +437,14 @@ class Tensor(TensorBase):
     __pow__ = operators.pow
     __rpow__ = operators.rpow
     __ipow__ = operators.ipow
-    __and__ = __rand__ = operators.and_
+    __and__ = operators.and_
+    __rand__ = operators.rand
     __iand__ = operators.iand
-    __or__ = __ror__ = operators.or_
+    __or__ = operators.or_
+    __ror__ = operators.ror
     __ior__ = operators.ior
-    __xor__ = __rxor__ = operators.xor
+    __xor__ = operators.xor
+    __rxor__ = operators.rxor
     __ixor__ = operators.ixor
     __lshift__ = operators.lshift
     __rlshift__ = operators.rlshift
@@ -468,7 +473,7 @@ class Tensor(TensorBase):
     # NumPy's spellings
     astype = copies.astype
     tobytes = python_values.tobytes
-    __array_ufunc__ = numpy_protocols.array_ufunc
+    __array_priority__ = numpy_protocols.PRIORITY
     __array_function__ = numpy_functions.ArrayFunction()
     __array_wrap__ = numpy_protocols.array_wrap
 

@@ -1,11 +1,13 @@
 """NumPy's functions give NumPy's answers for tensors."""
 
+import math
 import operator
 from collections import deque
 
 import dask.array
 import numpy as np
 import pytest
+import torch
 
 import restride as rs
 
@@ -75,11 +77,19 @@ def test_a_mask_is_kept(function):
         assert function(*(masked, rs.tensor(array))[::order]).tolist() == function(*(masked, array)[::order]).tolist()
 
 
-def test_a_ufunc_promotes_as_numpy_and_an_operator_as_pytorch():
-    x, two = rs.tensor([200], dtype=rs.uint8), np.int64(2)
-    for _ in range(100):  # Python rewrites the instructions of a hot loop
-        assert (two * x).tolist() == (x * two).tolist() == [144]
-        assert np.multiply(two, x).tolist() == np.multiply(x, two).tolist() == [400]
+@pytest.mark.parametrize(
+    "call",
+    calls("""
+        s * t ; t * s ; operator.mul(s, t) ; operator.imul(s, t) ; math.prod([s, t]) ; np.multiply(s, t)
+        d * f ; sum([d, f]) ; pow(d, f) ; np.power(d, f) ; np.multiply(t, s) ; d == f ; operator.eq(d, f)
+    """),
+)
+@pytest.mark.filterwarnings("ignore:__array_wrap__ must accept")  # PyTorch's
+def test_a_numpy_scalar_gives_pytorchs_answer_however_it_is_reached(call):
+    names = {"np": np, "math": math, "operator": operator, "s": np.int64(2), "d": np.float64(0.1)}
+    operands = [{"t": m.tensor([200], dtype=m.uint8), "f": m.tensor([0.1])} for m in (rs, torch)]
+    ours, theirs = (eval(call, names | tensors) for tensors in operands)
+    np.testing.assert_allclose(ours.numpy(), theirs.numpy(), rtol=1e-6, strict=True)
 
 
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int16", "uint32", "float16", "float32"])

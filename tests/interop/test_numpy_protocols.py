@@ -1,5 +1,7 @@
 """NumPy's names on tensors, and tensors in NumPy's functions."""
 
+import operator
+
 import numpy as np
 import pytest
 from parity import DTYPES, assert_same, check, sample
@@ -77,8 +79,7 @@ def test_tobytes(dtype):
         lambda a: np.multiply(a, 2, dtype=np.float64),
         lambda a: np.divmod(a, 4)[1],
         np.add.reduce,
-        lambda a: np.multiply.outer(a, a),
-        lambda a: np.negative(a, out=a, where=a > 2),
+        lambda a: np.negative(a, out=np.asarray(a), where=a > 2) * a,
     ],
 )
 def test_numpy_functions_take_a_tensor_and_give_one(x, array, function):
@@ -86,22 +87,23 @@ def test_numpy_functions_take_a_tensor_and_give_one(x, array, function):
     assert_holds(x, array)
 
 
-def test_a_ufunc_returns_its_out(x, array):
-    assert np.add(array, 1, out=x) is x
+def test_a_ufunc_writes_to_a_tensor_through_its_array(x, array):
+    for write in lambda: np.add(array, 1, out=x), lambda: np.add.at(x, 0, 1):
+        with pytest.raises(TypeError, match=r"(?i)array"):
+            write()
+    np.add(array, 1, out=x.numpy())
     assert np.add(x, 1, out=array) is array
-    assert np.add.at(x, (0, [0, 0]), -1) is None
+    np.add.at(x.numpy(), (0, [0, 0]), -1)
     assert (x[0].tolist(), array[0].tolist()) == ([0, 3, 4], [3, 4, 5])
-    with pytest.raises(RuntimeError, match="expanded"):
-        np.add(array, 1, out=x[0].expand(2, 3))
 
 
 @pytest.mark.parametrize("symbol", "+ - * / // % ** & | ^ << >> == != < <= > >=".split())  # noqa: SIM905
-def test_an_array_is_an_operand_like_a_tensor(symbol):
+def test_an_operator_is_the_tensors_unless_an_array_comes_first(symbol):
     function = eval(f"lambda a, b: a {symbol} b")
     a, b = sample((2, 3), "int64", 1, 9), sample((3,), "int32", 1, 5, seed=1)
     x, array = restride.tensor(a.numpy()), b.numpy()
     assert_same(function(x, array), function(a, b))
-    assert_same(function(array, x), function(b, a))
+    assert_holds(function(array, x), function(array, a.numpy()))
     assert_same(function(np.int8(3), x), function(3, a))
 
 
@@ -116,3 +118,12 @@ def test_in_place_operators_write_to_their_left_side(x, array):
     assert array is memory
     assert x is before
     assert (array[0].tolist(), x[0].tolist()) == ([2, 4, 6], [-1, -2, -3])
+
+
+def test_a_memmap_comes_first_only_before_an_array(x, array, tmp_path):
+    mapped = np.memmap(tmp_path / "file", np.float32, "w+", shape=(2, 3))
+    for name in "add sub mul truediv floordiv mod pow and or xor lshift rshift".split():  # noqa: SIM905
+        with pytest.raises(TypeError, match="a memmap cannot stand left of a tensor"):
+            getattr(operator, f"__i{name}__")(mapped, x)
+    mapped += x.numpy()
+    assert_holds(x + mapped, 2 * array)

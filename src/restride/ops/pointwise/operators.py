@@ -1,7 +1,7 @@
 """Python's operators. They differ from the named forms in leaving a foreign operand to its own class."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from ...base import T, TensorBase
 from ...errors import refusal
 from ...kernels.expressions.nodes import where
 from ...kernels.number_formats import FLOAT32
-from ..building.construct import construct
 from ..rules.promotion import INTEGER, category, common_dtype
 from ..rules.scalars import as_number, side_of
 from . import arithmetic, comparisons, formulas, logic, powers
@@ -33,15 +32,29 @@ def _in_place(function: Callable[..., Any]) -> Callable[[T, Operand], T]:
 
 def _reflected(function: Callable[..., Any]) -> Callable[[T, Operand], T]:
     def operator(self: T, other: object) -> T:
+        if isinstance(other, np.ndarray):
+            _refuse_array_first(other)
         return function(other, self) if isinstance(other, _OPERAND_TYPES) else NotImplemented
 
     return operator
 
 
+def _commuted(forward: Callable[[T, Operand], T]) -> Callable[[T, Operand], T]:
+    def operator(self: T, other: Operand) -> T:
+        if isinstance(other, np.ndarray):
+            _refuse_array_first(other)
+        return forward(self, other)
+
+    return operator
+
+
+def _refuse_array_first(array: object) -> NoReturn:
+    """Only an array of low priority, such as a `memmap`, leaves its operators to us. Its `+=` would write nothing."""
+    raise refusal(TypeError, f"a {type(array).__name__} cannot stand left of a tensor; use the tensor's numpy()")
+
+
 def _times_reciprocal(dividend: Operand, divisor: T) -> T:
     """PyTorch's `number / tensor`, which rounds twice."""
-    if isinstance(dividend, np.ndarray) and dividend.ndim:
-        return arithmetic.div(construct(TensorBase, dividend), divisor)  # type: ignore[return-value]
     return apply(_reciprocal_first, formulas.reciprocal, None, divisor, dividend)
 
 
@@ -68,6 +81,8 @@ or_, ior = as_operator(logic.on_bits, np.bitwise_or), _in_place(logic.bitwise_or
 xor, ixor = as_operator(logic.on_bits, np.bitwise_xor), _in_place(logic.bitwise_xor_)
 lshift, ilshift = as_operator(logic.shift, np.left_shift), _in_place(logic.bitwise_left_shift_)
 rshift, irshift = as_operator(logic.shift, np.right_shift), _in_place(logic.bitwise_right_shift_)
+radd, rmul = _commuted(add), _commuted(mul)
+rand, ror, rxor = _commuted(and_), _commuted(or_), _commuted(xor)
 ipow, rpow = _in_place(powers.pow_), _reflected(powers.pow)
 rsub, rtruediv = _reflected(arithmetic.sub), _reflected(_times_reciprocal)
 rfloordiv, rmod = _reflected(arithmetic.floor_divide), _reflected(arithmetic.remainder)
