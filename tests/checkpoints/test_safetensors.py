@@ -110,7 +110,8 @@ def test_a_slice_reads_only_what_is_asked_and_survives_truncation(path):
 @pytest.mark.parametrize("piece_bytes", [1 << 20, 9999])
 def test_large_tensors_are_read_whole_and_outlast_their_file(path, monkeypatch, piece_bytes):
     monkeypatch.setattr(reading, "_PIECE_BYTES", piece_bytes)
-    safetensors.torch.save_file(model := {"a": noise((3,), "int16"), "b": noise((9 << 20 | 7,), "uint8")}, path)
+    small = {f"small.{size}": torch.arange(size, dtype=torch.int16) + size for size in range(600)}
+    safetensors.torch.save_file(model := small | {"b": noise((9 << 20 | 7,), "uint8")}, path)
     with monkeypatch.context() as patch:
         patch.setattr(os, "preadv", None)  # so the threads must do it all
         tensors = load_file(path)

@@ -24,8 +24,9 @@ def is_text_mapping(value: object) -> bool:
 
 def are_extents(values: Any) -> TypeGuard[list[int] | tuple[int, ...]]:
     """Whether `values` can be a shape, strides or offsets. Check this before computing with them or printing them."""
-    return (
-        isinstance(values, list | tuple)
-        and len(values) <= MAX_RANK
-        and all(type(value) is int and 0 <= value <= MAX_INDEX for value in values)
-    )
+    if not isinstance(values, (list, tuple)) or len(values) > MAX_RANK:
+        return False
+    for value in values:  # noqa: SIM110, since `all` takes thrice as long, and a header asks for each tensor
+        if type(value) is not int or not 0 <= value <= MAX_INDEX:
+            return False
+    return True

@@ -1,10 +1,12 @@
 """Read from a file straight into new storages. `EOFError` says that the bytes are not there."""
 
+import itertools
 import os
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..engine import threads
 from ..engine.planning.plan import BYTES_PER_THREAD, Launch, Plan, Tables
@@ -57,16 +59,23 @@ class _Cursor:
 
 def _read_on_threads(descriptor: int, spans: Sequence[Span]) -> list[UntypedStorage] | None:
     storages, shortfall = [allocate(nbytes) for _, nbytes in spans], np.zeros(1, np.int64)
-    pieces = [
-        (descriptor, storage._address + start, min(nbytes - start, _PIECE_BYTES), position + start)
-        for storage, (position, nbytes) in zip(storages, spans)
-        for start in range(0, nbytes, _PIECE_BYTES)
-    ]
+    pieces = _pieces(descriptor, storages, spans)
     for first in range(0, len(pieces), _PIECES_AT_ONCE):
-        requests, tables = np.array(pieces[first : first + _PIECES_AT_ONCE], np.int64), Tables()
+        requests, tables = pieces[first : first + _PIECES_AT_ONCE], Tables()
         nbytes = int(Request(*requests.sum(0)).nbytes)
         reading = Launch(tables.keep_kernel(piece_reader()), tables.keep(requests), len(requests), nbytes)
         threads.run(Plan("q", tables, [reading]), [shortfall.ctypes.data])
         if shortfall[0]:
             return None
     return storages
+
+
+def _pieces(descriptor: int, storages: Sequence[UntypedStorage], spans: Sequence[Span]) -> NDArray[np.int64]:
+    """A `Request` in each row."""
+    targets = np.array([storage._address for storage in storages], np.int64)
+    positions, sizes = np.fromiter(itertools.chain.from_iterable(spans), np.int64).reshape(-1, 2).T
+    counts = -(-sizes // _PIECE_BYTES)
+    span = np.repeat(np.arange(len(spans)), counts)
+    starts = (np.arange(len(span)) - (counts.cumsum() - counts)[span]) * _PIECE_BYTES
+    nbytes = np.minimum(sizes[span] - starts, _PIECE_BYTES)
+    return np.column_stack([np.full_like(span, descriptor), targets[span] + starts, nbytes, positions[span] + starts])

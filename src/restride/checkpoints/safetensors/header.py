@@ -94,24 +94,29 @@ def parse_header(source: Source) -> Header:
     metadata = fields.pop(METADATA, None)
     if metadata is not None and not is_text_mapping(metadata):
         raise ValueError(f"its metadata must map strings to strings, got {reprlib.repr(metadata)}")
-    entries = {name: _entry(name, field, data_start) for name, field in fields.items()}
-    entries = dict(sorted(entries.items(), key=lambda named: named[1][:2]))
+    # Each field is freed as its entry is made, so that the collector, which counts the growth, stays idle.
+    entries = {name: _entry(name, fields.pop(name), data_start) for name in list(fields)}
+    entries = {name: entries[name] for name in sorted(entries, key=entries.__getitem__)}
     _check_coverage(entries, data_start, source.end)
     return Header(entries, metadata)
 
 
 def _entry(name: str, field: Any, data_start: int) -> Entry:
-    match field:
-        case {"dtype": str(code), "shape": shape, "data_offsets": [start, end]} if are_extents([start, end]):
-            if not are_extents(shape) or math.prod(filter(None, shape)) > MAX_INDEX:
-                raise ValueError(
-                    f"the shape of {name!r:.200} must be {EXTENTS}, as must their product; got {reprlib.repr(shape)}"
-                )
-            # A dtype that we lack is refused only when its tensor is asked for.
-            if start > end or (code in DTYPES and math.prod(shape) * _BITS[code] != 8 * (end - start)):
-                raise ValueError(f"{name!r:.200}, {code:.20} of shape {tuple(shape)}, cannot fill bytes {start}:{end}")
-            return Entry(data_start + start, data_start + end, code, tuple(shape))
-    raise ValueError(f"{name!r:.200} needs a dtype, a shape and two data_offsets, got {reprlib.repr(field)}")
+    try:
+        code, shape, offsets = field["dtype"], field["shape"], field["data_offsets"]
+        start, end = offsets
+    except (KeyError, TypeError, ValueError):
+        code = None
+    if type(code) is not str or not are_extents(offsets):
+        raise ValueError(f"{name!r:.200} needs a dtype, a shape and two data_offsets, got {reprlib.repr(field)}")
+    if not are_extents(shape) or ((count := math.prod(shape)) or math.prod(filter(None, shape))) > MAX_INDEX:
+        raise ValueError(
+            f"the shape of {name!r:.200} must be {EXTENTS}, as must their product; got {reprlib.repr(shape)}"
+        )
+    # A dtype that we lack is refused only when its tensor is asked for.
+    if start > end or (code in _BITS and count * _BITS[code] != 8 * (end - start)):
+        raise ValueError(f"{name!r:.200}, {code:.20} of shape {tuple(shape)}, cannot fill bytes {start}:{end}")
+    return Entry(data_start + start, data_start + end, code, tuple(shape))
 
 
 def _check_coverage(entries: dict[str, Entry], position: int, file_size: int) -> None:
