@@ -17,7 +17,7 @@ test-generic: $(VENV)/.has-test
 # The suite on the lowest versions that pyproject.toml allows.
 test-oldest:
 	$(PYTHON) -m venv .venv-oldest
-	.venv-oldest/bin/pip install -q -e ".[test]" $$(grep -oE '"[a-z_]+(\[array\])?>=[0-9.]+"' pyproject.toml | tr -d '"' | grep -v hatchling | sed 's/>=/==/')
+	.venv-oldest/bin/pip install -q -e ".[test]" $$(grep -oE '"[a-z_]+(\[array\])?>=[0-9.]+' pyproject.toml | tr -d '"' | grep -v hatchling | sed 's/>=/==/')
 	.venv-oldest/bin/pytest -n auto --dist worksteal
 
 # The tests that need no PyTorch, on another Python: make test-numpy-only PYTHON=python3.13

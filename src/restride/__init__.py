@@ -23,37 +23,7 @@ from .base import (
 )
 from .checkpoints.load_and_save import load as load, save as save
 from .checkpoints.torch.placeholder import Placeholder as Placeholder
-from .compiling import compile as compile
-from .creation.asarray import asarray as asarray
-from .creation.constants import (
-    empty as empty,
-    empty_strided as empty_strided,
-    eye as eye,
-    full as full,
-    ones as ones,
-    zeros as zeros,
-)
-from .creation.conversion import convert as convert
-from .creation.data import (
-    as_tensor as as_tensor,
-    from_dlpack as from_dlpack,
-    from_numpy as from_numpy,
-    frombuffer as frombuffer,
-    tensor as tensor,
-)
-from .creation.random import (
-    initial_seed as initial_seed,
-    manual_seed as manual_seed,
-    rand as rand,
-    rand_like as rand_like,
-    randint as randint,
-    randint_like as randint_like,
-    randn as randn,
-    randn_like as randn_like,
-    randperm as randperm,
-)
-from .creation.ranges import arange as arange, linspace as linspace
-from .creation.windows import hamming_window as hamming_window, hann_window as hann_window
+from .compiler import compile as compile
 from .diagnostics.copy_trace import trace_copies as trace_copies
 from .diagnostics.pass_trace import trace_passes as trace_passes
 from .diagnostics.report import explain as explain
@@ -101,23 +71,31 @@ from .layout import (
     memory_format as memory_format,
     preserve_format as preserve_format,
 )
-from .naming import export_imports as _export_imports
-from .ops.building.factories import (
+from .ops.creation.asarray import asarray as asarray
+from .ops.creation.constants import (
+    empty as empty,
+    empty_strided as empty_strided,
+    eye as eye,
+    full as full,
+    ones as ones,
+    zeros as zeros,
+)
+from .ops.creation.conversion import convert as convert
+from .ops.creation.data import (
+    as_tensor as as_tensor,
+    from_dlpack as from_dlpack,
+    from_numpy as from_numpy,
+    frombuffer as frombuffer,
+    tensor as tensor,
+)
+from .ops.creation.factories import (
     empty_like as empty_like,
     full_like as full_like,
     ones_like as ones_like,
     zeros_like as zeros_like,
 )
-from .ops.fourier import stft as stft
-from .ops.indexing.gathers import (
-    gather as gather,
-    index_add as index_add,
-    index_copy as index_copy,
-    index_fill as index_fill,
-    index_select as index_select,
-    scatter as scatter,
-    scatter_add as scatter_add,
-)
+from .ops.creation.ranges import arange as arange, linspace as linspace
+from .ops.indexing.gathers import gather as gather, index_select as index_select
 from .ops.indexing.masks import (
     argwhere as argwhere,
     masked_fill as masked_fill,
@@ -127,7 +105,6 @@ from .ops.indexing.masks import (
     where as where,
 )
 from .ops.indexing.repeats import meshgrid as meshgrid, repeat_interleave as repeat_interleave, tile as tile
-from .ops.indexing.searching import isin as isin, searchsorted as searchsorted
 from .ops.indexing.takes import (
     index_put as index_put,
     index_put_ as index_put_,
@@ -153,6 +130,10 @@ from .ops.movement.joins import (
     vstack as vstack,
 )
 from .ops.movement.triangles import diag as diag, tril as tril, triu as triu
+from .ops.order.counting import bincount as bincount, unique as unique
+from .ops.order.quantiles import median as median, quantile as quantile
+from .ops.order.searching import isin as isin, searchsorted as searchsorted
+from .ops.order.sorting import argsort as argsort, sort as sort, topk as topk
 from .ops.pointwise.arithmetic import (
     add as add,
     div as div,
@@ -289,9 +270,19 @@ from .ops.pointwise.trigonometry import (
     tan as tan,
     tan_ as tan_,
 )
-from .ops.printing import set_printoptions as set_printoptions
-from .ops.reduce.counting import bincount as bincount, unique as unique
-from .ops.reduce.differences import diff as diff
+from .ops.random.distributions import bernoulli as bernoulli, multinomial as multinomial
+from .ops.random.factories import (
+    initial_seed as initial_seed,
+    manual_seed as manual_seed,
+    rand as rand,
+    rand_like as rand_like,
+    randint as randint,
+    randint_like as randint_like,
+    randn as randn,
+    randn_like as randn_like,
+    randperm as randperm,
+)
+from .ops.random.generator import Generator as Generator
 from .ops.reduce.extrema import (
     amax as amax,
     amin as amin,
@@ -306,21 +297,21 @@ from .ops.reduce.normalising import (
     log_softmax as log_softmax,
     softmax as softmax,
 )
-from .ops.reduce.quantiles import median as median, quantile as quantile
-from .ops.reduce.sorting import argsort as argsort, sort as sort, topk as topk
 from .ops.reduce.statistics import mean as mean, norm as norm, std as std, var as var
-from .ops.reduce.totals import (
-    all as all,
-    any as any,
-    count_nonzero as count_nonzero,
-    cumprod as cumprod,
-    cumsum as cumsum,
-    prod as prod,
-    sum as sum,
-)
+from .ops.reduce.totals import all as all, any as any, count_nonzero as count_nonzero, prod as prod, sum as sum
 from .ops.rules.promotion import promote_types as promote_types, result_type as result_type
-from .ops.sampling.distributions import bernoulli as bernoulli, multinomial as multinomial
-from .ops.sampling.generator import Generator as Generator
+from .ops.scans.differences import diff as diff
+from .ops.scans.running import cumprod as cumprod, cumsum as cumsum
+from .ops.scatters.along_an_axis import (
+    index_add as index_add,
+    index_copy as index_copy,
+    index_fill as index_fill,
+    scatter as scatter,
+    scatter_add as scatter_add,
+)
+from .ops.spectra.fourier import stft as stft
+from .ops.spectra.tapers import hamming_window as hamming_window, hann_window as hann_window
+from .ops.values.printing import set_printoptions as set_printoptions
 from .ops.views.ranks import atleast_1d as atleast_1d, atleast_2d as atleast_2d, atleast_3d as atleast_3d
 from .ops.views.reinterpret import (
     imag as imag,
@@ -359,8 +350,6 @@ from .ops.views.splits import (
     unbind as unbind,
     vsplit as vsplit,
 )
-from .other_paths import open_other_paths as _open_other_paths
-from .pool import empty_cache as empty_cache, get_cache_limit as get_cache_limit, set_cache_limit as set_cache_limit
 from .scope import (
     device as device,
     inference_mode as inference_mode,
@@ -369,6 +358,13 @@ from .scope import (
     strided as strided,
 )
 from .storage import TypedStorage as TypedStorage, UntypedStorage as UntypedStorage
+from .support.naming import export_imports as _export_imports
+from .support.other_paths import open_other_paths as _open_other_paths
+from .support.pool import (
+    empty_cache as empty_cache,
+    get_cache_limit as get_cache_limit,
+    set_cache_limit as set_cache_limit,
+)
 from .tensor_class import Tensor as Tensor
 from .tensor_types import (
     BFloat16Tensor as BFloat16Tensor,
@@ -400,4 +396,4 @@ _export_imports(
     globals(),
     ["compiler", "cuda", "fft", "jit", "linalg", "nn", "pickling", "return_types", "safetensors", "testing", "tf"],
 )
-_open_other_paths()
+_open_other_paths(pickling.FORMER_PATHS)

@@ -7,13 +7,16 @@ Another thread may swap `_layout` for one over the same items, so take a shape a
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, NoReturn, SupportsIndex, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, SupportsIndex, TypeVar, overload
 
 from . import dtypes, scope
-from .arguments import as_dim, dim_or_axis
-from .errors import refusal
 from .layout import MAX_INDEX, Layout, Size, contiguous_format, expanded, has_format, memory_format
 from .storage import UntypedStorage, allocate
+from .support.arguments import as_dim, dim_or_axis
+from .support.errors import refusal
+
+if TYPE_CHECKING:
+    from .tensor_class import Tensor
 
 T = TypeVar("T", bound="TensorBase")
 _new = object.__new__
@@ -30,7 +33,7 @@ class TensorBase:
     _offset: int  # in items
     _dtype: dtypes.dtype
 
-    _plain_class: ClassVar[type[Any]]  # `Tensor`, which the layers below it cannot import
+    _plain_class: ClassVar[type[Tensor]]  # the layers below it can import it only for its type
     _wins_from_the_right: ClassVar[bool] = True  # see `ops.rules.result_class`
 
     @property

@@ -1,8 +1,8 @@
 """NVIDIA GPUs, on which tensors can be viewed, copied and cast."""
 
 from .engine.cuda.driver import gpu_at, gpu_count, gpus
-from .errors import refusal
 from .scope import CPU, DeviceLike, as_place
+from .support.errors import refusal
 
 __all__ = ["device_count", "empty_cache", "is_available", "synchronize"]
 

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from . import dtypes
-from .arguments import Ints, as_dims
 from .base import TensorBase
-from .creation import conversion
 from .dtypes import DTypeLike
-from .errors import refusal
-from .extras import needs_extra
-from .numpy_views import Array, as_array, lent_array
-from .ops.building.construct import construct
-from .ops.building.nested import Data
+from .interop.numpy_views import Array, as_array, lent_array
+from .ops.creation import conversion
+from .ops.creation.construct import construct
+from .ops.creation.nested import Data
 from .ops.movement.copies import cast
 from .ops.views.shapes import permute
+from .support.arguments import Ints, as_dims
+from .support.errors import refusal
+from .support.extras import needs_extra
 
 with needs_extra("dask"):
     import dask.array as da

@@ -12,10 +12,10 @@ from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
-from .errors import refusal, warn
 from .kernels import number_formats
 from .kernels.number_formats import Format
 from .kernels.undisturbed import undisturbed
+from .support.errors import refusal, warn
 
 BY_NAME: dict[str, dtype] = {}
 

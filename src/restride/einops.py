@@ -7,10 +7,10 @@ restride.Size([2, 12])
 
 from collections.abc import Sequence
 
-from .extras import needs_extra
-from .numpy_views import Array
+from .interop.numpy_views import Array
 from .ops.linalg import einsum
 from .ops.movement import joins
+from .support.extras import needs_extra
 from .tensor_class import Tensor
 
 with needs_extra("einops"):

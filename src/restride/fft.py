@@ -1,7 +1,7 @@
 """The transforms of `torch.fft` along one axis."""
 
-from .naming import name_exports as _name_exports
-from .ops.fourier import fft, ifft, irfft, rfft
+from .ops.spectra.fourier import fft, ifft, irfft, rfft
+from .support.naming import name_exports as _name_exports
 
 __all__ = ["fft", "ifft", "irfft", "rfft"]
 

@@ -15,10 +15,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, Self, SupportsIndex, TypeVar, cast, overload
 
-from .errors import refusal
 from .kernels import strides as kernels
 from .kernels.addresses import BYTES_HEADER, table_of
 from .kernels.jit import Kernel
+from .support.errors import refusal
 
 MAX_RANK = 64
 MAX_INDEX = 2**63 - 1

@@ -7,19 +7,19 @@ from typing import Any, Generic, Literal, NamedTuple
 import numpy as np
 
 from . import dtypes
-from .arguments import Ints, as_dims, dim_or_axis
 from .base import T, TensorBase, layout_of
 from .dtypes import DTypeLike
-from .errors import refusal
+from .interop.numpy_views import Array
 from .layout import common_shape, dense_in_order
-from .numpy_views import Array
-from .ops.numpy_arithmetic import NARROW_FLOATS, as_result, computable, quietly
 from .ops.reduce import statistics
 from .ops.reduce.extrema import amax, amin
 from .ops.reduce.reduction import reduction
 from .ops.reduce.statistics import MatrixNorm
 from .ops.rules.out import check_exact_out, deliver, deliver_exactly
+from .ops.values.numpy_arithmetic import NARROW_FLOATS, as_result, computable, quietly
 from .ops.views.shapes import movedim, view
+from .support.arguments import Ints, as_dims, dim_or_axis
+from .support.errors import refusal
 
 __all__ = ["LinAlgError", "inv", "lstsq", "norm", "svd", "vector_norm"]
 

@@ -10,13 +10,13 @@ import pickle
 from typing import Any, SupportsIndex, cast
 
 from . import dtypes
-from .arguments import as_ints
 from .base import T, TensorBase, assemble, checked_tensor, derive
 from .engine import fetched, unexpanded
-from .errors import refusal
 from .layout import dense, expanded, is_dense, strided
 from .ops.movement.copies import clone
 from .storage import Buffer, TypedStorage, UntypedStorage, over_buffer
+from .support.arguments import as_ints
+from .support.errors import refusal
 
 __all__ = ["rebuild_storage", "rebuild_tensor"]
 

@@ -5,11 +5,11 @@ from .diagnostics.pass_trace import Pass, PassTrace
 from .diagnostics.placement import Placement
 from .diagnostics.report import Report
 from .linalg import Decomposition, LeastSquares
-from .naming import name_exports
 from .ops.reduce.extrema import MinAndMax
 from .ops.reduce.reduction import ValuesAndIndices
+from .support.naming import name_exports
+from .support.tracing import Origin
 from .tf.variable import VariablePart
-from .tracing import Origin
 
 __all__ = [
     "Copy", "CopyTrace", "Decomposition", "LeastSquares", "MinAndMax", "Origin", "Pass", "PassTrace", "Placement",

@@ -15,10 +15,10 @@ from .checkpoints.safetensors.reader import SafetensorError, read_header, read_t
 from .checkpoints.safetensors.shards import as_nbytes, write_shards
 from .checkpoints.safetensors.writer import Contents, checked_metadata
 from .checkpoints.source import Bookmark, Source
-from .errors import refusal
-from .numpy_views import Array
+from .interop.numpy_views import Array
 from .ops.indexing.advanced import Index
 from .scope import DeviceLike, check_placement
+from .support.errors import refusal
 from .tensor_class import Tensor
 
 __all__ = ["SafetensorError", "load", "load_file", "load_shards", "safe_open", "save", "save_file", "save_sharded"]

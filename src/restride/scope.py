@@ -10,7 +10,7 @@ from contextlib import ContextDecorator
 from dataclasses import dataclass
 from typing import Any, NoReturn, Protocol, Self, TypeVar, overload
 
-from .errors import PACKAGE, refusal
+from .support.errors import PACKAGE, refusal
 
 _DEVICE_TYPES = (
     "cpu cuda ipu xpu mkldnn opengl opencl ideep hip ve fpga maia xla lazy vulkan mps meta hpu mtia privateuseone"

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 
 from . import scope
 from .dtypes import Item, dtype
-from .errors import refusal
 from .kernels.addresses import address_of
-from .kernels.simd import LINE
-from .pool import SMALLEST_BLOCK, borrow, from_heap
+from .kernels.simd import CACHE_LINE
 from .scope import CPU
+from .support.errors import refusal
+from .support.pool import SMALLEST_BLOCK, borrow, from_heap
 
 _BYTE = np.dtype(np.uint8)
-_LAST_OF_LINE = LINE - 1
+_LAST_OF_CACHE_LINE = CACHE_LINE - 1
 _ZERO = array("B", [0])
 _LARGEST_SMALL_BUFFER = 16 * 1024  # so many zeros are made, and their address found, sooner than an empty ndarray
 
@@ -177,15 +177,15 @@ def allocate(nbytes: int, zeroed: bool = False) -> UntypedStorage:
     """Memory that nothing else uses, and that starts on a cache line."""
     storage = UntypedStorage()
     if nbytes <= _LARGEST_SMALL_BUFFER:
-        storage._buffer = _ZERO * (nbytes + LINE)
+        storage._buffer = _ZERO * (nbytes + CACHE_LINE)
         address = storage._buffer.buffer_info()[0]
     else:
         try:
-            storage._buffer = (borrow if nbytes >= SMALLEST_BLOCK else from_heap)(nbytes + LINE, zeroed)
+            storage._buffer = (borrow if nbytes >= SMALLEST_BLOCK else from_heap)(nbytes + CACHE_LINE, zeroed)
         except (MemoryError, ValueError, OverflowError):
             raise refusal(RuntimeError, f"the system cannot provide {nbytes} bytes of memory") from None
         address = address_of(storage._buffer)
-    storage._start = start = -address & _LAST_OF_LINE
+    storage._start = start = -address & _LAST_OF_CACHE_LINE
     storage._address = address + start
     storage._nbytes = nbytes
     storage._writable = True

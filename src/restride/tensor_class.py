@@ -5,23 +5,27 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Self, SupportsIndex
 
 from . import base, pickling
-from .arguments import Ints
 from .base import TensorBase
-from .errors import refusal
 from .interop import dlpack, numba_typing, numpy_functions, numpy_protocols
-from .naming import name_methods
-from .ops import fourier, printing, python_values
-from .ops.building import factories, legacy
-from .ops.building.legacy import Source
-from .ops.building.nested import Data
+from .ops.creation import factories, legacy
+from .ops.creation.legacy import Source
+from .ops.creation.nested import Data
 from .ops.indexing import gathers, masks, repeats, subscripts, takes
 from .ops.linalg import products
 from .ops.movement import copies, flips, triangles
+from .ops.order import counting, quantiles, sorting
 from .ops.pointwise import arithmetic, bounds, comparisons, elementary, logic, operators, powers, trigonometry
-from .ops.reduce import counting, differences, extrema, normalising, quantiles, sorting, statistics, totals
-from .ops.sampling import distributions
+from .ops.random import distributions
+from .ops.reduce import extrema, normalising, statistics, totals
+from .ops.scans import differences, running
+from .ops.scatters import along_an_axis
+from .ops.spectra import fourier
+from .ops.values import printing, python_values
 from .ops.views import in_place, reinterpret, shapes, slices, splits
 from .scope import DeviceLike
+from .support.arguments import Ints
+from .support.errors import refusal
+from .support.naming import name_methods
 
 
 @name_methods
@@ -180,17 +184,17 @@ class Tensor(TensorBase):
     masked_scatter_ = masks.masked_scatter_
     nonzero = masks.nonzero
     index_select = gathers.index_select
-    index_copy = gathers.index_copy
-    index_copy_ = gathers.index_copy_
-    index_add = gathers.index_add
-    index_add_ = gathers.index_add_
+    index_copy = along_an_axis.index_copy
+    index_copy_ = along_an_axis.index_copy_
+    index_add = along_an_axis.index_add
+    index_add_ = along_an_axis.index_add_
     gather = gathers.gather
-    scatter = gathers.scatter
-    scatter_ = gathers.scatter_
-    scatter_add = gathers.scatter_add
-    scatter_add_ = gathers.scatter_add_
-    index_fill = gathers.index_fill
-    index_fill_ = gathers.index_fill_
+    scatter = along_an_axis.scatter
+    scatter_ = along_an_axis.scatter_
+    scatter_add = along_an_axis.scatter_add
+    scatter_add_ = along_an_axis.scatter_add_
+    index_fill = along_an_axis.index_fill
+    index_fill_ = along_an_axis.index_fill_
     where = masks.where_method
     take = takes.take
     take_along_dim = takes.take_along_dim
@@ -201,7 +205,7 @@ class Tensor(TensorBase):
     # Reductions
     sum = totals.sum
     prod = totals.prod
-    cumsum = totals.cumsum
+    cumsum = running.cumsum
     any = totals.any
     all = totals.all
     mean = statistics.mean
@@ -232,11 +236,11 @@ class Tensor(TensorBase):
     dot = products.dot
     addmm = products.addmm
     addmm_ = products.addmm_
-    cumsum_ = totals.cumsum_
+    cumsum_ = running.cumsum_
     stft = fourier.stft
-    cumprod = totals.cumprod
+    cumprod = running.cumprod
     count_nonzero = totals.count_nonzero
-    cumprod_ = totals.cumprod_
+    cumprod_ = running.cumprod_
     __matmul__ = products.matmul_operator
     __rmatmul__ = products.reflected_matmul
 

@@ -3,9 +3,9 @@
 from typing import ClassVar, TypeGuard
 
 from . import dtypes
-from .arguments import Ints
-from .ops.building.legacy import Source, new_of_dtype
+from .ops.creation.legacy import Source, new_of_dtype
 from .scope import DeviceLike
+from .support.arguments import Ints
 from .tensor_class import Tensor
 
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from . import dtypes
 from .base import TensorBase
-from .creation.data import as_tensor
-from .errors import refusal
+from .ops.creation.data import as_tensor
 from .ops.rules.promotion import promote_types
 from .ops.rules.scalars import Number
+from .support.errors import refusal
 from .tensor_class import Tensor
 
 __all__ = ["assert_close"]

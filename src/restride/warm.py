@@ -9,8 +9,8 @@ import sys
 
 import numba
 
-from .creation.constants import ones
 from .kernels.cache import WARMED
+from .ops.creation.constants import ones
 
 
 def _warm(command: list[str]) -> int:

@@ -15,8 +15,8 @@ import pytest
 from snippets import cases
 
 import restride as rs
-from restride import janitor
 from restride.engine.cuda import driver, launch
+from restride.support import janitor
 
 MODULES = runpy.run_path(str(Path(__file__).parents[2] / "docs" / "write_api.py"))["MODULES"]
 CALLS = """

@@ -9,7 +9,8 @@ import pytest
 
 import restride
 import restride.einops
-from restride import trace_copies, tracing
+from restride import trace_copies
+from restride.support import tracing
 
 
 def run(statement):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import restride
-from restride.tracing import listeners
+from restride.support.tracing import listeners
 
 pytestmark = pytest.mark.numpy_only
 

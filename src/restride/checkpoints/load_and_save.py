@@ -9,9 +9,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import IO, Any, Protocol, cast
 
-from ..errors import refusal
 from ..scope import DeviceLike, check_placement
 from ..storage import UntypedStorage
+from ..support.errors import refusal
 from .files import FilePath, replacing
 from .model_folders import Index, find_weights
 from .safetensors.reader import read_tensors

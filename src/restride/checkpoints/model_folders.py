@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
-from ..errors import refusal
+from ..support.errors import refusal
 from .files import STAGING_FOLDERS, FilePath
 from .json_objects import parse_object
 from .limits import MAX_HEADER_BYTES, is_text_mapping

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Self
 
-from ..errors import refusal
 from ..storage import UntypedStorage, over_buffer
+from ..support.errors import refusal
 from .files import FilePath
 from .mapping import map_privately
 from .reading import Span, read_by_position, read_exactly

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from ..tracing import Event, Origin
+from ..support.tracing import Event, Origin
 from . import tables
 from .listening import line_of, listening, totals
 

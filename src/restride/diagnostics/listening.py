@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ..ops.building import construct
+from ..ops.creation import construct
 from ..ops.rules import scalars
-from ..tracing import Event, Origin, listeners, origin
+from ..support.tracing import Event, Origin, listeners, origin
 
 _FROM_PYTHON_NUMBERS = {scalars.scalar.__code__, construct._from_nested.__code__}
 """These cast numbers, such as the 0 of `pad`, on their way into a tensor. That is no pass over a tensor."""

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from itertools import groupby
 from typing import NamedTuple
 
-from ..tracing import Event, Origin, origin
+from ..support.tracing import Event, Origin, origin
 from . import tables
 from .listening import line_of, listening, totals
 

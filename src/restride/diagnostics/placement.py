@@ -10,9 +10,9 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from ..base import TensorBase
-from ..errors import refusal
+from ..interop.numpy_views import Array
 from ..layout import Layout, strided
-from ..numpy_views import Array
+from ..support.errors import refusal
 
 
 class AnyTensor(Protocol):

@@ -10,12 +10,12 @@ from .operands import Kind, kinds_and_layouts
 from .overlap import check_writable, overlaps, unexpanded
 from .planning.folds import Fold, Totals
 from .planning.maps import MapTask
-from .resampling import Windows, resample
+from .resize import Windows, resized
 from .restraint import Restraint
 
 __all__ = [
     "Fold", "Gather", "Input", "Join", "Kind", "Map", "MapTask", "Reducer", "Restraint", "Summary", "Totals", "Windows",
     "apart_from", "blank_beside", "blank_on", "check_writable", "common_place", "copy", "deferring", "duplicate",
     "eagerly", "fetched", "is_at", "is_deferred", "kinds_and_layouts", "leaf_for", "map_for", "map_task", "materialise",
-    "may_defer", "moved", "overlaps", "resample", "transfer", "unexpanded",
+    "may_defer", "moved", "overlaps", "resized", "transfer", "unexpanded",
 ]  # fmt: skip

@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 
 from ..base import TensorBase, address
 from ..dtypes import dtype
-from ..errors import refusal
 from ..kernels.native import generated_count
 from ..storage import UntypedStorage, allocate, deferred, deferred_storages
-from ..tracing import Origin, listeners, origin
+from ..support.errors import refusal
+from ..support.tracing import Origin, listeners, origin
 from .launching import Word, launch
 from .planning.fusion import MOST_NODES, Refused, Unrun, fused
 from .planning.tasks import Pass
@@ -64,7 +64,7 @@ class Tally:
     items = 0
 
 
-class Work(NamedTuple):
+class BoundPass(NamedTuple):
     """A pass that is ready to run, and the earlier steps that were fused into it."""
 
     pass_: Pass
@@ -81,12 +81,12 @@ class Work(NamedTuple):
 
 
 class Pending:
-    """What a deferred storage will hold. Its `work` is `None` once it does."""
+    """What a deferred storage will hold. Its `bound` is `None` once it does."""
 
-    __slots__ = ("dtype", "failure", "lock", "scope", "tally", "work")
+    __slots__ = ("bound", "dtype", "failure", "lock", "scope", "tally")
 
     def __init__(self, dtype: dtype) -> None:
-        self.work: Work | None = None
+        self.bound: BoundPass | None = None
         self.failure = ""
         self.dtype, self.tally = dtype, Tally()
         self.lock, self.scope = threading.RLock(), scopes[threading.get_ident()]
@@ -105,8 +105,8 @@ class DeferredStorage(UntypedStorage):
         return object.__getattribute__(self, name)
 
     def _make_way_for(self, start: int, end: int, cause: str) -> bool:
-        work = self._pending.work
-        inputs = [source.storage for source in work.sources if source.storage is not None] if work else []
+        bound = self._pending.bound
+        inputs = [source.storage for source in bound.sources if source.storage is not None] if bound else []
         if reads := any(start < input._address + input._nbytes and input._address < end for input in inputs):
             _compute(self, cause)
         return reads
@@ -203,7 +203,7 @@ def _settle(scope: Scope, cause: str) -> Exception | None:
             failure = failure or error
             with storage._pending.lock:
                 deferred.pop(id(storage), None)
-                storage._pending.work, storage._pending.failure = None, str(error)
+                storage._pending.bound, storage._pending.failure = None, str(error)
                 storage.__class__ = LostStorage
     return failure
 
@@ -216,8 +216,8 @@ def new_storage(pass_: Pass, inputs: Sequence[Input], dtype: dtype) -> UntypedSt
     storage = DeferredStorage()
     storage._nbytes, storage._writable, storage._is_shared, storage._pending = pass_.nbytes, True, False, Pending(dtype)
     key = id(storage)
-    with resolved(pass_, inputs) as work:
-        _define(storage._pending, work)
+    with resolved(pass_, inputs) as bound:
+        _define(storage._pending, bound)
         deferred[key] = weakref.ref(storage, lambda _: deferred.pop(key, None))
     return storage
 
@@ -229,8 +229,8 @@ def _release_dead_inputs() -> None:
 
 def _hoarder() -> UntypedStorage | None:
     """The waiting result that keeps most dead inputs alive, if eager code would by now hold much less memory."""
-    waiting = [(storage, work) for storage in deferred_storages() if (work := storage._pending.work) is not None]
-    sources = {id(source): source for _, work in waiting for source in work.sources if source.storage is not None}
+    waiting = [(storage, bound) for storage in deferred_storages() if (bound := storage._pending.bound) is not None]
+    sources = {id(source): source for _, bound in waiting for source in bound.sources if source.storage is not None}
     readers = Counter(id(source.storage) for source in sources.values())
     inputs = list({id(source.storage): source.storage for source in sources.values()}.values())
     dead = freed_with([input for count, input in zip(holders(inputs), inputs) if count == readers[id(input)]])
@@ -248,32 +248,32 @@ def redefined(target: TensorBase, pass_: Pass, inputs: Sequence[Input]) -> bool:
     """Put off a map that writes all of `target`, unless that is computed meanwhile. Nothing else reads it yet."""
     storage = target._storage
     _release_dead_inputs()
-    with resolved(pass_, inputs, also_locking=storage) as work:
+    with resolved(pass_, inputs, also_locking=storage) as bound:
         if is_deferred(target):
-            _define(storage._pending, work)
+            _define(storage._pending, bound)
     return is_deferred(target)
 
 
-def _define(pending: Pending, work: Work) -> None:
-    pending.work = work._replace(steps=(*work.steps, origin())) if listeners.get() else work
+def _define(pending: Pending, bound: BoundPass) -> None:
+    pending.bound = bound._replace(steps=(*bound.steps, origin())) if listeners.get() else bound
     pending.tally, pending.scope = Tally(), scopes[threading.get_ident()]
 
 
 def _compute(storage: UntypedStorage, cause: str) -> None:
     pending: Pending = storage._pending
     with pending.lock:
-        if (work := pending.work) is None:
+        if (bound := pending.bound) is None:
             return
         memory = allocate(storage._nbytes)
-        work.run([memory._address], cause=cause)
-        if pending.work is not None:  # unless a signal handler has been quicker
+        bound.run([memory._address], cause=cause)
+        if pending.bound is not None:  # unless a signal handler has been quicker
             storage._buffer, storage._start, storage._address = memory._buffer, memory._start, memory._address
-            storage.__class__, pending.work = UntypedStorage, None
+            storage.__class__, pending.bound = UntypedStorage, None
             deferred.pop(id(storage), None)
 
 
 @contextlib.contextmanager
-def resolved(pass_: Pass, inputs: Sequence[Input], also_locking: UntypedStorage | None = None) -> Iterator[Work]:
+def resolved(pass_: Pass, inputs: Sequence[Input], also_locking: UntypedStorage | None = None) -> Iterator[BoundPass]:
     """The pass, with deferred inputs fused in or else computed. Their own inputs stay unchanged during the block."""
     storages = [input._storage for input in inputs if isinstance(input, TensorBase)]
     waiting = {id(storage): storage for storage in (*storages, also_locking) if type(storage) is DeferredStorage}
@@ -297,7 +297,7 @@ def _weigh_reading(input: TensorBase, items: int) -> None:
         _compute(input._storage, "it was read many times")
 
 
-def _fuse(pass_: Pass, inputs: Sequence[Input]) -> Work:
+def _fuse(pass_: Pass, inputs: Sequence[Input]) -> BoundPass:
     offered: list[Source] = []
     unrun: list[Unrun | None] = [None] * len(inputs)
     storages: dict[int, UntypedStorage] = {}
@@ -306,21 +306,21 @@ def _fuse(pass_: Pass, inputs: Sequence[Input]) -> Work:
     for index, input in enumerate(inputs):
         if isinstance(input, TensorBase) and is_deferred(input):
             storages[index], pending = input._storage, input._storage._pending
-            unrun[index] = Unrun(pending.work.pass_, input._offset * input._dtype.itemsize)
-            offered += pending.work.sources
-            steps += pending.work.steps
-            tallies += *pending.work.tallies, pending.tally
+            unrun[index] = Unrun(pending.bound.pass_, input._offset * input._dtype.itemsize)
+            offered += pending.bound.sources
+            steps += pending.bound.steps
+            tallies += *pending.bound.tallies, pending.tally
         else:
             offered.append(_source(input))
     if not storages:
-        return Work(pass_, offered, (), ())
+        return BoundPass(pass_, offered, (), ())
     numbers: dict[Hashable, int] = {}
     outcome = fused(pass_, tuple(unrun), tuple(numbers.setdefault(each.identity, len(numbers)) for each in offered))
     if isinstance(outcome, Refused):
         _compute(storages[outcome.input], outcome.reason)
         return _fuse(pass_, inputs)
     sources = [_shifted(offered[pick], shift) for pick, shift in zip(outcome.picks, outcome.shifts)]
-    return Work(outcome.merged, sources, tuple(dict.fromkeys(steps)), tuple(dict.fromkeys(tallies))[-MOST_NODES:])
+    return BoundPass(outcome.merged, sources, tuple(dict.fromkeys(steps)), tuple(dict.fromkeys(tallies))[-MOST_NODES:])
 
 
 def _source(input: Input) -> Source:

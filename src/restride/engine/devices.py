@@ -8,7 +8,7 @@ from ..base import T, TensorBase, address, assemble, blank, broadcast, pointer
 from ..layout import Layout, dense, dense_like, is_dense
 from ..scope import CPU, device
 from ..storage import allocate
-from ..tracing import report
+from ..support.tracing import report
 from .cuda.driver import gpu_at, gpus
 from .cuda.launch import brought_to, storage_of
 from .cuda.storage import GpuStorage, mixed_devices

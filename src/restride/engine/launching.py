@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from time import perf_counter
 
-from ..tracing import Origin, listeners, report
+from ..support.tracing import Origin, listeners, report
 from . import threads
 from .planning.plan import Plan
 

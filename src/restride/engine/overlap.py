@@ -1,17 +1,19 @@
 """Whether memory may be written, and whether writing it could change an operand."""
 
 from collections.abc import Callable
+from types import SimpleNamespace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..base import T, TensorBase, address, derive, pointer
-from ..errors import refusal
 from ..layout import strided
-from ..numpy_views import as_bits
 from ..scope import CPU
 from ..storage import deferred, make_way
+from ..support.errors import refusal
 from .cuda.driver import gpus
 from .deferral import is_deferred
+from .planning.axes import in_bytes
 
 _CHEAP_TO_DUPLICATE = 64 * 1024  # bytes; copying so few costs less than proving that two ranges only interleave
 
@@ -44,7 +46,14 @@ def overlaps(a: TensorBase, b: TensorBase) -> bool:
             return False
     if not _spans_meet(a, b, address):
         return False
-    return b.nbytes <= _CHEAP_TO_DUPLICATE or bool(np.may_share_memory(as_bits(a), as_bits(b), max_work=1000))  # type: ignore[arg-type]
+    return b.nbytes <= _CHEAP_TO_DUPLICATE or bool(np.may_share_memory(_likeness(a), _likeness(b), max_work=1000))  # type: ignore[arg-type]
+
+
+def _likeness(tensor: TensorBase) -> NDArray[np.void]:
+    """An array at the same addresses, which is never read."""
+    layout, itemsize = tensor._layout, tensor._dtype.itemsize
+    interface = {"shape": layout.shape, "strides": tuple(in_bytes(layout, itemsize)), "typestr": f"|V{itemsize}"}
+    return np.asarray(SimpleNamespace(__array_interface__=interface | {"data": (address(tensor), True), "version": 3}))
 
 
 def _spans_meet(a: TensorBase, b: TensorBase, locate: Callable[[TensorBase], int]) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..base import TensorBase
 from ..storage import deferred
-from ..tracing import listeners
+from ..support.tracing import listeners
 from . import deferral
 from .launching import launch
 from .planning.tasks import Pass
@@ -14,8 +14,8 @@ from .planning.tasks import Pass
 def run(pass_: Pass, output: int, inputs: Sequence[Any], in_place: bool = False, more: Sequence[int] = ()) -> None:
     """Write at the address `output`, and at any `more`. Deferred inputs are fused in."""
     if deferred and any(isinstance(input, TensorBase) and deferral.is_deferred(input) for input in inputs):
-        with deferral.resolved(pass_, inputs) as work:
-            work.run([output, *more], in_place)
+        with deferral.resolved(pass_, inputs) as bound:
+            bound.run([output, *more], in_place)
         return
     plan = pass_.plans[in_place] or pass_.plan(in_place)
     if plan.run_alone and not more and len(inputs) <= 2 and not listeners.get():

@@ -11,13 +11,13 @@ import struct
 import threading
 from collections.abc import Sequence
 
-from ..arguments import as_int
-from ..errors import refusal
 from ..kernels import team
 from ..kernels.addresses import table_of
 from ..kernels.native import Entry
-from ..machine import usable_cpus
 from ..storage import UntypedStorage, allocate
+from ..support.arguments import as_int
+from ..support.errors import refusal
+from ..support.machine import usable_cpus
 from .planning.plan import BYTES_PER_THREAD, Plan
 
 _MOST_KEPT_SCRATCH = 8 << 20

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..base import TensorBase
-from ..numpy_views import Array
+from .numpy_views import Array
 
 _PROTOCOLS = "__array__", "__array_interface__", "__array_struct__"
 _NEVER_FOREIGN = list, tuple, int, float, np.generic, np.ndarray, TensorBase, type

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .. import dtypes
-from ..errors import refusal
-from ..numpy_views import Array
+from ..support.errors import refusal
+from .numpy_views import Array
 
 if TYPE_CHECKING:
     from typing_extensions import CapsuleType

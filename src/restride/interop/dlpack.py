@@ -7,11 +7,11 @@ from ..base import T, TensorBase, assemble, pointer
 from ..engine import duplicate
 from ..engine.cuda.driver import STREAM, gpu_at
 from ..engine.cuda.storage import GpuStorage
-from ..errors import refusal
 from ..layout import dense_like, strided
-from ..numpy_views import as_array, as_bits, from_array
 from ..scope import CPU, device, refuse_device
+from ..support.errors import refusal
 from . import capsules
+from .numpy_views import as_array, as_bits, from_array
 
 if TYPE_CHECKING:
     from typing_extensions import CapsuleType

@@ -6,7 +6,7 @@ from numba import types
 from numba.extending import lower_cast, models, register_model, typeof_impl, unbox
 
 from ..base import TensorBase
-from ..numpy_views import lent_array
+from .numpy_views import lent_array
 
 
 class TensorAsArray(types.Array):  # type: ignore[misc]

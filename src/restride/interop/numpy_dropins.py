@@ -12,19 +12,11 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .. import dtypes, engine
 from ..base import TensorBase
-from ..errors import refusal
 from ..layout import may_overlap_itself, strided
-from ..numpy_views import (
-    Array,
-    as_bits,
-    as_if_native,
-    from_array,
-    lent_array,
-    obstacle_to_sharing,
-    reported_if_new,
-)
 from ..storage import deferred, make_way
-from ..tracing import report
+from ..support.errors import refusal
+from ..support.tracing import report
+from .numpy_views import Array, as_bits, as_if_native, from_array, lent_array, obstacle_to_sharing, reported_if_new
 
 _WORTH_PLANNING = 8192  # elements; NumPy copies fewer before the engine has looked at their strides
 Casting = Literal["no", "equiv", "safe", "same_kind", "unsafe"]

@@ -12,9 +12,9 @@ import numpy as np
 
 from .. import dtypes, engine
 from ..base import TensorBase
-from ..numpy_views import lent_array
 from .array_likes import is_masked
 from .numpy_protocols import array_wrap
+from .numpy_views import lent_array
 
 _Function = Callable[..., Any]
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from .. import dtypes
 from ..base import TensorBase
-from ..errors import refusal
-from ..numpy_views import Array, adopt, lent_array
+from ..support.errors import refusal
+from .numpy_views import Array, adopt, lent_array
 
 PRIORITY = 0
 """NumPy's `__array_priority__`. Above a scalar's, it makes `scalar * tensor` the tensor's operator, as in PyTorch.

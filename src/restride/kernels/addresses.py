@@ -9,7 +9,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from .flow import cases, loop
-from .simd import LINE, Integer
+from .simd import CACHE_LINE, Integer
 
 _OBJECT_HEADER = object.__basicsize__  # in NumPy's C interface, the address of the data comes right after it
 BYTES_HEADER = sys.getsizeof(b"") - 1
@@ -32,7 +32,7 @@ def move_piece(target: Integer, source: Integer, piece: int, nbytes: Integer | N
         (target + start).store((source + start).load("u8", piece))
 
 
-def move_short(target: Integer, source: Integer, nbytes: Integer, piece: int = LINE // 2) -> None:
+def move_short(target: Integer, source: Integer, nbytes: Integer, piece: int = CACHE_LINE // 2) -> None:
     """Copy less than two pieces."""
     for fits in cases(nbytes >= piece):
         if fits:
@@ -46,12 +46,12 @@ def move(target: Integer, source: Integer, nbytes: Integer, ahead: Integer) -> N
 
     def move_line(at: Integer) -> None:
         (source + ahead + at).prefetch()
-        move_piece(target + at, source + at, LINE)
+        move_piece(target + at, source + at, CACHE_LINE)
 
-    for is_short in cases(nbytes < LINE):
+    for is_short in cases(nbytes < CACHE_LINE):
         if is_short:
             move_short(target, source, nbytes)
         else:
-            for at in loop(nbytes - LINE, LINE):
+            for at in loop(nbytes - CACHE_LINE, CACHE_LINE):
                 move_line(at)
-            move_line(nbytes - LINE)
+            move_line(nbytes - CACHE_LINE)

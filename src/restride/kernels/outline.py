@@ -30,7 +30,7 @@ class Request(NamedTuple):
 
     operands: int
     writes_first: int  # then an axis is dropped where the first operand stays, and reversed where it runs backward
-    may_fuse: int
+    may_coalesce: int
 
 
 def bytes_per_dim(operands: int) -> int:
@@ -42,9 +42,9 @@ def bytes_per_dim(operands: int) -> int:
 def outliner(*, request: Integer, geometry: Integer, outline: Integer) -> Integer:
     """The geometry starts as zeros. Returns the bytes of the outline, or `MISMATCH` if a layout does not broadcast."""
     axes = _Axes(request, geometry)
-    axes.gather()
-    with when(axes.may_fuse):
-        axes.fuse()
+    axes.collect()
+    with when(axes.may_coalesce):
+        axes.coalesce()
     return (axes.describe(outline) - outline).replace(axes.mismatches(), MISMATCH)
 
 
@@ -52,7 +52,7 @@ class _Axes:
     """An axis is the address of its row."""
 
     def __init__(self, request: Integer, geometry: Integer) -> None:
-        self._operands, self._writes_first, self.may_fuse = request.record(Request)
+        self._operands, self._writes_first, self.may_coalesce = request.record(Request)
         self._units, self._starts = request + 8 * len(Request._fields), geometry
         self._leader, self._pitch = self._units + self._operands * 8, (self._operands + 1) * 8
         self._first = geometry + self._pitch
@@ -69,7 +69,7 @@ class _Axes:
             layout.value = _next(layout.value)
         return found.value
 
-    def gather(self) -> None:
+    def collect(self) -> None:
         """An insertion sort, from the last dim of the layouts to the first."""
         leader = self._leader
         for back in loop(leader.entry(0)):
@@ -95,7 +95,7 @@ class _Axes:
             axis.value -= pitch
         return axis.value
 
-    def fuse(self) -> None:
+    def coalesce(self) -> None:
         """Two axes are one if the outer continues the inner in every operand, or is written with the same strides."""
         last = Variable(self._first)
         for axis in loop(self._end.value, self._pitch, start=self._first + self._pitch):

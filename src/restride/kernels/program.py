@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from .flow import Variable, loop
 from .native import emitted
-from .simd import LINE, Integer
+from .simd import CACHE_LINE, Integer
 
 TARGET, SOURCE = range(2)
 """The first two operands of a copy, and the first two places of a stage that moves bytes."""
@@ -106,7 +106,7 @@ class Formula(NamedTuple):
     is_padded: int  # up to an odd number of cache lines
 
 
-class Table(NamedTuple):
+class OffsetTable(NamedTuple):
     """The offsets of all positions on some `Spread`s, of which the first varies fastest."""
 
     offset: int
@@ -123,7 +123,7 @@ class Spread(NamedTuple):
 
 
 def padded(nbytes: int) -> int:
-    return nbytes + (LINE - 1) & -LINE | LINE
+    return nbytes + (CACHE_LINE - 1) & -CACHE_LINE | CACHE_LINE
 
 
 @emitted
@@ -147,10 +147,10 @@ def lay_out(*, program: Integer, geometry: Integer, slots: Integer) -> None:
         value = scale * measures.entry(left) * measures.entry(right) + measures.entry(addend)
         append(value.replace(is_padded, padded(value)))
     for index in loop(header.table_count):
-        _fill(header.tables.record(Table, index), slots.entry(SCRATCH), measures)
+        _fill(header.tables.record(OffsetTable, index), slots.entry(SCRATCH), measures)
 
 
-def _fill(table: Table, scratch: Integer, measures: Integer) -> None:
+def _fill(table: OffsetTable, scratch: Integer, measures: Integer) -> None:
     offsets, filled = scratch + table.offset, Variable(scratch.like(1))
     offsets.set_entry(0, measures.entry(table.start))
     for index in loop(scratch.like(table.spread_count)):

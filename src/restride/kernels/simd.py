@@ -8,7 +8,7 @@ from typing import Any
 
 from llvmlite import ir
 
-LINE = 64  # bytes in a cache line
+CACHE_LINE = 64  # bytes in a cache line
 
 I32, I64 = ir.IntType(32), ir.IntType(64)
 _FLOATS = {"f16": ir.HalfType(), "f32": ir.FloatType(), "f64": ir.DoubleType()}
@@ -91,7 +91,7 @@ class Integer:
         """The address of new memory on the stack, which lasts until the kernel returns."""
         with self.builder.goto_entry_block():
             memory = self.builder.alloca(ir.ArrayType(I64, -(-nbytes // 8)))
-        memory.align = LINE
+        memory.align = CACHE_LINE
         return Integer(self.builder, self.builder.ptrtoint(memory, I64))
 
     def call_library(self, name: str, *arguments: Integer) -> Integer:
@@ -127,7 +127,7 @@ class Integer:
 
     def stream(self, lanes: Lanes) -> None:
         """Store a whole, aligned cache line without reading it first or keeping it in the cache."""
-        store = self.builder.store(lanes.value, self.pointer(lanes.value.type), align=LINE)
+        store = self.builder.store(lanes.value, self.pointer(lanes.value.type), align=CACHE_LINE)
         store.set_metadata("nontemporal", self.builder.module.add_metadata([I32(1)]))
 
     def prefetch(self, nbytes: int = 1) -> None:
@@ -135,7 +135,7 @@ class Integer:
         byte = ir.IntType(8)
         signature = ir.FunctionType(ir.VoidType(), [byte.as_pointer(), I32, I32, I32])
         function = self.builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=signature)
-        for at in range(0, nbytes, LINE):
+        for at in range(0, nbytes, CACHE_LINE):
             self.builder.call(function, [(self + at).pointer(byte), I32(0), I32(2), I32(1)])
 
 

@@ -2,15 +2,15 @@
 
 from ..base import T, layout_of
 from ..dtypes import DTypeLike
-from ..naming import name_exports as _name_exports
 from ..ops.movement.channels import channel_shuffle, one_hot, pixel_shuffle, pixel_unshuffle
 from ..ops.movement.padding import pad
-from ..ops.movement.patches import unfold
 from ..ops.pointwise import elementary
 from ..ops.reduce import normalising
 from ..ops.reduce.normalising import cosine_similarity, normalize
-from ..ops.reduce.pooling import avg_pool2d, max_pool2d
-from ..ops.resample.interpolation import interpolate
+from ..ops.windows.patches import unfold
+from ..ops.windows.pooling import avg_pool2d, max_pool2d
+from ..ops.windows.resize import interpolate
+from ..support.naming import name_exports as _name_exports
 
 __all__ = [
     "avg_pool2d", "channel_shuffle", "cosine_similarity", "interpolate", "log_softmax", "max_pool2d", "normalize",

@@ -1,6 +1,6 @@
 """TensorFlow's spellings, on read-only restride tensors with TensorFlow's default dtypes."""
 
-from ..naming import name_exports as _name_exports
+from ..support.naming import name_exports as _name_exports
 from . import dtypes, random
 from .dtypes import (
     bfloat16,

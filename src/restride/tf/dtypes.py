@@ -18,7 +18,7 @@ from ..dtypes import (
     uint32,
     uint64,
 )
-from ..ops.building.nested import Data
+from ..ops.creation.nested import Data
 from .tensor import Tensor
 from .values import as_dtype, converted, frozen, unchanging
 

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from .. import dtypes
-from ..arguments import Ints
 from ..base import TensorBase
-from ..creation.ranges import arange
 from ..dtypes import DTypeLike
-from ..errors import refusal
+from ..interop.numpy_views import as_array, as_bits
 from ..layout import contiguous_format
-from ..numpy_views import as_array, as_bits
-from ..ops.building.nested import Data
+from ..ops.creation.nested import Data
+from ..ops.creation.ranges import arange
 from ..ops.rules.promotion import category
 from ..ops.rules.scalars import Scalar
 from ..ops.views import shapes
+from ..support.arguments import Ints
+from ..support.errors import refusal
 from .tensor import Tensor
 from .values import as_dtype, as_shape, converted, frozen, unchanging
 

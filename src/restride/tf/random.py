@@ -5,12 +5,12 @@ import secrets
 import numpy as np
 
 from .. import dtypes
-from ..arguments import Ints, as_int
-from ..creation.random import manual_seed, rand, randint
 from ..dtypes import DTypeLike
-from ..errors import refusal
-from ..ops.building.nested import Data
-from ..ops.sampling.streams import Stream
+from ..ops.creation.nested import Data
+from ..ops.random.factories import manual_seed, rand, randint
+from ..ops.random.streams import Stream
+from ..support.arguments import Ints, as_int
+from ..support.errors import refusal
 from .tensor import Tensor
 from .values import as_dtype, as_shape, converted, frozen
 

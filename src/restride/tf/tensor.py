@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any, SupportsIndex, overload
 
 from .. import tensor_class
+from ..interop.numpy_views import as_array, lent_array
 from ..layout import Size
-from ..numpy_views import as_array, lent_array
 
 
 class TensorShape(Size):

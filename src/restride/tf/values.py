@@ -6,14 +6,14 @@ from weakref import WeakSet
 import numpy as np
 
 from .. import dtypes
-from ..arguments import as_ints
 from ..base import T, TensorBase, assemble
 from ..dtypes import DTypeLike
-from ..errors import refusal
 from ..interop.array_likes import is_array
-from ..ops.building.construct import construct
+from ..ops.creation.construct import construct
 from ..ops.rules.promotion import category
 from ..storage import UntypedStorage, over_address
+from ..support.arguments import as_ints
+from ..support.errors import refusal
 from .tensor import Tensor
 
 _DTYPE_NAMES = {"half": dtypes.float16, "float": dtypes.float32, "double": dtypes.float64}

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from typing import Any, SupportsIndex
 
 from .. import dtypes
-from ..arguments import Ints
 from ..dtypes import DTypeLike
-from ..errors import refusal
+from ..interop.numpy_views import Array, as_array
 from ..layout import contiguous_format
-from ..numpy_views import Array, as_array
-from ..ops.building.nested import Data
+from ..ops.creation.nested import Data
 from ..ops.indexing.advanced import Index
+from ..support.arguments import Ints
+from ..support.errors import refusal
 from .tensor import Tensor
 from .values import as_shape, converted, read_only, unchanging
 

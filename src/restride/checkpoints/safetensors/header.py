@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from ... import dtypes
 from ...base import TensorBase
-from ...errors import refusal
 from ...layout import MAX_INDEX
+from ...support.errors import refusal
 from ..json_objects import parse_object
 from ..limits import EXTENTS, MAX_HEADER_BYTES, are_extents, is_text_mapping
 from ..signatures import identify

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 
 from ...base import checked_tensor
-from ...errors import PACKAGE, refusal
 from ...layout import Layout, dense
 from ...storage import UntypedStorage
+from ...support.errors import PACKAGE, refusal
 from ...tensor_class import Tensor
 from ..source import Source
 from .header import DTYPES, Entry, Header, item_shape, parse_header

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ...base import TensorBase
-from ...errors import refusal
+from ...support.errors import refusal
 from ..files import make_durable, staging_folder
 from ..model_folders import encode_index
 from ..streaming import TensorWriter

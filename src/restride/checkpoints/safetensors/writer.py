@@ -7,8 +7,8 @@ import numpy as np
 
 from ... import dtypes
 from ...base import TensorBase
-from ...errors import refusal
-from ...numpy_views import Array, adopt
+from ...interop.numpy_views import Array, adopt
+from ...support.errors import refusal
 from ..limits import is_text_mapping
 from ..streaming import TensorWriter
 from .header import CODES, METADATA, encode_header, entry_for, in_file_order

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ... import dtypes
-from ...numpy_views import Array
+from ...interop.numpy_views import Array
 from ..limits import EXTENTS, are_extents
 from .placeholder import Placeholder
 from .vocabulary import WORD, Budget, Vocabulary, as_text, check_nesting, expect, name_of

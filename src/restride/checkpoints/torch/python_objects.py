@@ -5,7 +5,7 @@ from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from ...errors import PACKAGE
+from ...support.errors import PACKAGE
 from .placeholder import Placeholder
 from .vocabulary import WORD, Budget, Vocabulary, as_text, expect, name_of
 

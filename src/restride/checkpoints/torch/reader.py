@@ -9,14 +9,14 @@ import numpy as np
 
 from ... import dtypes, scope
 from ...base import checked_tensor
-from ...errors import PACKAGE
+from ...interop.numpy_views import adopt, as_bits
 from ...layout import Size, dense, memory_format, strided
-from ...numpy_views import adopt, as_bits
 from ...ops.reduce.extrema import MinAndMax
 from ...ops.reduce.reduction import ValuesAndIndices
 from ...ops.views.reinterpret import imag, real
 from ...pickling import FORMER_PATHS
 from ...storage import TypedStorage, UntypedStorage, over_buffer
+from ...support.errors import PACKAGE
 from ...tensor_class import Tensor
 from ..limits import EXTENTS, are_extents
 from .numpy_objects import numpy_vocabulary

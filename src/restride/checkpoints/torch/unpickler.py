@@ -14,7 +14,7 @@ from pickle import UnpicklingError
 from typing import Any
 
 from ...base import TensorBase
-from ...errors import refusal
+from ...support.errors import refusal
 from .placeholder import Placeholder
 from .vocabulary import WORD, Budget, Vocabulary, as_text, check_nesting, expect, name_of
 

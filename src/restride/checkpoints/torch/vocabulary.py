@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pickle import UnpicklingError
 from typing import Any, TypeVar
 
-from ...errors import refusal
+from ...support.errors import refusal
 from ..limits import MAX_EXPANSION, MAX_NESTING, allowance
 from .placeholder import Placeholder
 

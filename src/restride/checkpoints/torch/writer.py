@@ -8,13 +8,13 @@ from typing import Any, NoReturn
 
 from ... import dtypes, scope
 from ...base import TensorBase, assemble
-from ...errors import refusal
 from ...layout import Size, dense, memory_format
 from ...ops.reduce.extrema import MinAndMax
 from ...ops.reduce.reduction import ValuesAndIndices
 from ...ops.views.reinterpret import storage as typed_storage
 from ...pickling import own_state
 from ...storage import TypedStorage, UntypedStorage
+from ...support.errors import refusal
 from ..limits import MAX_HEADER_BYTES, MAX_NESTING
 from .reader import is_reserved, rehearse
 from .storages import STORAGE_CLASSES, UNTYPED_STORAGE

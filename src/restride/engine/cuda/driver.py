@@ -14,9 +14,9 @@ from ctypes import byref, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from functools import cache
 from typing import Any
 
-from ...errors import refusal
-from ...janitor import Janitor
 from ...scope import device
+from ...support.errors import refusal
+from ...support.janitor import Janitor
 
 STREAM = 1  # the legacy default stream, to the driver and in DLPack alike
 

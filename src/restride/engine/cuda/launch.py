@@ -7,21 +7,21 @@ from time import perf_counter
 from typing import cast
 
 from ...base import TensorBase, address, assemble, pointer
-from ...errors import refusal
 from ...kernels import cuda as kernels
 from ...kernels.addresses import table_of
 from ...kernels.cuda import THREADS, WIDEST_WORD, Variant
 from ...kernels.program import SOURCE
 from ...scope import CPU
 from ...storage import UntypedStorage, over_buffer
-from ...tracing import listeners, report
+from ...support.errors import refusal
+from ...support.tracing import listeners, report
 from ..launching import Word
 from ..planning.tasks import Pass
 from .driver import Gpu
 from .storage import GpuStorage, first_on_a_gpu, mixed_devices, needs_the_cpu
 from .tables import tables_for
 
-_KEPT_PLANS = 256  # each has up to 200 KiB of tables on the GPU
+_KEPT_SETUPS = 256  # each has up to 200 KiB of tables on the GPU
 
 
 def storage_of(tensor: TensorBase) -> GpuStorage:
@@ -58,7 +58,7 @@ def _with_bytes(gpu: Gpu, start: int, nbytes: int) -> GpuStorage:
     return storage
 
 
-class _Plan:
+class _Setup:
     def __init__(self, gpu: Gpu, copy: Pass, *alignments: int) -> None:
         tables = tables_for(copy, alignments)
         both: UntypedStorage = over_buffer(tables.loops.tobytes() + tables.offsets.tobytes())
@@ -74,7 +74,7 @@ class _Plan:
         self._gpu.launch(self._kernel, self._blocks, THREADS, self._head + frame)
 
 
-_plan = lru_cache(maxsize=_KEPT_PLANS)(_Plan)
+_setup = lru_cache(maxsize=_KEPT_SETUPS)(_Setup)
 
 
 @cache
@@ -87,8 +87,8 @@ def launch(copy: Pass, target: TensorBase, inputs: Sequence[TensorBase | Word]) 
     words = [_aligned(each) if isinstance(each, TensorBase) else each for each in (target, *inputs)]
     source = words[1] if isinstance(inputs[0], TensorBase) else 0
     gpu = storage_of(target)._gpu
-    plan, start = _plan(gpu, copy, words[0] % WIDEST_WORD, source % WIDEST_WORD), perf_counter()
-    plan.launch(words)
+    setup, start = _setup(gpu, copy, words[0] % WIDEST_WORD, source % WIDEST_WORD), perf_counter()
+    setup.launch(words)
     if listeners.get():
         gpu.synchronize()
         report(target.nbytes, start)

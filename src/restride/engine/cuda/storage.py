@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...base import TensorBase
-from ...errors import refusal
 from ...storage import UntypedStorage, allocate, over_address
+from ...support.errors import refusal
 from .driver import STREAM, DriverError, Gpu
 
 

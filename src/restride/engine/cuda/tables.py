@@ -19,7 +19,7 @@ _BANK_ROW = 128  # bytes of shared memory that a warp reads at once
 _SWIZZLES = 30, *range(7, 14)  # the first changes nothing
 
 
-class Tables(NamedTuple):
+class GpuTables(NamedTuple):
     variant: Variant
     loops: Table
     offsets: Table
@@ -36,7 +36,7 @@ class _Sweep(NamedTuple):
     strides: tuple[int, ...]
 
 
-def tables_for(copy: Pass, addresses: Sequence[int]) -> Tables:
+def tables_for(copy: Pass, addresses: Sequence[int]) -> GpuTables:
     """Only the low bits of the target's and the source's `addresses` matter."""
     (value,), operands = copy.task.nodes, len(copy.layouts)
     axes, starts = face_forward(copy.axes, operands)
@@ -75,7 +75,7 @@ def tables_for(copy: Pass, addresses: Sequence[int]) -> Tables:
 
     bits = 32 if np.abs(table).max() < 2**31 else 64
     loops = [(sweep.tiles, sweep.extent, sweep.last_start, *sweep.strides) for sweep in sweeps]
-    return Tables(
+    return GpuTables(
         Variant(value, len(copy.task.codes), loads, per_load, stores, per_store, bits),
         np.array(loops or [(1, 0, 0, *[0] * operands)], np.int64),
         table.astype(f"int{bits}"),

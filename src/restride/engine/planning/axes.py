@@ -81,24 +81,24 @@ def advanced(starts: Sequence[int], axis: Axis, positions: int) -> list[int]:
 
 
 def simplify(axes: Iterable[Axis]) -> list[Axis]:
-    """Drop axes along which the target stays, order the rest as the target does, and fuse them. Not for a reduction."""
+    """Drop axes along which the target stays, order the rest as the target does, and coalesce them. Not for a reduction."""
     sizes: dict[tuple[int, ...], int] = {}
     for axis in axes:
         if axis.size > 1 and axis.target:
             # Axes with the same strides, as after `unfold`, act as one. So no two that remain are equal.
             sizes[axis.strides] = sizes.get(axis.strides, 1) - 1 + axis.size
-    return fuse([Axis(sizes[strides], *strides) for strides in sorted(sizes)])
+    return coalesce([Axis(sizes[strides], *strides) for strides in sorted(sizes)])
 
 
-def fuse(axes: Iterable[Axis]) -> list[Axis]:
-    """Make one axis of neighbours that every operand lets fuse."""
-    fused: list[Axis] = []
+def coalesce(axes: Iterable[Axis]) -> list[Axis]:
+    """Make one axis of neighbours that every operand lets coalesce."""
+    merged: list[Axis] = []
     for axis in axes:
-        if fused and axis.strides == tuple([fused[-1].size * stride for stride in fused[-1].strides]):
-            fused[-1] = fused[-1].resized(fused[-1].size * axis.size)
+        if merged and axis.strides == tuple([merged[-1].size * stride for stride in merged[-1].strides]):
+            merged[-1] = merged[-1].resized(merged[-1].size * axis.size)
         else:
-            fused.append(axis)
-    return fused
+            merged.append(axis)
+    return merged
 
 
 def source_order(axes: Iterable[Axis]) -> list[Axis]:

@@ -3,7 +3,7 @@
 from ...kernels.number_formats import INT64
 from ...kernels.program import ALWAYS, TARGET
 from ...kernels.stages.fetch import fetcher
-from .axes import Axis, fuse, volume
+from .axes import Axis, coalesce, volume
 from .measures import typical
 from .moves import Work, piece_for
 from .plan import Plan, Tables
@@ -33,7 +33,7 @@ class FetchTask(Task):
         route = Route(tables, tile, volume(outer) <= SMALL_PASS)
         route.bind(self.nodes, self.outputs)
         places = [route.operand(TARGET, is_written=True), *route.buffered(self.nodes), route.operand(FAULT)]
-        line, *lines = fuse(route.axes_of(places)) or [Axis(1, 0, 0, 0)]
+        line, *lines = coalesce(route.axes_of(places)) or [Axis(1, 0, 0, 0)]
         work = Work("fetch", fetcher(*piece_for(element)), lines, line.size, element, steps=line.strides)
         nbytes = typical(volume(outer)) * (2 * sides[TARGET] + _BYTES_PER_FETCH + arithmetic_bytes(self.nodes))
         sweeps, band = in_order_of(sweeps, TARGET)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ...kernels.program import TARGET
-from ...machine import CACHES
+from ...support.machine import CACHES
 from .axes import Axis, dense_prefix, order_of, volume
 from .measures import typical
 from .plan import Plan, Tables

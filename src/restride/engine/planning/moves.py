@@ -8,14 +8,16 @@ from ...kernels.cpu import vector_bytes
 from ...kernels.jit import Kernel
 from ...kernels.native import Code
 from ...kernels.program import SOURCE, TARGET
-from ...kernels.simd import LINE
+from ...kernels.simd import CACHE_LINE
 from ...kernels.stages import runs
 from ...kernels.stages.transpose import padded_size, transposer
 from ...kernels.stages.weave import Pattern, Pick, weaver
 from .axes import Axis, Offsets, dense_prefix, face_forward, leading, offsets, source_order, volume
 from .measures import are_exact, most
 
-SHORTEST_STREAMED_RUN = 4 * LINE  # the ragged ends of a run cannot be streamed, and would be most of a shorter one
+SHORTEST_STREAMED_RUN = (
+    4 * CACHE_LINE
+)  # the ragged ends of a run cannot be streamed, and would be most of a shorter one
 FEWEST_SHUFFLED_ITEMS = 256  # fewer do not repay compiling a kernel for their pattern
 LARGEST_SHUFFLED_ELEMENT = 16  # bytes; a larger element fills a vector by itself, so a plain move is as fast
 WIDEST_LANE = 8  # bytes; a complex128 is shuffled as two halves
@@ -68,7 +70,7 @@ def choose_move(axes: list[Axis], itemsize: int, streams: bool) -> Work:
 def piece_for(nbytes: int) -> tuple[int, bool]:
     """The bytes in the one move that copies a short run, and whether it takes a second. For other runs it is 0."""
     piece = _floor_power_of_two(nbytes)
-    return (piece, piece != nbytes) if piece < LINE and most(nbytes) <= 2 * piece else (0, False)
+    return (piece, piece != nbytes) if piece < CACHE_LINE and most(nbytes) <= 2 * piece else (0, False)
 
 
 def rows_to_pack(tile: list[Axis], itemsize: int, work: Work) -> list[Axis]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ...kernels.addresses import BYTES_HEADER, table_of
 from ...kernels.jit import Kernel
 from ...kernels.native import Code, Entry
-from ...kernels.simd import LINE
+from ...kernels.simd import CACHE_LINE
 from ...kernels.team import JOB_BYTES, STACK_SCRATCH, Job, work_alone
 
 BYTES_PER_THREAD = 2 << 20  # less is done before a sleeping thread has woken
@@ -55,7 +55,7 @@ class Tables:
     def reserve(self, nbytes: int) -> int:
         """The offset of a new buffer in scratch memory. A gap follows, or NumPy may take neighbours to overlap."""
         start = self.scratch_bytes
-        self.scratch_bytes += (nbytes // LINE + 1) * LINE
+        self.scratch_bytes += (nbytes // CACHE_LINE + 1) * CACHE_LINE
         return start
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...kernels.program import ONE, SHARES, ZERO, Access, Formula, Header, Loop, Spread, Stage, Table, lay_out
+from ...kernels.program import ONE, SHARES, ZERO, Access, Formula, Header, Loop, OffsetTable, Spread, Stage, lay_out
 from ...kernels.walk import walk
 from .axes import Offsets, volume
 from .measures import Extent, Given, Measure, Padded, Sum, Unknown, most
@@ -21,7 +21,7 @@ class Program:
         self._extents = {sweep.number: ONE + 1 + index for index, sweep in enumerate(sweeps)}
         self._geometry, self._geometry_words = ONE + 1 + len(sweeps), (axes + 1) * (operands + 1)
         self._formulas: dict[Formula, int] = {}
-        self._offsets: dict[Offsets, Table] = {}
+        self._offsets: dict[Offsets, OffsetTable] = {}
 
     def launch(
         self,
@@ -78,7 +78,7 @@ class Program:
         if offsets not in self._offsets:
             spreads = [Spread(*map(self._measure, axis)) for axis in offsets.axes]
             room, start = self._tables.reserve(8 * most(volume(offsets.axes))), self._measure(offsets.start)
-            self._offsets[offsets] = Table(room, start, len(spreads), self._tables.keep_records(spreads))
+            self._offsets[offsets] = OffsetTable(room, start, len(spreads), self._tables.keep_records(spreads))
         return self._offsets[offsets].offset
 
     def _measure(self, number: int) -> int:

@@ -9,18 +9,18 @@ from typing import NamedTuple
 from ...kernels.expressions.nodes import Node, in_order, leaves, state, substituted
 from ...kernels.expressions.primitives import primitive_for
 from ...kernels.program import ALWAYS, LAST_WATCHED_SLOT, RESHAPED, SCRATCH, TARGET
-from ...kernels.simd import LINE
+from ...kernels.simd import CACHE_LINE
 from ...kernels.stages import compute
 from ...kernels.stages.borrowed import loop_runner, numpy_loop
 from ...kernels.stages.compute import MOST_LANES, Pace
 from ...layout import memoised
-from .axes import Axis, Offsets, dense_prefix, fuse, leading, simplify, steady_step, volume
+from .axes import Axis, Offsets, coalesce, dense_prefix, leading, simplify, steady_step, volume
 from .measures import most, padded
 from .moves import SHORTEST_STREAMED_RUN, Work, choose_move, fold_run, rows_to_pack
 from .plan import Tables
 
 SMALL_PASS = 1024  # items; so few are computed one by one where they lie, which needs no kernel for their layout
-_SHORTEST_PADDED_ROW = 4 * LINE  # padding a shorter row would waste over a quarter of the buffer
+_SHORTEST_PADDED_ROW = 4 * CACHE_LINE  # padding a shorter row would waste over a quarter of the buffer
 
 
 class Place(NamedTuple):
@@ -83,12 +83,12 @@ class Route:
         is_scalar = self._is_small and not (all(takes_vectors) and all(gives_vectors))
         written = list(targets)
         if not is_scalar:
-            self._gather(inputs, line_axes)
+            self._bring_into_order(inputs, line_axes)
             for index, result in enumerate(results):
                 if not takes_vectors[index]:
                     written[index] = self._staging(result, self._depends_on(results))
         places = [*written, *map(self.places.__getitem__, inputs)]
-        lines = fuse(self.axes_of(places))
+        lines = coalesce(self.axes_of(places))
         line = lines.pop(0) if lines and lines[0].target else Axis(1, *[0] * len(places))
         lanes = compute.lanes_for(tuple(results))
         lanes = 1 if is_scalar or line.size < lanes else lanes
@@ -110,12 +110,12 @@ class Route:
         """Reduce lines that span the first `line_axes` axes. How the inputs lie must not change a sum's order."""
         terms = self._after_numpy(terms)
         inputs = leaves(terms)
-        self._gather(
+        self._bring_into_order(
             [leaf for leaf in inputs if lanes > 1 or self._step(self.places[leaf], line_axes) is None], line_axes
         )
         places = [*totals, *map(self.places.__getitem__, inputs)]
         axes = self.axes_of(places)
-        line, *lines = fuse(axes[:line_axes]) or [Axis(1, *[0] * len(places))]
+        line, *lines = coalesce(axes[:line_axes]) or [Axis(1, *[0] * len(places))]
         lanes = 1 if line.size < lanes else lanes  # only positions can cut a line short
         kernel = compute.folder(terms, start, merged, _paces_of(inputs, line.strides[len(terms) :], lanes), lanes)
         self._add(Work("fold", kernel, [*lines, *axes[line_axes:]], line.size, steps=line.strides), places)
@@ -168,7 +168,7 @@ class Route:
     def _lies_in_vectors(self, place: Place, node: Node, line_axes: int) -> bool:
         return node.name in ("number", "position") or self._step(place, line_axes) in (0, node.format.itemsize)
 
-    def _gather(self, inputs: Iterable[Node], line_axes: int) -> None:
+    def _bring_into_order(self, inputs: Iterable[Node], line_axes: int) -> None:
         for leaf in inputs:
             if not self._lies_in_vectors(source := self.places[leaf], leaf, line_axes):
                 self.places[leaf] = self._staging(leaf, source.depends_on)

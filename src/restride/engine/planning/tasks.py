@@ -37,7 +37,7 @@ class Task:
 
     @property
     def keeps_axes(self) -> bool:
-        """Whether fusing two axes, or splitting one, could change the result."""
+        """Whether coalescing two axes, or splitting one, could change the result."""
         return False
 
     def planned(self, axes: list[Axis], in_place: bool) -> Plan:

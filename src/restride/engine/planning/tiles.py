@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ...kernels.program import TARGET
-from ...kernels.simd import LINE
+from ...kernels.simd import CACHE_LINE
 from ...kernels.stages.compute import MOST_LANES
-from ...machine import CACHES
+from ...support.machine import CACHES
 from .axes import Axis, leading, order_of, steady_step, volume
 from .measures import Extent, Measure, are_exact
 
@@ -119,7 +119,7 @@ def cut(
 
 def _fit(axis: Axis, extent: int) -> tuple[int, int]:
     """A near extent that repeats little work, and the grain with which it ends on the target's cache lines."""
-    size, whole_lines = int(axis.size), LINE // math.gcd(LINE, axis.target) if are_exact(axis.target) else 1
+    size, whole_lines = int(axis.size), CACHE_LINE // math.gcd(CACHE_LINE, axis.target) if are_exact(axis.target) else 1
     if extent == 1 or extent >= size:
         return extent, 1
     grain, steps = whole_lines if whole_lines <= extent else 1, round(size / extent)

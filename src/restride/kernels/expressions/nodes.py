@@ -21,7 +21,7 @@ _PREDICATES = frozenset(
 
 
 def _operator(ufunc: np.ufunc, is_reflected: bool = False) -> Callable[[Node, Node | float], Node]:
-    return lambda self, other: apply(ufunc.__name__, *((other, self) if is_reflected else (self, other)))
+    return lambda self, other: operation(ufunc.__name__, *((other, self) if is_reflected else (self, other)))
 
 
 class Node:
@@ -33,7 +33,7 @@ class Node:
         self.name, self.format, self.arguments, self.detail = name, format, arguments, detail
 
     def __array_ufunc__(self, ufunc: np.ufunc, _method: str, *arguments: Node | float) -> Any:
-        return apply(ufunc.__name__, *arguments)
+        return operation(ufunc.__name__, *arguments)
 
     __add__, __sub__, __mul__, __truediv__ = map(_operator, (np.add, np.subtract, np.multiply, np.true_divide))
     __and__, __or__, __xor__ = map(_operator, (np.bitwise_and, np.bitwise_or, np.bitwise_xor))
@@ -41,10 +41,10 @@ class Node:
     __rshift__, equals, differs = map(_operator, (np.right_shift, np.equal, np.not_equal))
 
     def __neg__(self) -> Node:
-        return apply("negative", self)
+        return operation("negative", self)
 
     def __invert__(self) -> Node:
-        return apply("invert", self)
+        return operation("invert", self)
 
     def to(self, format: Format, saturate: bool = False) -> Node:
         """A cast. With `saturate`, what lies beyond the range of `format` becomes its nearest end."""
@@ -93,7 +93,7 @@ def constant(value: float, format: Format) -> Node:
     return _node("constant", format, (), value) if format.kind != "complex" else constant(value, INT64).to(format)
 
 
-def apply(name: str, *operands: Node | float) -> Node:
+def operation(name: str, *operands: Node | float) -> Node:
     """An operation that `primitives` defines, or else NumPy's ufunc of this name."""
     format = next(operand.format for operand in operands if isinstance(operand, Node))
     arguments = tuple(operand if isinstance(operand, Node) else constant(operand, format) for operand in operands)

@@ -6,7 +6,7 @@ from ..intrinsics import emitter
 from ..jit import kernel
 from ..native import emitted
 from ..program import SOURCE, TARGET, Visit
-from ..simd import LINE, Integer
+from ..simd import CACHE_LINE, Integer
 
 _RUNS_AHEAD = 8
 _SHORTEST_PREFETCHED_RUN = 16
@@ -58,13 +58,13 @@ def streamer(*, stage: Integer, slots: Integer) -> None:
     for line in loop(visit.lines):
         soon = target.line((line + _RUNS_AHEAD).at_most(visit.lines - 1))
         for end in soon, soon + visit.width:
-            with when(end & LINE - 1):
+            with when(end & CACHE_LINE - 1):
                 end.prefetch()
         to, at = target.line(line), source.line(line)
-        head = -to & LINE - 1
-        tail = visit.width - (visit.width - head & LINE - 1)
+        head = -to & CACHE_LINE - 1
+        tail = visit.width - (visit.width - head & CACHE_LINE - 1)
         move_short(to, at, head)
-        for done in loop(tail, LINE, start=head):
+        for done in loop(tail, CACHE_LINE, start=head):
             (at + source.ahead + done).prefetch()
-            (to + done).stream((at + done).load("u64", LINE // 8))
+            (to + done).stream((at + done).load("u64", CACHE_LINE // 8))
         move_short(to + tail, at + tail, visit.width - tail)

@@ -1,1 +1,1 @@
-"""Operations that read or write the elements that positions or masks choose."""
+"""Operations that read or assign the elements that positions or masks choose."""

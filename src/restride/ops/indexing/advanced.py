@@ -13,15 +13,15 @@ import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, TensorBase, blank
-from ...errors import refusal
 from ...interop.array_likes import ArrayLike
+from ...interop.numpy_views import as_array
 from ...layout import Layout, common_shape, dense, expanded, memoised, strided, viewed
-from ...numpy_views import as_array
-from ..building.construct import construct
-from ..building.nested import Nested
+from ...support.errors import refusal
+from ..creation.construct import construct
+from ..creation.nested import Nested
 from ..movement.copies import cast
-from ..numpy_arithmetic import computable
 from ..rules.result_layout import dense_following
+from ..values.numpy_arithmetic import computable
 from ..views.slices import WHOLE, rows, sliced
 from .lookups import deferred_lookup
 from .picking import check_positions, check_same_dtype, gathered, put, true_positions

@@ -2,7 +2,7 @@
 
 from ... import engine
 from ...base import T, TensorBase, address, derive
-from ...kernels.expressions.nodes import Node, apply, lookup, position, where
+from ...kernels.expressions.nodes import Node, lookup, operation, position, where
 from ...kernels.number_formats import INT32
 from ...layout import Layout, dense
 from ..pointwise.operands import as_truth
@@ -20,7 +20,7 @@ def deferred_lookup(table: T, codes: TensorBase, layout: Layout) -> T | None:
         return None
     code, count = engine.leaf_for(1, codes._dtype).to(INT32), engine.leaf_for(2, int).to(INT32)
     # Another library may yet change the codes, and that must not lead outside the table.
-    index = apply("minimum", apply("maximum", where(code < 0, code + count, code), 0), count - 1)
+    index = operation("minimum", operation("maximum", where(code < 0, code + count, code), 0), count - 1)
     snapshot = engine.materialise(table, dense((size,)), table._dtype)
     address(snapshot)  # it is read by its address, so it cannot be put off itself
     inputs: list[engine.Input] = [derive(snapshot, dense(())), codes, size]

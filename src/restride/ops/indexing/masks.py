@@ -8,20 +8,20 @@ import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, TensorBase, assemble, broadcast, expect_tensor, layout_of
-from ...errors import refusal
+from ...interop.numpy_views import as_array, as_bits
 from ...kernels.expressions import nodes
 from ...layout import Layout, common_shape, contiguous_format, dense, may_overlap_itself
-from ...numpy_views import as_array, as_bits
 from ...storage import over_buffer
-from ...tracing import report
+from ...support.errors import refusal
+from ...support.tracing import report
 from ..movement.copies import clone
-from ..numpy_arithmetic import computable
 from ..pointwise.operands import Operand, Operands, Outcome, in_row_major_order
 from ..pointwise.recipes import apply
 from ..rules.out import deliver_exactly
 from ..rules.result_class import classed_with
 from ..rules.result_layout import dense_following
 from ..rules.scalars import Scalar, as_number
+from ..values.numpy_arithmetic import computable
 from ..views.shapes import t, view
 from ..views.slices import rows
 from .picking import check_same_dtype, checked_scalar, true_positions

@@ -9,14 +9,14 @@ import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, TensorBase, expect_tensor
-from ...errors import refusal
+from ...interop.numpy_views import Array, as_array, as_bits, from_array
 from ...layout import Layout, dense, memoised, strided
-from ...numpy_views import Array, as_array, as_bits, from_array
-from ...tracing import listeners, report
+from ...support.errors import refusal
+from ...support.tracing import listeners, report
 from ..movement.copies import cast, clone
-from ..numpy_arithmetic import NARROW_FLOATS, as_result, computable, quietly
-from ..python_values import item
 from ..rules.scalars import as_number, check_fits, check_zero_dimensional, scalar
+from ..values.numpy_arithmetic import NARROW_FLOATS, as_result, computable, quietly
+from ..values.python_values import item
 from ..views.slices import WHOLE
 
 Key = tuple[Array | slice | int, ...]

@@ -6,14 +6,14 @@ from typing import Any, Literal, SupportsIndex
 import numpy as np
 
 from ... import dtypes
-from ...arguments import REQUIRED, Ints, as_int, as_ints, dim_or_axis
 from ...base import T, TensorBase, existing_dim, expect_tensor, layout_of
-from ...errors import refusal
+from ...interop.numpy_views import Array, as_array
 from ...layout import MAX_INDEX, dense
-from ...numpy_views import Array, as_array
+from ...support.arguments import REQUIRED, Ints, as_int, as_ints, dim_or_axis
+from ...support.errors import refusal
 from ..movement.regrouping import Group, regroup, stretches_of
-from ..numpy_arithmetic import as_result
 from ..rules.result_class import classed_with
+from ..values.numpy_arithmetic import as_result
 from ..views.shapes import expand, reshape, view
 from .picking import needing_memory, take
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, TensorBase
-from ...errors import refusal
-from ..building.construct import construct
-from ..building.nested import Data
+from ...support.errors import refusal
+from ..creation.construct import construct
+from ..creation.nested import Data
 from ..rules.result_class import classed_with
 from ..rules.scalars import fill_value, scalar
 from ..views.slices import basic_index, row, sliced, some_rows

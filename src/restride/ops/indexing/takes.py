@@ -6,17 +6,17 @@ from typing import SupportsIndex
 import numpy as np
 
 from ... import engine
-from ...arguments import dim_or_axis
 from ...base import T, TensorBase, broadcast, existing_dim, expect_tensor, layout_of
-from ...errors import refusal
+from ...interop.numpy_views import as_array
 from ...layout import common_shape
-from ...numpy_views import as_array
+from ...support.arguments import dim_or_axis
+from ...support.errors import refusal
 from ..movement.copies import clone
-from ..numpy_arithmetic import computable
 from ..pointwise.arithmetic import add, add_
 from ..pointwise.comparisons import lt
 from ..rules.out import deliver_exactly
 from ..rules.result_class import classed_with
+from ..values.numpy_arithmetic import computable
 from ..views.shapes import reshape, view
 from . import picking
 from .advanced import Selection, as_positions, chosen, split_index

@@ -11,14 +11,14 @@ from typing import Any, SupportsIndex, overload
 import numpy as np
 
 from ... import dtypes
-from ...arguments import as_int
 from ...base import T, TensorBase, expect_tensor
-from ...errors import refusal
 from ...layout import MAX_INDEX, check_shape
-from ..numpy_arithmetic import as_result, computable, quietly
+from ...support.arguments import as_int
+from ...support.errors import refusal
 from ..reduce import totals
 from ..rules.promotion import promote_types
 from ..rules.result_class import classed_with
+from ..values.numpy_arithmetic import as_result, computable, quietly
 from ..views.shapes import permute
 from ..views.slices import diagonal
 

@@ -6,11 +6,15 @@ import numpy as np
 
 from ... import dtypes
 from ...base import T, TensorBase, blank, broadcast, expect_tensor, layout_of
-from ...errors import refusal
 from ...layout import common_shape, dense
+from ...support.errors import refusal
 from ..indexing.picking import checked_scalar
 from ..movement.copies import cast
-from ..numpy_arithmetic import (
+from ..pointwise.arithmetic import add, mul
+from ..rules.out import deliver_exactly
+from ..rules.promotion import promote_types
+from ..rules.result_class import classed_with, result_class
+from ..values.numpy_arithmetic import (
     BLOCK,
     NARROW_FLOATS,
     as_result,
@@ -20,10 +24,6 @@ from ..numpy_arithmetic import (
     quietly,
     write_block,
 )
-from ..pointwise.arithmetic import add, mul
-from ..rules.out import deliver_exactly
-from ..rules.promotion import promote_types
-from ..rules.result_class import classed_with, result_class
 from ..views.shapes import unsqueeze, view
 from ..views.slices import WHOLE, sliced
 

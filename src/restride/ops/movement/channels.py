@@ -5,11 +5,11 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from ... import dtypes
-from ...arguments import as_int
 from ...base import T, TensorBase, blank, expect_tensor, layout_of
-from ...errors import refusal
+from ...interop.numpy_views import as_array
 from ...layout import dense
-from ...numpy_views import as_array
+from ...support.arguments import as_int
+from ...support.errors import refusal
 from ..rules.result_layout import suggested_format
 from .regrouping import Group, Stretch, regroup, stretches_of
 

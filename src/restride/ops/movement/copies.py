@@ -5,9 +5,9 @@ from typing import Protocol, overload
 from ... import dtypes, engine
 from ...base import T, TensorBase, assemble, expect_tensor, layout_of
 from ...dtypes import DTypeLike
-from ...errors import refusal
 from ...layout import contiguous_format, dense, dense_like, has_format, memory_format, preserve_format
 from ...scope import CPU, DeviceLike, as_place, device
+from ...support.errors import refusal
 from ..rules.result_class import classed_with
 from ..rules.scalars import Scalar, as_number, fill_value, scalar
 

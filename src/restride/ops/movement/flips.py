@@ -4,10 +4,10 @@ import itertools
 from typing import SupportsIndex
 
 from ... import engine
-from ...arguments import Ints, as_dims, as_int, as_ints
 from ...base import T, derive, existing_dim, layout_of
-from ...errors import refusal
 from ...layout import Layout, contiguous_format, dense, dense_like, memoised, strided
+from ...support.arguments import Ints, as_dims, as_int, as_ints
+from ...support.errors import refusal
 from ..rules.result_layout import suggested_format
 from ..views.shapes import reshape, transpose, view
 from ..views.slices import sliced

@@ -7,12 +7,12 @@ from operator import attrgetter
 from typing import Any, NamedTuple, SupportsIndex
 
 from ... import dtypes, engine
-from ...arguments import as_dim, as_int, dim_or_axis
 from ...base import T, TensorBase, expect_tensor
 from ...dtypes import DTypeLike
-from ...errors import refusal
 from ...layout import Layout, contiguous_format, dense, memoised, viewed
 from ...storage import deferred
+from ...support.arguments import as_dim, as_int, dim_or_axis
+from ...support.errors import refusal
 from ..rules.out import check_out, deliver
 from ..rules.promotion import category, promote_types
 from ..rules.result_class import class_among
@@ -111,7 +111,7 @@ class _Recipe(NamedTuple):
     in_one_call: engine.Join | None
 
 
-Kind = tuple[type[Any], Layout, dtypes.dtype]
+_Piece = tuple[type[Any], Layout, dtypes.dtype]
 _kind_of = attrgetter("__class__", "_layout", "_dtype")
 
 
@@ -144,7 +144,7 @@ def _join(tensors: tuple[T, ...], dim: Any, is_stack: bool, dtype: DTypeLike | N
     return result if out is None or result is out else deliver(result, out)
 
 
-def _requested(dtype: Any, kinds: tuple[Kind, ...], out: TensorBase | None) -> dtypes.dtype:
+def _requested(dtype: Any, kinds: tuple[_Piece, ...], out: TensorBase | None) -> dtypes.dtype:
     if out is not None:
         raise refusal(TypeError, f"give dtype or out, not both; got dtype={dtype!r}")
     requested = dtypes.as_dtype(dtype)
@@ -153,7 +153,7 @@ def _requested(dtype: Any, kinds: tuple[Kind, ...], out: TensorBase | None) -> d
     return requested
 
 
-def _recipe(dim: int, is_stack: bool, dtype: dtypes.dtype | None, kinds: tuple[Kind, ...]) -> _Recipe:
+def _recipe(dim: int, is_stack: bool, dtype: dtypes.dtype | None, kinds: tuple[_Piece, ...]) -> _Recipe:
     """Many tensors mostly share a few kinds, and only those need checking."""
     classes, layouts, given = map(list, zip(*dict.fromkeys(kinds)))
     pieces = [layout for _, layout, _ in kinds]

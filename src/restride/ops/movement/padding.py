@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from ... import engine
-from ...arguments import Ints, as_ints
 from ...base import T, layout_of
-from ...errors import refusal
 from ...layout import contiguous_format, dense, memory_format
+from ...support.arguments import Ints, as_ints
+from ...support.errors import refusal
 from ..rules.result_layout import suggested_format
 from ..rules.scalars import Scalar, fill_value
 from ..views.slices import WHOLE, narrow, sliced

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ... import engine
-from ...arguments import as_int
 from ...base import T, expect_tensor, layout_of
-from ...errors import refusal
+from ...interop.numpy_views import as_bits
 from ...layout import contiguous_format, dense
-from ...numpy_views import as_bits
+from ...support.arguments import as_int
+from ...support.errors import refusal
 from ..rules.out import deliver_exactly
 from ..views import slices
 from .copies import clone

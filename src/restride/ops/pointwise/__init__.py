@@ -1,1 +1,1 @@
-"""Operations on each element. NumPy computes them, under the rules of PyTorch that `operands` holds."""
+"""Operations on each element, as expressions under the rules of PyTorch that `operands` holds."""

@@ -6,11 +6,11 @@ import numpy as np
 
 from ... import dtypes
 from ...base import T, TensorBase, expect_tensor
-from ...errors import refusal
-from ..numpy_arithmetic import NARROW_FLOATS
-from ..python_values import item
+from ...support.errors import refusal
 from ..rules.promotion import BOOL, COMPLEX, INTEGER, category
 from ..rules.scalars import Number, Scalar, as_number
+from ..values.numpy_arithmetic import NARROW_FLOATS
+from ..values.python_values import item
 from . import formulas, wide_integers
 from .operands import Foreign, Formula, Operand, Operands, Outcome, plainly
 from .recipes import apply

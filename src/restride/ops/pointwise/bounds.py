@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...base import T, expect_tensor
-from ...errors import refusal
+from ...support.errors import refusal
 from ..rules.promotion import COMPLEX
 from . import formulas, wide_integers
 from .operands import Formula, Operand, Operands, Outcome

@@ -4,7 +4,7 @@ import numpy as np
 
 from ... import dtypes
 from ...base import T, TensorBase, expect_tensor, layout_of
-from ...errors import refusal
+from ...support.errors import refusal
 from ..rules.promotion import COMPLEX
 from . import wide_integers
 from .operands import Formula, Operand, Operands, Outcome, as_truth

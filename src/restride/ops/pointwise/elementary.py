@@ -3,10 +3,10 @@
 import numpy as np
 
 from ... import dtypes
-from ...arguments import as_int
 from ...base import T, TensorBase, expect_tensor
-from ...errors import refusal
-from ..building.factories import number_of
+from ...support.arguments import as_int
+from ...support.errors import refusal
+from ..creation.factories import number_of
 from ..rules.promotion import BOOL, COMPLEX, INTEGER
 from ..rules.scalars import Scalar, as_number
 from . import formulas

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...kernels.expressions.nodes import Node, apply, constant, from_parts, where
+from ...kernels.expressions.nodes import Node, constant, from_parts, operation, where
 from ...kernels.number_formats import BOOL, INT32, Format
 
 _BEYOND_ANY_EXPONENT = 1 << 12
@@ -16,7 +16,7 @@ def _is_float(x: Node) -> bool:
 
 def add_scaled(start: Node, step: Node, scale: Node) -> Node:
     """`start + step * scale`, which PyTorch rounds once."""
-    return apply("multiply_add", step, scale, start) if _is_float(start) else start + step * scale
+    return operation("multiply_add", step, scale, start) if _is_float(start) else start + step * scale
 
 
 def lerp(start: Node, end: Node, weight: Node) -> Node:
@@ -26,22 +26,22 @@ def lerp(start: Node, end: Node, weight: Node) -> Node:
 
 
 def trunc_divide(dividend: Node, divisor: Node) -> Any:
-    return np.trunc(dividend / divisor) if _is_float(dividend) else apply("quotient", dividend, divisor)
+    return np.trunc(dividend / divisor) if _is_float(dividend) else operation("quotient", dividend, divisor)
 
 
 def remainder(dividend: Node, divisor: Node) -> Any:
     """Unlike in NumPy, a remainder of zero keeps the dividend's sign."""
     if not _is_float(dividend):
-        return apply("remainder", dividend, divisor)
-    rest = apply("fmod", dividend, divisor)
+        return operation("remainder", dividend, divisor)
+    rest = operation("fmod", dividend, divisor)
     return where(_lies_across_zero(rest, divisor), rest + divisor, rest)
 
 
 def floor_divide(dividend: Node, divisor: Node) -> Node:
     """For floats, as in Python: the quotient that goes with the exact remainder, and not the rounded one's floor."""
     if not _is_float(dividend):
-        return apply("floor_divide", dividend, divisor)
-    rest = apply("fmod", dividend, divisor)
+        return operation("floor_divide", dividend, divisor)
+    rest = operation("fmod", dividend, divisor)
     quotient = (dividend - rest) / divisor - _lies_across_zero(rest, divisor).to(rest.format)
     whole = np.floor(quotient)
     plain = dividend / divisor
@@ -58,10 +58,12 @@ def power(base: Node, exponent: Node) -> Any:
     if base.format.kind == "bool":  # only False ** True is 0
         return base >= exponent
     if base.format.kind != "int":
-        return apply("power", base, exponent)
+        return operation("power", base, exponent)
     is_negative = exponent < 0
     return where(
-        is_negative & np.absolute(base).differs(1), 0, apply("power", base, where(is_negative, exponent & 1, exponent))
+        is_negative & np.absolute(base).differs(1),
+        0,
+        operation("power", base, where(is_negative, exponent & 1, exponent)),
     )
 
 
@@ -113,7 +115,7 @@ def addcmul(start: Node, first: Node, second: Node, scale: Node) -> Node:
 
 
 def ldexp(x: Node, exponent: Node) -> Any:
-    return apply("ldexp", x, between(exponent, -_BEYOND_ANY_EXPONENT, _BEYOND_ANY_EXPONENT).to(INT32))
+    return operation("ldexp", x, between(exponent, -_BEYOND_ANY_EXPONENT, _BEYOND_ANY_EXPONENT).to(INT32))
 
 
 def polar(length: Node, angle: Node) -> Node:
@@ -122,11 +124,11 @@ def polar(length: Node, angle: Node) -> Node:
 
 def at_least(x: Node, bound: Node | float) -> Any:
     """The bound comes first, because on a tie of 0.0 and -0.0 `maximum` takes the second and PyTorch takes `x`."""
-    return apply("maximum", bound, x)
+    return operation("maximum", bound, x)
 
 
 def at_most(x: Node, bound: Node | float) -> Any:
-    return apply("minimum", bound, x)
+    return operation("minimum", bound, x)
 
 
 def between(x: Node, low: Node | float, high: Node | float) -> Any:

@@ -7,14 +7,14 @@ import numpy as np
 
 from ... import dtypes
 from ...base import TensorBase
-from ...errors import refusal
+from ...interop.numpy_views import Array
 from ...kernels.expressions.nodes import Node
 from ...layout import Layout, common_shape, dense, dense_like
-from ...numpy_views import Array
-from ..numpy_arithmetic import compute_dtype
+from ...support.errors import refusal
 from ..rules.promotion import Category, category, combine_ranks
 from ..rules.result_layout import dense_following
 from ..rules.scalars import Number, range_of
+from ..values.numpy_arithmetic import compute_dtype
 
 Foreign = Number | np.generic | Array
 Operand = TensorBase | Foreign

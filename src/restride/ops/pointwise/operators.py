@@ -7,9 +7,9 @@ import numpy as np
 
 from ... import dtypes
 from ...base import T, TensorBase
-from ...errors import refusal
 from ...kernels.expressions.nodes import where
 from ...kernels.number_formats import FLOAT32
+from ...support.errors import refusal
 from ..rules.promotion import INTEGER, category, common_dtype
 from ..rules.scalars import as_number, side_of
 from . import arithmetic, comparisons, formulas, logic, powers

@@ -6,8 +6,8 @@ import numpy as np
 
 from ... import dtypes
 from ...base import T, TensorBase, expect_tensor
-from ...errors import refusal
 from ...kernels.expressions.nodes import Node
+from ...support.errors import refusal
 from ..rules.promotion import BOOL, FLOAT, category
 from ..rules.scalars import Number, as_number, scalar
 from . import formulas, wide_integers

@@ -8,16 +8,16 @@ import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, TensorBase, layout_of
-from ...errors import refusal
 from ...interop.array_likes import is_masked
 from ...kernels.expressions.nodes import Node
 from ...layout import POINT, Layout, memoised
-from .. import folds
-from ..building.construct import construct
-from ..python_values import item
+from ...support.errors import refusal
+from ..creation.construct import construct
+from ..rules import folds
 from ..rules.out import check_out_dtype, check_out_shape
 from ..rules.result_class import class_among
 from ..rules.scalars import Number, as_number, as_word, check_fits, default_dtype, scalar
+from ..values.python_values import item
 from .operands import Call, Given, Operand, Operands, Outcome, Rule, Span
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...base import T, TensorBase, expect_tensor
-from ...errors import refusal
+from ...support.errors import refusal
 from .arithmetic import mul
 from .elementary import in_real_floats
 from .operands import in_floats

@@ -11,8 +11,8 @@ import numpy as np
 
 from ... import dtypes
 from ...base import TensorBase
-from ...errors import refusal
-from ...numpy_views import Array, as_array, from_array
+from ...interop.numpy_views import Array, as_array, from_array
+from ...support.errors import refusal
 from ..rules.scalars import side_of
 from . import formulas
 from .operands import Call, Formula, Operands, Outcome, as_truth

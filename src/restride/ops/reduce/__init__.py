@@ -1,1 +1,1 @@
-"""Operations that combine or order the elements along some axes."""
+"""Operations that combine the elements along some axes."""

@@ -3,15 +3,15 @@
 from typing import Any, Generic, NamedTuple, SupportsIndex, overload
 
 from ... import dtypes, engine
-from ...arguments import Ints, as_int, dim_or_axis
 from ...base import T, TensorBase, expect_tensor
-from ...errors import refusal
 from ...kernels.expressions.nodes import position
 from ...kernels.number_formats import INT32
 from ...layout import dense, memoised
-from ...naming import signed_as
-from .. import folds
+from ...support.arguments import Ints, as_int, dim_or_axis
+from ...support.errors import refusal
+from ...support.naming import signed_as
 from ..pointwise.bounds import maximum, minimum
+from ..rules import folds
 from ..rules.out import deliver, deliver_exactly
 from .reduction import Reduction, ValuesAndIndices, check_ordered, deliver_both, reduction, run
 

@@ -5,20 +5,20 @@ from collections.abc import Callable
 from typing import Any, SupportsIndex
 
 from ... import dtypes, engine
-from ...arguments import REQUIRED, Ints
 from ...base import T, broadcast, expect_tensor
 from ...dtypes import DTypeLike
-from ...errors import refusal
 from ...layout import dense, dense_like
+from ...support.arguments import REQUIRED, Ints
+from ...support.errors import refusal
 from ..indexing.masks import where
 from ..movement.copies import cast, contiguous
-from ..numpy_arithmetic import compute_dtype
 from ..pointwise.arithmetic import div, div_, mul, sub, sub_
 from ..pointwise.bounds import clamp_min_
 from ..pointwise.comparisons import isinf
 from ..pointwise.elementary import exp, exp_, log_
 from ..rules.out import deliver_exactly
 from ..rules.promotion import common_dtype
+from ..values.numpy_arithmetic import compute_dtype
 from ..views.shapes import broadcast_tensors
 from .extrema import amax
 from .reduction import one_axis

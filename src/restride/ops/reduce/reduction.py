@@ -6,11 +6,11 @@ from typing import Any, Generic, NamedTuple
 import numpy as np
 
 from ... import dtypes, engine
-from ...arguments import as_dim, as_dims, as_ints, dim_or_axis
 from ...base import T, TensorBase, layout_of
-from ...errors import refusal
+from ...interop.numpy_views import Array
 from ...layout import POINT, Layout, dense, memoised
-from ...numpy_views import Array
+from ...support.arguments import as_dim, as_dims, as_ints, dim_or_axis
+from ...support.errors import refusal
 from ..rules.out import check_exact_out, deliver, deliver_exactly
 
 

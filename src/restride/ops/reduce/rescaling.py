@@ -6,11 +6,11 @@ import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, TensorBase
+from ...interop.numpy_views import Array
 from ...layout import memoised
-from ...numpy_views import Array
-from .. import folds
-from ..numpy_arithmetic import as_result, computable, compute_dtype, quietly
-from ..python_values import tolist
+from ..rules import folds
+from ..values.numpy_arithmetic import as_result, computable, compute_dtype, quietly
+from ..values.python_values import tolist
 from ..views.shapes import reshape
 from .reduction import Reduction, reduction, run
 

@@ -9,18 +9,18 @@ from typing import Any, Literal
 import numpy as np
 
 from ... import dtypes, engine
-from ...arguments import Ints
 from ...base import T, TensorBase, expect_tensor
 from ...dtypes import DTypeLike
-from ...errors import refusal
-from ...kernels.expressions.nodes import Node, apply, from_parts, where
+from ...kernels.expressions.nodes import Node, from_parts, operation, where
 from ...kernels.number_formats import FLOAT64
 from ...layout import POINT, memoised
-from .. import folds
-from ..numpy_arithmetic import NARROW_FLOATS, as_result, computable, compute_dtype, quietly
+from ...support.arguments import Ints
+from ...support.errors import refusal
+from ..rules import folds
 from ..rules.out import deliver, deliver_exactly
 from ..rules.promotion import promote_types
 from ..rules.scalars import as_number
+from ..values.numpy_arithmetic import NARROW_FLOATS, as_result, computable, compute_dtype, quietly
 from ..views.slices import sliced
 from .reduction import Reduction, accumulator, as_flag, reduction
 from .rescaling import in_range
@@ -174,7 +174,7 @@ def _spreader(source: dtypes.dtype, dtype: dtypes.dtype, centre_dtype: dtypes.dt
     folded = _sums([_squared_length(deviations), *deviations], dtype)
     squares, *totals = folded.values
     count, divisor = engine.leaf_for(2, float), engine.leaf_for(3, float)
-    summed = apply("maximum", squares - _squared_length(totals) / count, 0)
+    summed = operation("maximum", squares - _squared_length(totals) / count, 0)
     if dtype._format.bits == 64:  # its squares can overflow, and then so can what is taken off them
         summed = where(np.isinf(squares), squares, summed)
     variance = summed / divisor
@@ -245,13 +245,13 @@ def _measurer(source: dtypes.dtype, dtype: dtypes.dtype, p: float | None) -> eng
     value = engine.leaf_for(0, source).to(compute_dtype(source)._format)
     size = np.absolute(value)
     if p is None:
-        folded = _sums([apply("power", size.to(FLOAT64), engine.leaf_for(1, float))], dtype)
+        folded = _sums([operation("power", size.to(FLOAT64), engine.leaf_for(1, float))], dtype)
     elif math.isinf(p):
         folded = folds.extreme(size, is_largest=p > 0)
     else:
         folded = _sums([{0.0: value.differs(0).to(FLOAT64), 1.0: size, 2.0: _squared_length(value.parts)}[p]], dtype)
     (total,) = folded.values
-    result = apply("power", total, engine.leaf_for(2, float)) if p is None else np.sqrt(total) if p == 2 else total
+    result = operation("power", total, engine.leaf_for(2, float)) if p is None else np.sqrt(total) if p == 2 else total
     return folded.giving(source, (result, dtypes.REAL_OF.get(dtype, dtype)), beside=[float, float])
 
 

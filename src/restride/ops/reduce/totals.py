@@ -1,24 +1,19 @@
 """Sums, products and logical reductions."""
 
-import math
-from typing import Any, SupportsIndex
+from typing import Any
 
 import numpy as np
 
 from ... import dtypes, engine
-from ...arguments import REQUIRED, Ints
 from ...base import T, TensorBase, expect_tensor
 from ...dtypes import DTypeLike
 from ...kernels.expressions.nodes import from_parts
-from ...layout import dense, memoised
-from .. import folds
-from ..numpy_arithmetic import BLOCK, as_result, blocks_of_lines, computable, quietly, write_block
+from ...layout import memoised
+from ...support.arguments import Ints
+from ..rules import folds
 from ..rules.out import deliver_exactly
-from ..views.shapes import view
-from ..views.slices import sliced
-from .reduction import Reduction, accumulator, one_axis, reduction, run
-
-_FEWEST_STEPS = 64  # in a block of running sums; NumPy starts anew for each line
+from ..values.numpy_arithmetic import as_result, computable, quietly
+from .reduction import Reduction, reduction, run
 
 
 def sum(
@@ -37,7 +32,7 @@ def sum(
     [300, 3]
     """
     over = reduction(input, dim, keepdim, axis, keepdims)
-    return run(over, _sum(input._dtype, _result_dtype(input, dtype, out)), input, out)
+    return run(over, _sum(input._dtype, result_dtype(input, dtype, out)), input, out)
 
 
 @memoised
@@ -59,7 +54,7 @@ def prod(
 ) -> T:
     """The product over some axes, or over all. Integers and bools multiply to int64."""
     over = reduction(input, dim, keepdim, axis, keepdims)
-    if not (dtype := _result_dtype(input, dtype, out)).is_complex:
+    if not (dtype := result_dtype(input, dtype, out)).is_complex:
         return run(over, _product(input._dtype, dtype), input, out)
     with quietly():
         products = np.multiply.reduce(computable(input), over.axes, dtypes.numpy_dtype(dtype))
@@ -70,69 +65,6 @@ def prod(
 def _product(source: dtypes.dtype, dtype: dtypes.dtype) -> engine.Summary:
     folded = folds.product(engine.leaf_for(0, source).to(dtype._format))
     return folded.giving(source, (folded.values[0], dtype))
-
-
-def cumsum(
-    input: T,
-    dim: SupportsIndex = REQUIRED,
-    *,
-    dtype: DTypeLike | None = None,
-    out: T | None = None,
-    axis: SupportsIndex | None = None,
-) -> T:
-    """The running sums along an axis. Integers and bools sum to int64."""
-    return _running(np.add, input, one_axis(input, dim, axis), dtype, out)
-
-
-def cumprod(
-    input: T,
-    dim: SupportsIndex = REQUIRED,
-    *,
-    dtype: DTypeLike | None = None,
-    out: T | None = None,
-    axis: SupportsIndex | None = None,
-) -> T:
-    """The running products along an axis. Integers and bools multiply to int64."""
-    return _running(np.multiply, input, one_axis(input, dim, axis), dtype, out)
-
-
-def _running(combine: np.ufunc, input: T, along: int, requested: Any, out: T | None) -> T:
-    dtype = _result_dtype(input, requested, out)
-    result = engine.blank_beside(input, dense(input._layout.shape), dtype)
-    if result._layout.numel:
-        shape = input._layout.shape or (1,)
-        _accumulate(combine, view(result, shape), view(input, shape), along)
-    return deliver_exactly(result, out)
-
-
-@quietly()
-def _accumulate(combine: np.ufunc, target: TensorBase, source: TensorBase, axis: int) -> None:
-    shape, wide = source._layout.shape, accumulator(target._dtype)
-    length = min(shape[axis], max(BLOCK // math.prod(shape[axis + 1 :]), _FEWEST_STEPS))
-    for lines in blocks_of_lines(shape, axis, length):
-        carried = None
-        for start in range(0, shape[axis], length):
-            key = (*lines[:axis], slice(start, start + length), *lines[axis + 1 :])
-            sums = computable(sliced(source, key), target._dtype).astype(wide)
-            steps = np.moveaxis(sums, axis, 0)
-            if carried is not None:
-                steps[0] = combine(steps[0], carried)
-            carried = combine.accumulate(steps, out=steps)[-1]
-            write_block(target, key, sums)
-
-
-def cumsum_(
-    self: T, dim: SupportsIndex = REQUIRED, *, dtype: DTypeLike | None = None, axis: SupportsIndex | None = None
-) -> T:
-    """`cumsum` in place."""
-    return cumsum(self, dim, dtype=dtype, out=self, axis=axis)
-
-
-def cumprod_(
-    self: T, dim: SupportsIndex = REQUIRED, *, dtype: DTypeLike | None = None, axis: SupportsIndex | None = None
-) -> T:
-    """`cumprod` in place."""
-    return cumprod(self, dim, dtype=dtype, out=self, axis=axis)
 
 
 def count_nonzero(input: T, dim: Ints | None = None, *, axis: Ints | None = None) -> T:
@@ -146,7 +78,7 @@ def _counter(source: dtypes.dtype) -> engine.Summary:
     return folded.giving(source, (folded.values[0], dtypes.int64))
 
 
-def _result_dtype(input: TensorBase, requested: Any, out: TensorBase | None) -> dtypes.dtype:
+def result_dtype(input: TensorBase, requested: Any, out: TensorBase | None) -> dtypes.dtype:
     if requested is not None:
         dtype = dtypes.as_dtype(requested)
     elif out is not None:

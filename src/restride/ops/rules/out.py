@@ -3,8 +3,8 @@
 from ... import engine
 from ...base import T, expect_tensor
 from ...dtypes import dtype
-from ...errors import refusal
 from ...layout import Layout
+from ...support.errors import refusal
 from .promotion import category
 
 

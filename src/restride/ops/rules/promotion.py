@@ -6,8 +6,8 @@ from typing import Any
 from ... import dtypes
 from ...base import TensorBase
 from ...dtypes import DTypeLike, dtype
-from ...errors import refusal
 from ...layout import memoised
+from ...support.errors import refusal
 from .scalars import Scalar, as_number, default_dtype
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, TensorBase, blank
-from ...errors import refusal
+from ...interop.numpy_views import from_array
 from ...layout import dense
-from ...numpy_views import from_array
+from ...support.errors import refusal
 
 Number = bool | int | float | complex
 Scalar = Number | np.generic | TensorBase

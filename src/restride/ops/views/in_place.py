@@ -7,8 +7,8 @@ addresses reads `_layout` once, or works on a `detach` of the tensor.
 
 from typing import SupportsIndex
 
-from ...arguments import REQUIRED, Ints
 from ...base import T
+from ...support.arguments import REQUIRED, Ints
 from .shapes import squeeze, t, transpose, unsqueeze
 
 

@@ -2,9 +2,9 @@
 
 from ... import dtypes
 from ...base import T, TensorBase, assemble, checked_tensor, expect_tensor
-from ...errors import refusal
 from ...layout import Layout, dense, memoised, strided
 from ...storage import TypedStorage
+from ...support.errors import refusal
 
 
 def view_dtype(tensor: T, dtype: dtypes.dtype) -> T:

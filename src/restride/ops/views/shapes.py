@@ -4,11 +4,11 @@ import math
 from typing import SupportsIndex
 
 from ... import dtypes, engine
-from ...arguments import REQUIRED, Ints, as_dim, as_dims, as_int, as_ints, dim_or_axis
 from ...base import T, TensorBase, assemble, broadcast, checked_tensor, derive, existing_dim, expect_tensor, layout_of
 from ...dtypes import DTypeLike
-from ...errors import refusal
 from ...layout import Layout, Obstacle, Size, common_shape, dense, expanded, infer_shape, memoised, strided, viewed
+from ...support.arguments import REQUIRED, Ints, as_dim, as_dims, as_int, as_ints, dim_or_axis
+from ...support.errors import refusal
 from ..rules.result_class import classed_with
 from .reinterpret import view_dtype
 

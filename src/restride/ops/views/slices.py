@@ -4,10 +4,10 @@ import operator
 from collections.abc import Iterator
 from typing import Any, SupportsIndex
 
-from ...arguments import REQUIRED, as_dim, as_int, dim_or_axis
 from ...base import T, derive, existing_dim, layout_of
-from ...errors import refusal
 from ...layout import MAX_INDEX, Layout, memoised, strided
+from ...support.arguments import REQUIRED, as_dim, as_int, dim_or_axis
+from ...support.errors import refusal
 
 WHOLE = slice(None)
 _LARGEST_UNUSED_STRIDE = MAX_INDEX >> 8  # leaves room to count it in bytes

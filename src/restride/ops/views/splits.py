@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import SupportsIndex
 
 from ... import dtypes
-from ...arguments import Ints, as_int, as_ints, dim_or_axis
 from ...base import T, TensorBase, existing_dim, layout_of
-from ...errors import refusal
+from ...support.arguments import Ints, as_int, as_ints, dim_or_axis
+from ...support.errors import refusal
 from .slices import narrow, select
 
 

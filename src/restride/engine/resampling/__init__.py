@@ -1,6 +1,0 @@
-"""Resizing by separable windows. What the windows are is the caller's business."""
-
-from .launch import resample
-from .windows import Ruler, Windows, parts_of
-
-__all__ = ["Ruler", "Windows", "parts_of", "resample"]

@@ -1,0 +1,77 @@
+"""Memoised plans, and their launch. A long axis is resized a part at a time, each with a plan of its own."""
+
+import itertools
+import math
+from typing import NamedTuple
+
+from ...base import T, TensorBase, address, blank
+from ...dtypes import dtype
+from ...kernels.number_formats import Format
+from ...layout import Layout, memoised
+from ..launching import launch
+from ..planning.plan import Plan
+from .budget import MOST_PLANNED_BYTES, TableBudget
+from .plan import Formats, Planner
+from .signals import resize_signals
+from .windows import Rule, Windows, parts_of
+
+
+class _Piece(NamedTuple):
+    """A box of the result. Offsets count bytes."""
+
+    plan: Plan
+    target_offset: int
+    source_offset: int
+
+
+def resized(source: T, layout: Layout, working: dtype | None, rules: tuple[Rule, ...]) -> T:
+    """A new tensor in a dense `layout`, with a rule for each axis after the first two. The last is resized first.
+
+    Sums have the dtype `working`: float32 or float64, as the weights have, or uint8 under int16 weights.
+    Windows that all only pick need none, and then any dtype keeps its bits.
+    """
+    target, format = blank(type(source), layout, source._dtype), None if working is None else working._format
+    if not layout.numel:
+        return target
+    if len(rules) == 1 and (ruler := rules[0].ruler):
+        resize_signals(target, source, format, ruler)
+    else:
+        _sweep(target, source, format, rules)
+    return target
+
+
+def _sweep(target: TensorBase, source: TensorBase, working: Format | None, rules: tuple[Rule, ...]) -> None:
+    formats, layout = (source._dtype._format, working), target._layout
+    for box in _boxes(layout, rules):
+        plan, to, at = _piece(layout, source._layout, formats, rules, box)
+        nbytes = math.prod([*layout.shape[:2], *map(len, box)]) * target._dtype.itemsize
+        launch(plan, [address(target) + to, address(source) + at], nbytes, False)
+        if plan.tables.nbytes > MOST_PLANNED_BYTES:  # it was memoised after the budget had made room, and is over it
+            _budget.spend(plan.tables.nbytes)
+
+
+@memoised
+def _boxes(target: Layout, rules: tuple[Rule, ...]) -> tuple[tuple[range, ...], ...]:
+    return tuple(itertools.product(*map(parts_of, rules, target.shape[2:])))
+
+
+@memoised
+def _piece(target: Layout, source: Layout, formats: Formats, rules: tuple[Rule, ...], box: tuple[range, ...]) -> _Piece:
+    starts, axes = zip(*map(_windows, rules, box))
+    plan = Planner(target, source, formats, list(axes)).plan
+    _budget.spend(plan.tables.nbytes)
+    to = sum(part.start * stride for part, stride in zip(box, target.strides[2:]))
+    at = sum(start * stride for start, stride in zip(starts, source.strides[2:]))
+    return _Piece(plan, to * formats[0].itemsize, at * formats[0].itemsize)
+
+
+@memoised
+def _windows(rule: Rule, part: range) -> tuple[int, Windows]:
+    """The first position of the source that the part reads, and its windows, counted from there."""
+    windows = rule.windows(part)
+    start = int(windows.first[0])
+    _budget.spend(windows.nbytes)
+    return start, windows._replace(first=windows.first - start)
+
+
+_budget = TableBudget(_piece, _windows)

@@ -1,1 +1,0 @@
-"""New tensors of a given class: from data, or like another tensor."""

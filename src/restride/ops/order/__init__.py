@@ -1,0 +1,1 @@
+"""Operations that sort, rank, count or search."""

@@ -1,1 +1,0 @@
-"""Resizing signals, images and volumes."""

@@ -1,0 +1,1 @@
+"""Operations in which each element depends on those before it along an axis."""

@@ -1,0 +1,1 @@
+"""Operations that write at the positions which a tensor lists."""

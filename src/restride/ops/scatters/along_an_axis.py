@@ -1,0 +1,259 @@
+"""Whole slices or single elements, written at the positions that a tensor lists for one axis.
+
+Only `index_fill` counts from the end. Which of `IndexError` and `RuntimeError` a bad one raises follows PyTorch,
+where it depends on the kernel that happens to run.
+"""
+
+from typing import Literal, SupportsIndex
+
+import numpy as np
+
+from ... import dtypes, engine
+from ...base import T, TensorBase, broadcast, expect_tensor, layout_of
+from ...interop.numpy_views import as_array
+from ...layout import contiguous_format
+from ...support.arguments import REQUIRED
+from ...support.errors import refusal
+from ..indexing.gathers import as_vector, check_fits_within, check_index_dtype, named_axis, with_an_axis
+from ..indexing.picking import (
+    Key,
+    accumulate,
+    check_int64,
+    check_positions,
+    check_same_dtype,
+    checked_scalar,
+    put,
+)
+from ..movement.copies import clone
+from ..rules.out import deliver_exactly
+from ..rules.result_class import classed_with
+from ..rules.scalars import Scalar
+from ..values.numpy_arithmetic import computable, quietly
+from ..views.slices import WHOLE, sliced
+
+_REDUCTIONS: dict[str, np.ufunc] = {"add": np.add, "multiply": np.multiply}
+
+
+def index_copy(
+    input: T,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    source: TensorBase = REQUIRED,
+    *,
+    axis: SupportsIndex | None = None,
+    out: T | None = None,
+) -> T:
+    """A copy with the slices of `source` at the positions `index` of an axis."""
+    return deliver_exactly(index_copy_(_copy(input, index, source), dim, index, source, axis=axis), out)
+
+
+def index_copy_(
+    self: T,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    source: TensorBase = REQUIRED,
+    *,
+    axis: SupportsIndex | None = None,
+) -> T:
+    """Write the slices of `source` at the positions `index` of an axis."""
+    at, positions = named_axis(self, dim, axis), as_vector(index)
+    target, slices = with_an_axis(self), with_an_axis(expect_tensor(source))
+    _check_slices(target, at, positions, slices, IndexError)
+    check_positions(positions, at, target._layout.shape[at], IndexError)
+    put(target, _slice_key(target, at, positions), slices)
+    return self
+
+
+def index_add(
+    input: T,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    source: TensorBase = REQUIRED,
+    *,
+    alpha: complex = 1,
+    axis: SupportsIndex | None = None,
+    out: T | None = None,
+) -> T:
+    """A copy with `alpha` times the slices of `source` added at the positions `index`, which may repeat."""
+    result = index_add_(_copy(input, index, source), dim, index, source, alpha=alpha, axis=axis)
+    return deliver_exactly(result, out)
+
+
+def index_add_(
+    self: T,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    source: TensorBase = REQUIRED,
+    *,
+    alpha: complex = 1,
+    axis: SupportsIndex | None = None,
+) -> T:
+    """Add `alpha` times the slices of `source` at the positions `index` of an axis, which may repeat."""
+    at, positions = named_axis(self, dim, axis), as_vector(index)
+    if expect_tensor(source).ndim != self.ndim:
+        raise refusal(RuntimeError, f"source must have the rank of {self._layout.shape}, got {source._layout.shape}")
+    target: TensorBase
+    target, slices = with_an_axis(self), with_an_axis(source)
+    _check_slices(target, at, positions, slices, RuntimeError if self.ndim else IndexError)
+    factor = computable(checked_scalar(alpha, self))
+    as_scatter = self.ndim > 1 and at in (0, self.ndim - 1) and positions._dtype is dtypes.int64 and factor == 1
+    check_positions(positions, at, target._layout.shape[at], RuntimeError if as_scatter else IndexError)
+    at, (target, slices) = _without_unit_axes(at, target, slices)
+    values, places = computable(engine.apart_from(target, slices)), as_array(engine.apart_from(target, positions))
+    with quietly():
+        accumulate(np.add, target, at, [places], values if factor == 1 else values * factor)
+    return self
+
+
+def index_fill(
+    input: T,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    value: Scalar = REQUIRED,
+    *,
+    axis: SupportsIndex | None = None,
+) -> T:
+    """A copy with `value` in the slices at the positions `index` of an axis."""
+    return index_fill_(clone(classed_with(expect_tensor(input), index)), dim, index, value, axis=axis)
+
+
+def index_fill_(
+    self: T,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    value: Scalar = REQUIRED,
+    *,
+    axis: SupportsIndex | None = None,
+) -> T:
+    """Write `value` into the slices at the positions `index` of an axis, which may count from its end."""
+    if len(shape := layout_of(index).shape) > 1:
+        raise refusal(RuntimeError, f"index must be 0-d or 1-d, got shape {shape}")
+    check_int64(index, IndexError)
+    at, positions, target = named_axis(self, dim, axis), as_vector(index), with_an_axis(self)
+    engine.check_writable(target, is_fill=True)
+    check_positions(positions, at, target._layout.shape[at], IndexError, from_end=True)
+    put(target, _slice_key(target, at, positions), checked_scalar(value, self))
+    return self
+
+
+def scatter(
+    input: T,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    src: Scalar | None = None,
+    *,
+    value: Scalar | None = None,
+    reduce: Literal["add", "multiply"] | None = None,
+    axis: SupportsIndex | None = None,
+    out: T | None = None,
+) -> T:
+    """A copy after `scatter_`.
+
+    >>> restride.tensor([[1, 2], [3, 4]]).scatter(1, restride.tensor([[1], [0]]), 0).tolist()
+    [[1, 0], [0, 4]]
+    """
+    result = scatter_(_copy(input, index, src), dim, index, src, value=value, reduce=reduce, axis=axis)
+    return deliver_exactly(result, out)
+
+
+def scatter_(
+    self: T,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    src: Scalar | None = None,
+    *,
+    value: Scalar | None = None,
+    reduce: Literal["add", "multiply"] | None = None,
+    axis: SupportsIndex | None = None,
+) -> T:
+    """The reverse of `gather`. For `dim=1`, write `src[i, j]`, or the number `value`, to `self[i, index[i, j]]`.
+
+    With `reduce="add"` or `"multiply"`, combine it with what is there instead.
+    """
+    if (src is None) == (value is None):
+        raise refusal(TypeError, "expected either a tensor src or a number value")
+    if reduce is not None and reduce not in _REDUCTIONS:
+        raise refusal(RuntimeError, f"reduce must be 'add' or 'multiply', got {reduce!r}")
+    at = named_axis(self, dim, axis)
+    if not isinstance(src, TensorBase):
+        filler = checked_scalar(value if src is None else src, self)
+        src = broadcast(filler, layout_of(index).shape)
+    return _scatter(self, at, index, src, _REDUCTIONS[reduce] if reduce else None)
+
+
+def scatter_add(
+    input: T,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    src: TensorBase = REQUIRED,
+    *,
+    axis: SupportsIndex | None = None,
+    out: T | None = None,
+) -> T:
+    """A copy after `scatter_add_`."""
+    return deliver_exactly(scatter_add_(_copy(input, index, src), dim, index, src, axis=axis), out)
+
+
+def scatter_add_(
+    self: T,
+    dim: SupportsIndex = REQUIRED,
+    index: TensorBase = REQUIRED,
+    src: TensorBase = REQUIRED,
+    *,
+    axis: SupportsIndex | None = None,
+) -> T:
+    """For `dim=1`, add `src[i, j]` to `self[i, index[i, j]]`. Positions may repeat."""
+    return _scatter(self, named_axis(self, dim, axis), index, src, np.add)
+
+
+def _scatter(self: T, axis: int, index: TensorBase, source: TensorBase, combine: np.ufunc | None) -> T:
+    engine.check_writable(self)
+    check_same_dtype(self, expect_tensor(source))
+    if not layout_of(index).numel:
+        return self
+    tensors: list[TensorBase] = [self, engine.apart_from(self, index), source]
+    target, index, source = map(with_an_axis, tensors)
+    check_fits_within(index, source, None)
+    check_index_dtype(index)
+    check_fits_within(index, target, axis)
+    check_positions(index, axis, target._layout.shape[axis], RuntimeError)
+    source = sliced(source, tuple(map(slice, index._layout.shape)))
+    axis, (index, target, source) = _without_unit_axes(axis, index, target, source)
+    # Each element of `index` stands for its own position, but with its value along `axis`.
+    key = list(np.indices(index._layout.shape, sparse=True))
+    key[axis] = as_array(index)
+    if combine is None:
+        put(target, tuple(key), source)
+    else:
+        accumulate(combine, target, 0, key, computable(engine.apart_from(target, source)))
+    return self
+
+
+def _copy(tensor: T, *others: object) -> T:
+    return clone(classed_with(expect_tensor(tensor), *others), memory_format=contiguous_format)
+
+
+def _check_slices(
+    target: TensorBase, axis: int, positions: TensorBase, source: TensorBase, error: type[Exception]
+) -> None:
+    """Check that `source` holds a slice of `target` for each position. `error` is for a wrong rank or count."""
+    engine.check_writable(target)
+    check_same_dtype(target, source)
+    shape, given = target._layout.shape, source._layout.shape
+    if given != (needed := (*shape[:axis], len(positions), *shape[axis + 1 :])):
+        only_slices_differ = len(given) == len(shape) and given[axis] == len(positions)
+        raise refusal(
+            RuntimeError if only_slices_differ else error,
+            f"for {len(positions)} positions at dim {axis} of shape {shape}, "
+            f"source must have shape {needed}; got {given}",
+        )
+
+
+def _slice_key(target: TensorBase, axis: int, positions: TensorBase) -> Key:
+    return (*[WHOLE] * axis, as_array(engine.apart_from(target, positions)))
+
+
+def _without_unit_axes(axis: int, first: TensorBase, *others: TensorBase) -> tuple[int, list[TensorBase]]:
+    """Views without the other axes on which `first` has one position, for NumPy's sake, and where `axis` is in them."""
+    key = tuple(0 if size == 1 and each != axis else WHOLE for each, size in enumerate(first._layout.shape))
+    return key[:axis].count(WHOLE), [sliced(tensor, key) for tensor in (first, *others)]

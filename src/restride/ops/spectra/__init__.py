@@ -1,0 +1,1 @@
+"""Fourier transforms, and the tapers that go with them."""

@@ -1,0 +1,1 @@
+"""A tensor's values in other forms: Python's numbers, NumPy's arrays and text."""

@@ -1,0 +1,1 @@
+"""Operations over a window of neighbours: resizing, pooling and patches."""
