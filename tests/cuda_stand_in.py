@@ -305,7 +305,7 @@ def _ptx_with_its_ir(variant):
 
 
 def forget_driver():
-    launch._plan.cache_clear()
+    launch._setup.cache_clear()
     launch._loaded.cache_clear()
     driver._driver.cache_clear()
     driver.gpus.clear()

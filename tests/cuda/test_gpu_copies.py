@@ -20,7 +20,7 @@ DTYPES = [dtype for dtype in dict.fromkeys(dtypes.BY_NAME.values()) if dtype is 
 def kernels(request, monkeypatch):
     if "tuned" in request.param:
         monkeypatch.setattr(tables, "FEWEST_TUNED_ITEMS", 0)
-    launch._plan.cache_clear()
+    launch._setup.cache_clear()
 
 
 def noise(shape, dtype, seed=0):

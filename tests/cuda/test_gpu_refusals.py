@@ -184,7 +184,7 @@ def test_any_thread_may_use_and_drop_a_tensor():
 
 def test_memory_is_given_back(stand_in):
     rs.cat([rs.ones(9, 9, device="cuda").t(), rs.ones(9, 9).cuda()]).half().cpu()
-    launch._plan.cache_clear()
+    launch._setup.cache_clear()
     gc.collect()
     rs.cuda.empty_cache()
     assert (stand_in.memory, stand_in.pooled_bytes) == ({}, 0)

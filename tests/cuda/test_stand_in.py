@@ -72,7 +72,7 @@ def test_ptxas_accepts_each_kind_of_kernel(monkeypatch, tmp_path):
     launch._loaded.cache_clear()
     for fewest in tables.FEWEST_TUNED_ITEMS, 0:
         monkeypatch.setattr(tables, "FEWEST_TUNED_ITEMS", fewest)
-        launch._plan.cache_clear()
+        launch._setup.cache_clear()
         x = rs.ones(64, 64, device="cuda").t()
         x.bool().to(rs.complex128).contiguous().long().bfloat16().to(rs.float8_e4m3fn).half().contiguous().byte().fill_(
             1

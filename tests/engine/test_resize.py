@@ -188,7 +188,7 @@ def test_all_sizes_and_layouts_share_a_few_kernels(monkeypatch, dtype, mode, ant
     launch._piece.cache_clear()
     for (old, new), view in itertools.product(IMAGE_SIZES, IMAGE_VIEWS.values()):
         F.interpolate(rs.from_numpy(view(noise((1, *old, 4), dtype))), new, mode=mode, antialias=antialias)
-    assert 6 <= sum(".resample." in variant[0] for variant in used) <= 13
+    assert 6 <= sum(".resize." in variant[0] for variant in used) <= 13
 
 
 def test_a_plan_keeps_its_kernels_loaded():

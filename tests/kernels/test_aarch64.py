@@ -48,5 +48,5 @@ SCRIPT = """
 
 def test_every_kind_of_kernel_compiles():
     kinds = """map fold transposer weaver short_copier streamer fetcher loop_runner concatenator outliner lay_out
-        take_part sweeper ring_filler gatherer across scatterer down halver stepper"""
+        take_part sweeper ring_filler turner across back_turner down halver stepper"""
     assert set(run(SCRIPT).split()) >= set(kinds.split())

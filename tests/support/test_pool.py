@@ -88,7 +88,7 @@ def test_a_bad_limit_is_refused():
 
 IDLING = """
 import os, time, restride
-from restride import janitor
+from restride.support import janitor
 
 def resident():
     with open("/proc/self/statm") as file:
@@ -105,7 +105,7 @@ def drop_and_idle(size):
         assert time.monotonic() < deadline, resident() - before
         time.sleep(0.01)
 
-janitor.IDLE_SECONDS, janitor_of_the_pool = 0.05, restride.pool._pool._janitor
+janitor.IDLE_SECONDS, janitor_of_the_pool = 0.05, restride.support.pool._pool._janitor
 restride.ones(1 << 20), restride.empty(6 << 20), restride.empty_cache()  # from now on glibc serves these from its heap
 drop_and_idle(1 << 20), drop_and_idle(1 << 14)
 restride.ones(1 << 20)

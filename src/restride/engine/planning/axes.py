@@ -81,7 +81,7 @@ def advanced(starts: Sequence[int], axis: Axis, positions: int) -> list[int]:
 
 
 def simplify(axes: Iterable[Axis]) -> list[Axis]:
-    """Drop axes along which the target stays, order the rest as the target does, and coalesce them. Not for a reduction."""
+    """Drop axes along which the target stays, and order and coalesce the rest. Not for a reduction."""
     sizes: dict[tuple[int, ...], int] = {}
     for axis in axes:
         if axis.size > 1 and axis.target:
