@@ -29,7 +29,7 @@ FLOAT_OPERATIONS = [
 SMALL_CALLS = [
     "x + y", "x * 2", "x / y", "x.add_(y)", "x > y", "-x", "x.exp()", "x.clamp(0, 1)", "lib.where(mask, x, y)",
     "x.sum()", "x.mean(1)", "x.amax(0)", "x.argmax(1)", "x[3]", "x[3, 2:]", "x[mask]", "lib.cat([x, y])",
-    "y.fill_(1.0)", "x[3, 4] = 1.0", "lib.tensor([1.0, 2.0, 3.0])",
+    "y.fill_(1.0)", "x[3, 4] = 1.0", "lib.tensor([1.0, 2.0, 3.0])", "x.view(lib.int32)",
 ]  # fmt: skip
 COLD_START = """
 import sys, time, restride as rs

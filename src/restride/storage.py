@@ -177,8 +177,8 @@ def allocate(nbytes: int, zeroed: bool = False) -> UntypedStorage:
     """Memory that nothing else uses, and that starts on a cache line."""
     storage = UntypedStorage()
     if nbytes <= _LARGEST_SMALL_BUFFER:
-        storage._buffer = _ZERO * (nbytes + CACHE_LINE)
-        address = storage._buffer.buffer_info()[0]
+        storage._buffer = buffer = _ZERO * (nbytes + CACHE_LINE)
+        address, _ = buffer.buffer_info()
     else:
         try:
             storage._buffer = (borrow if nbytes >= SMALLEST_BLOCK else from_heap)(nbytes + CACHE_LINE, zeroed)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..ops.creation import construct
 from ..ops.rules import scalars
-from ..support.tracing import Event, Origin, listeners, origin
+from ..support.tracing import Event, Origin, current_listeners, listeners, origin
 
 _FROM_PYTHON_NUMBERS = {scalars.scalar.__code__, construct._from_nested.__code__}
 """These cast numbers, such as the 0 of `pad`, on their way into a tensor. That is no pass over a tensor."""
@@ -29,13 +29,13 @@ def listening(record: Callable[[Event, Origin], None]) -> Iterator[None]:
             else:
                 record(event, origin())
 
-    listeners.set((*listeners.get(), listener))
+    listeners.set((*current_listeners(), listener))
     try:
         yield
     finally:
         is_open = False
         # Not `reset`: blocks in generators can end in any order.
-        listeners.set(tuple(other for other in listeners.get() if other is not listener))
+        listeners.set(tuple(other for other in current_listeners() if other is not listener))
 
 
 def totals(records: Sequence[Any]) -> list[str]:

@@ -19,7 +19,7 @@ from ..dtypes import dtype
 from ..kernels.native import generated_count
 from ..storage import UntypedStorage, allocate, deferred, deferred_storages
 from ..support.errors import refusal
-from ..support.tracing import Origin, listeners, origin
+from ..support.tracing import Origin, current_listeners, origin
 from .launching import Word, launch
 from .planning.fusion import MOST_NODES, Refused, Unrun, fused
 from .planning.tasks import Pass
@@ -255,7 +255,7 @@ def redefined(target: TensorBase, pass_: Pass, inputs: Sequence[Input]) -> bool:
 
 
 def _define(pending: Pending, bound: BoundPass) -> None:
-    pending.bound = bound._replace(steps=(*bound.steps, origin())) if listeners.get() else bound
+    pending.bound = bound._replace(steps=(*bound.steps, origin())) if current_listeners() else bound
     pending.tally, pending.scope = Tally(), scopes[threading.get_ident()]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from time import perf_counter
 
-from ..support.tracing import Origin, listeners, report
+from ..support.tracing import Origin, current_listeners, report
 from . import threads
 from .planning.plan import Plan
 
@@ -15,11 +15,11 @@ def launch(
     plan: Plan, words: Sequence[Word], nbytes: int, is_copy: bool, steps: tuple[Origin, ...] = (), cause: str = ""
 ) -> None:
     """Make the pass. The other arguments are for the listeners."""
-    if is_traced := listeners.get():
+    if is_traced := current_listeners():
         threads.take_part.load()  # compiling is no part of the pass's time
         start = perf_counter()
-    if plan.run_alone:
-        plan.run_alone(plan.pack(plan.job, *words))
+    if run_alone := plan.run_alone:
+        run_alone(plan.pack(plan.job, *words))
     else:
         threads.run(plan, words)
     if is_traced:

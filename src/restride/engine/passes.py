@@ -5,7 +5,7 @@ from typing import Any
 
 from ..base import TensorBase
 from ..storage import deferred
-from ..support.tracing import listeners
+from ..support.tracing import current_listeners
 from . import deferral
 from .launching import launch
 from .planning.tasks import Pass
@@ -18,17 +18,17 @@ def run(pass_: Pass, output: int, inputs: Sequence[Any], in_place: bool = False,
             bound.run([output, *more], in_place)
         return
     plan = pass_.plans[in_place] or pass_.plan(in_place)
-    if plan.run_alone and not more and len(inputs) <= 2 and not listeners.get():
+    if (run_alone := plan.run_alone) and not more and (count := len(inputs)) <= 2 and not current_listeners():
         # The quick way in. For a small tensor, a loop and a list would take longer than all of the kernel.
-        first, last = inputs[0], inputs[-1]
-        if isinstance(first, TensorBase):
+        if isinstance(first := inputs[0], TensorBase):
             first = first._storage._address + first._offset * first._dtype.itemsize
-        if len(inputs) == 1:
-            plan.run_alone(plan.pack(plan.job, pass_.geometry, output, first))
+        pack = plan.pack
+        if count == 1:
+            run_alone(pack(plan.job, pass_.geometry, output, first))
             return
-        if isinstance(last, TensorBase):
-            last = last._storage._address + last._offset * last._dtype.itemsize
-        plan.run_alone(plan.pack(plan.job, pass_.geometry, output, first, last))
+        if isinstance(second := inputs[1], TensorBase):
+            second = second._storage._address + second._offset * second._dtype.itemsize
+        run_alone(pack(plan.job, pass_.geometry, output, first, second))
         return
     words = [pass_.geometry, output, *more]
     for input in inputs:

@@ -11,7 +11,7 @@ from ..base import T, TensorBase, assemble, blank, checked_tensor
 from ..layout import MAX_INDEX, Layout, dense_in_order, memoised, memory_order, strided
 from ..storage import allocate, over_address
 from ..support.errors import refusal
-from ..support.tracing import listeners, report
+from ..support.tracing import current_listeners, report
 
 Array = NDArray[Any]
 _BITS: dict[int, np.dtype[Any]] = {bits.itemsize: bits for bits in map(np.dtype, ("u1", "u2", "u4", "u8", "c16"))}
@@ -93,6 +93,6 @@ def adopt(cls: type[T], array: Array) -> T:
 
 def reported_if_new(result: Array, given: object, start: float) -> Array:
     """`result`, which NumPy has made of `given` since `start`. If it is a copy, a trace gets to know."""
-    if listeners.get() and isinstance(given, np.ndarray) and result.size and not np.may_share_memory(result, given):
+    if current_listeners() and isinstance(given, np.ndarray) and result.size and not np.may_share_memory(result, given):
         report(result.nbytes, start)
     return result

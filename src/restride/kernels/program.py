@@ -49,6 +49,7 @@ class Header(NamedTuple):
     stage_count: int
     stages: int
     prefetches: int  # whether to fetch the next tile's inputs while working on this one
+    streams: int  # whether a stage writes past the cache
     lay_out: int
     measures: int  # their offset in scratch memory
     geometry_words: int

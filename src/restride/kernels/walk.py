@@ -139,4 +139,5 @@ def walk(program: int, frame: int, scratch: int, first: int, last: int) -> None:
                     _run_stage(header.stages + index * _STAGE_BYTES, slots)
             changed = changing | BEGINS * is_next_unit
         _add_words(slots, following, following, 0, used_slots)
-    _fence(frame)
+    if header.streams:
+        _fence(frame)

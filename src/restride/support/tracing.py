@@ -31,6 +31,7 @@ Listener = Callable[[Event], None]
 """Called on the thread that asked for the pass, right after it."""
 
 listeners: ContextVar[tuple[Listener, ...]] = ContextVar("restride.listeners", default=())
+current_listeners = listeners.get
 
 
 def origin() -> Origin:
@@ -40,5 +41,5 @@ def origin() -> Origin:
 
 def report(nbytes: int, start: float, is_copy: bool = True, steps: tuple[Origin, ...] = (), cause: str = "") -> None:
     """Tell the listeners of a pass that has just written so many bytes, and began when `perf_counter` gave `start`."""
-    for listener in listeners.get():
+    for listener in current_listeners():
         listener(Event(nbytes, perf_counter() - start, is_copy, steps, cause))

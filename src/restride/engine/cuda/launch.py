@@ -14,7 +14,7 @@ from ...kernels.program import SOURCE
 from ...scope import CPU
 from ...storage import UntypedStorage, over_buffer
 from ...support.errors import refusal
-from ...support.tracing import listeners, report
+from ...support.tracing import current_listeners, report
 from ..launching import Word
 from ..planning.tasks import Pass
 from .driver import Gpu
@@ -89,7 +89,7 @@ def launch(copy: Pass, target: TensorBase, inputs: Sequence[TensorBase | Word]) 
     gpu = storage_of(target)._gpu
     setup, start = _setup(gpu, copy, words[0] % WIDEST_WORD, source % WIDEST_WORD), perf_counter()
     setup.launch(words)
-    if listeners.get():
+    if current_listeners():
         gpu.synchronize()
         report(target.nbytes, start)
 

@@ -47,6 +47,7 @@ class Program:
             stage_count=len(stages),
             stages=tables.keep_records(stages),
             prefetches=nbytes > PREFETCHED_BYTES,
+            streams=any(step.work.name == "stream" for step in steps),
             lay_out=tables.keep_kernel(lay_out()),
             measures=tables.reserve(8 * self._measure_count),
             geometry_words=self._geometry_words,

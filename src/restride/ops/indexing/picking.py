@@ -12,7 +12,7 @@ from ...base import T, TensorBase, expect_tensor
 from ...interop.numpy_views import Array, as_array, as_bits, from_array
 from ...layout import Layout, dense, memoised, strided
 from ...support.errors import refusal
-from ...support.tracing import listeners, report
+from ...support.tracing import current_listeners, report
 from ..movement.copies import cast, clone
 from ..rules.scalars import as_number, check_fits, check_zero_dimensional, scalar
 from ..values.numpy_arithmetic import NARROW_FLOATS, as_result, computable, quietly
@@ -101,7 +101,7 @@ def put(target: TensorBase, key: Key, values: TensorBase) -> None:
     """`target[key] = values`, for values of the same dtype, as if they were read first."""
     bits, start = as_bits(engine.apart_from(target, values)), perf_counter()
     as_bits(target)[key] = bits
-    if listeners.get():
+    if current_listeners():
         report(np.broadcast_to(False, target._layout.shape)[key].size * target.itemsize, start)
 
 
