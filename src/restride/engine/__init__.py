@@ -1,7 +1,7 @@
 """Everything that passes over a tensor's memory. Operations use the names below, and nothing behind them."""
 
 from .deferral import Input, deferring, eagerly, is_deferred, may_defer
-from .devices import blank_beside, blank_on, common_place, fetched, is_at, moved, transfer
+from .devices import blank_among, blank_beside, blank_on, common_place, fetched, is_at, moved, transfer
 from .folding import Reducer, Summary
 from .gathering import Gather
 from .joining import Join
@@ -15,7 +15,7 @@ from .restraint import Restraint
 
 __all__ = [
     "Fold", "Gather", "Input", "Join", "Kind", "Map", "MapTask", "Reducer", "Restraint", "Summary", "Totals", "Windows",
-    "apart_from", "blank_beside", "blank_on", "check_writable", "common_place", "copy", "deferring", "duplicate",
-    "eagerly", "fetched", "is_at", "is_deferred", "kinds_and_layouts", "leaf_for", "map_for", "map_task", "materialise",
-    "may_defer", "moved", "overlaps", "resized", "transfer", "unexpanded",
+    "apart_from", "blank_among", "blank_beside", "blank_on", "check_writable", "common_place", "copy", "deferring",
+    "duplicate", "eagerly", "fetched", "is_at", "is_deferred", "kinds_and_layouts", "leaf_for", "map_for", "map_task",
+    "materialise", "may_defer", "moved", "overlaps", "resized", "transfer", "unexpanded",
 ]  # fmt: skip

@@ -31,10 +31,15 @@ def blank_beside(tensor: T, layout: Layout, dtype: dtypes.dtype, zeroed: bool = 
     return blank_on(tensor._storage.device, type(tensor), layout, dtype, zeroed)
 
 
+def blank_among(tensors: Sequence[TensorBase], cls: type[T], layout: Layout, dtype: dtypes.dtype) -> T:
+    """A new tensor on the device of all these."""
+    if gpus:
+        return blank_on(common_place(tensors), cls, layout, dtype)
+    return assemble(cls, allocate(layout.numel * dtype.itemsize), layout, 0, dtype)
+
+
 def common_place(tensors: Sequence[TensorBase]) -> device:
     """The device on which all of them must lie."""
-    if not gpus:
-        return CPU
     place = tensors[0]._storage.device
     for tensor in tensors:
         if tensor._storage.device is not place:

@@ -20,12 +20,12 @@ class Join:
 
     def __init__(self, layouts: Sequence[Layout], itemsize: int, rows: int) -> None:
         """They have some elements."""
-        widths = [layout.numel * itemsize // rows for layout in layouts]
-        self._itemsize, self._nbytes, self._rows = itemsize, rows * (pitch := sum(widths)), rows
-        tables, rows_at_once = Tables(), -(-SMALLEST_TILE // pitch)
-        program = tables.keep([*Rows(rows, rows_at_once, pitch, len(widths)), *widths])
+        counts = [layout.numel for layout in layouts]
+        self._itemsize, self._nbytes, self._rows = itemsize, sum(counts) * itemsize, rows
+        tables, rows_at_once = Tables(), -(-SMALLEST_TILE * rows // self._nbytes)
+        program = tables.keep([*Rows(rows, rows_at_once, self._nbytes // rows, itemsize, len(counts)), *counts])
         only = Launch(tables.keep_kernel(concatenator()), program, -(-rows // rows_at_once), 2 * self._nbytes)
-        self._plan = Plan(f"{1 + len(widths)}n", tables, [only])
+        self._plan = Plan(f"{1 + len(counts)}n", tables, [only])
 
     def write(self, target: TensorBase, pieces: Sequence[TensorBase]) -> None:
         """The target is contiguous, and overlaps no piece."""

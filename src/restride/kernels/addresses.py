@@ -3,7 +3,7 @@
 import ctypes
 import struct
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ BYTES_HEADER = sys.getsizeof(b"") - 1
 
 def table_of(integers: Sequence[int]) -> bytes:
     """A table for `Integer.entry` to read."""
-    return struct.pack(f"{len(integers)}q", *integers)
+    return struct.pack(f"{len(integers)}n", *integers)
 
 
 def address_of(array: NDArray[Any]) -> int:
@@ -32,26 +32,37 @@ def move_piece(target: Integer, source: Integer, piece: int, nbytes: Integer | N
         (target + start).store((source + start).load("u8", piece))
 
 
-def move_short(target: Integer, source: Integer, nbytes: Integer, piece: int = CACHE_LINE // 2) -> None:
-    """Copy less than two pieces."""
+def piece_cases(nbytes: Integer, piece: int = CACHE_LINE) -> Iterator[int]:
+    """A branch for each size of the largest piece that fits in `nbytes`, up to this one. There is none for 0 bytes."""
     for fits in cases(nbytes >= piece):
         if fits:
-            move_piece(target, source, piece, nbytes)
+            yield piece
         elif piece > 1:
-            move_short(target, source, nbytes, piece // 2)
+            yield from piece_cases(nbytes, piece // 2)
+
+
+def move_short(target: Integer, source: Integer, nbytes: Integer) -> None:
+    """Copy less than a cache line."""
+    for piece in piece_cases(nbytes, CACHE_LINE // 2):
+        move_piece(target, source, piece, nbytes)
 
 
 def move(target: Integer, source: Integer, nbytes: Integer, ahead: Integer) -> None:
-    """Copy any number of bytes. With a line or more, prefetch as much `ahead` bytes further on."""
+    """Copy any number of bytes."""
+    for piece in piece_cases(nbytes):
+        move_in_pieces(target, source, nbytes, ahead, piece)
+
+
+def move_in_pieces(target: Integer, source: Integer, nbytes: Integer, ahead: Integer, piece: int) -> None:
+    """One of the `piece_cases`. With a cache line or more, prefetch as much `ahead` bytes further on."""
 
     def move_line(at: Integer) -> None:
         (source + ahead + at).prefetch()
         move_piece(target + at, source + at, CACHE_LINE)
 
-    for is_short in cases(nbytes < CACHE_LINE):
-        if is_short:
-            move_short(target, source, nbytes)
-        else:
-            for at in loop(nbytes - CACHE_LINE, CACHE_LINE):
-                move_line(at)
-            move_line(nbytes - CACHE_LINE)
+    if piece < CACHE_LINE:
+        move_piece(target, source, piece, nbytes)
+        return
+    for at in loop(nbytes - CACHE_LINE, CACHE_LINE):
+        move_line(at)
+    move_line(nbytes - CACHE_LINE)

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple, SupportsIndex
 
 from ... import dtypes, engine
@@ -26,6 +26,7 @@ _SMALL_PIECE = 64 * 1024
 _NARROW_ROW = 512
 _MOST_MEMOISED_PIECES = 16  # a longer key would cost more to keep than its recipe does to make
 
+_SEQUENCES = list, tuple
 _SKIPPED_SHAPE = (0,)  # PyTorch's `cat` takes this shape beside any other, so `tensor([])` can start a growing result
 
 
@@ -94,7 +95,7 @@ def dstack(tensors: Sequence[T], *, out: T | None = None) -> T:
 
 def _as_tuple(tensors: Sequence[T], if_empty: type[Exception] = RuntimeError) -> tuple[T, ...]:
     """The list as it is now. The kernel trusts what was checked, and another thread may change a list."""
-    if not isinstance(tensors, (list, tuple)):
+    if not isinstance(tensors, _SEQUENCES):
         raise refusal(TypeError, f"expected a list or a tuple of tensors, got {type(tensors).__name__}")
     if not (snapshot := tuple(tensors)):
         raise refusal(if_empty, f"expected at least one tensor, got {tensors}")
@@ -126,7 +127,7 @@ def _join(tensors: tuple[T, ...], dim: Any, is_stack: bool, dtype: DTypeLike | N
     recipe = prepare(dim if type(dim) is int else as_int("dim", dim), is_stack, dtype, kinds)
     cls, layout, dtype, axis, in_one_call = recipe
     if out is None:
-        result: T = engine.blank_on(engine.common_place(tensors), cls, layout, dtype)
+        result: T = engine.blank_among(tensors, cls, layout, dtype)
     else:
         engine.common_place((*tensors, expect_tensor(out)))
         result = _destination(tensors, recipe, out)
@@ -156,7 +157,7 @@ def _requested(dtype: Any, kinds: tuple[_Piece, ...], out: TensorBase | None) ->
 def _recipe(dim: int, is_stack: bool, dtype: dtypes.dtype | None, kinds: tuple[_Piece, ...]) -> _Recipe:
     """Many tensors mostly share a few kinds, and only those need checking."""
     classes, layouts, given = map(list, zip(*dict.fromkeys(kinds)))
-    pieces = [layout for _, layout, _ in kinds]
+    pieces = list(map(itemgetter(1), kinds))
     axis, layout = (_stacked if is_stack else _joined)(pieces, layouts, dim)
     dtype, rows = dtype or functools.reduce(promote_types, given), math.prod(layout.shape[:axis])
     is_small = 0 < layout.numel * dtype.itemsize < len(kinds) * max(_SMALL_PIECE, rows * _NARROW_ROW)
