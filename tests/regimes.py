@@ -10,7 +10,7 @@ REGIMES = "as they are", "in small tiles", "streamed on three threads"
 
 
 def forget_passes(keeping_plans=False):
-    memos = [mapping._copy, mapping._map, recipes._recipe, recipes._recipe_into, recipes._conjunction, fusion.fused]
+    memos = [mapping._copy, mapping.map_over, recipes._recipe, recipes._recipe_into, recipes._conjunction, fusion.fused]
     for memo in *memos, extrema._finder, reduction.Reduction.reducer, *([] if keeping_plans else [tasks.plan_for]):
         memo.cache_clear()
 

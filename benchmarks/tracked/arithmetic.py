@@ -22,6 +22,10 @@ JOBS = {
     "quantise": (_quantise, (4096, 4096), "bfloat16"),
     "channel statistics": (lambda images: (images / 255).std((0, 1, 2)), (64, 224, 224, 3), "uint8"),
     "segment": (lambda logits: logits[0, :21, :3][logits.argmax(0)], (21, 1024, 1024), "float32"),
+    "ranges": (lambda x: rs.arange(len(x)) * rs.linspace(0, 1, len(x)), (1 << 22,), "uint8"),
+    "triangles": (lambda scores: scores.tril(), (64, 256, 256), "float32"),
+    "angles": (lambda field: rs.atan2(field[0], field[1]), (2, 2048, 2048), "float32"),
+    "buckets": (lambda ids: ids // 7, (1 << 22,), "int64"),
 }
 
 

@@ -200,6 +200,40 @@ def test_our_own_power_is_accurate_and_our_own_remainder_exact():
         assert ((ours == rounded) | np.isnan(rounded)).mean() > 0.999
 
 
+def test_our_own_atan2_is_accurate():
+    specials = np.float32([0, -0.0, 1, -1, np.inf, -np.inf, np.nan, 1e-45, 3e38])
+    anywhere, near = every_kind_of_float32(), np.random.default_rng(1).normal(size=(2, 1 << 18)).astype(np.float32)
+    for y, x in np.broadcast_arrays(specials, specials[:, None]), (anywhere, anywhere[::-1]), near:
+        ours = rs.atan2(rs.from_numpy(y), rs.from_numpy(x)).numpy()
+        with np.errstate(all="ignore"):
+            exact = np.arctan2(y.astype(np.float64), x.astype(np.float64))
+        is_number = ~np.isnan(exact)
+        assert np.array_equal(np.isnan(ours), ~is_number)
+        assert np.array_equal(np.signbit(ours[is_number]), np.signbit(exact[is_number]))
+        assert (np.abs(ours - exact) / np.spacing(np.abs(exact.astype(np.float32))))[is_number].max() <= 2.5
+
+
+@pytest.mark.parametrize("dtype", ["int64", "uint64"])
+def test_wide_integers_divide_exactly_on_both_sides_of_what_floats_hold(dtype):
+    edges = [2**bits + offset for bits in (1, 3, 25, 49, 50, 51, 52, 53, 62) for offset in (-1, 0, 1)]
+    numbers = np.array(edges + [-edge for edge in edges]).astype(dtype)
+    a, b = (each.repeat(32) for each in np.meshgrid(numbers, numbers))  # so that whole vectors are small, or large
+    x, y = rs.from_numpy(a), rs.from_numpy(b)
+    for ours, exact in (x // y, a // b), (x % y, a % b), (x.fmod(y), np.fmod(a, b)):
+        assert np.array_equal(ours.numpy(), exact)
+
+
+def test_ranges_and_triangles_are_expressions_of_the_position(regime):
+    pixels = np.random.default_rng(0).integers(0, 256, (3000, 7, 9), np.uint8)
+
+    def job(x):
+        return (x.triu(1).float().tril(4) + rs.arange(x.numel()).view(x.shape) * rs.linspace(0, 8, 9))[::2, 1:]
+
+    expected = (np.tril(np.triu(pixels, 1), 4) + np.arange(pixels.size).reshape(pixels.shape) * np.arange(9))[::2, 1:]
+    for variant in job, rs.compile(job):
+        assert np.array_equal(variant(rs.from_numpy(pixels)).numpy(), expected)
+
+
 def test_every_nan_stays_one_in_bfloat16():
     nans = rs.arange(0x7F81, 0x8000).short().view(rs.bfloat16)
     all_ones = np.int64(-1).view(np.float64).item()

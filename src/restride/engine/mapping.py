@@ -19,7 +19,7 @@ from .overlap import check_writable, overlaps, unexpanded
 from .passes import run
 from .planning.axes import in_bytes
 from .planning.maps import MapTask
-from .planning.tasks import Pass
+from .planning.tasks import Pass, Task
 
 
 @memoised
@@ -34,7 +34,7 @@ class Map(Pass):
 
     __slots__ = ("_dtype", "_layout")
 
-    def __init__(self, task: MapTask, dtype: dtype, layouts: Sequence[Layout]) -> None:
+    def __init__(self, task: Task, dtype: dtype, layouts: Sequence[Layout]) -> None:
         self._layout, self._dtype = layouts[0], dtype
         Pass.__init__(self, task, layouts, self._layout.numel * dtype.itemsize)
 
@@ -76,7 +76,8 @@ class Map(Pass):
 
     def _over(self, inputs: Sequence[Input]) -> "Map":
         """The same, for inputs that lie otherwise."""
-        return map_for(self.task.nodes[0], self._layout, self._dtype, inputs, self.task.is_copy)
+        layouts = [each._layout if isinstance(each, TensorBase) else old for each, old in zip(inputs, self.layouts[1:])]
+        return map_over(self.task, self._dtype, (self._layout, *layouts))
 
     def _write_on(self, gpu: Gpu, target: TensorBase, inputs: Sequence[Input]) -> None:
         """A GPU's blocks run in no order, so nothing can be done in place."""
@@ -113,13 +114,13 @@ def _is_same_items(target: TensorBase, input: TensorBase) -> bool:
     return is_alike and address(input) == address(target)
 
 
-_map = memoised(Map)
+map_over = memoised(Map)
 
 
 def map_for(expression: Node, layout: Layout, dtype: dtype, inputs: Sequence[Input], is_copy: bool = False) -> Map:
     """The memoised `Map` for inputs like these."""
     kinds, layouts = kinds_and_layouts(inputs)
-    return _map(map_task(expression, dtype, kinds, is_copy), dtype, (layout, *layouts))
+    return map_over(map_task(expression, dtype, kinds, is_copy), dtype, (layout, *layouts))
 
 
 @memoised

@@ -73,8 +73,11 @@ class Route:
 
     def compute(self, results: Sequence[Node], targets: Sequence[Place], streams: bool = False) -> None:
         """Write each result to its target: at once if vectors can, and else by way of a buffer."""
-        results = self._after_numpy(results)
-        inputs, line_axes = leaves(results), self._line_axes(targets[0])
+        results, line_axes = self._after_numpy(results), self._line_axes(targets[0])
+        for leaf in leaves(results) if not self._is_small and results[0].name != "position" else ():
+            if leaf.name == "position" and self._step(self.places[leaf], line_axes) is None:  # it would cut lines short
+                results = self._reading(self.buffered([leaf])[0], leaf, results)
+        inputs = leaves(results)
         takes_vectors = [
             not streams and self._step(target, line_axes) in (0, result.format.itemsize)
             for result, target in zip(results, targets)
@@ -154,10 +157,13 @@ class Route:
             self._add(
                 Work("numpy", loop_runner(len(given)), [], volume(self._tile), 0, *cells, steps), [buffer, *given]
             )
-            stand_in = state(-1 - len(self.places), node.format)
-            self.places[stand_in] = buffer
-            results = substituted(results, {node: stand_in})
+            results = self._reading(buffer, node, results)
         return tuple(results)
+
+    def _reading(self, buffer: Place, node: Node, results: Sequence[Node]) -> tuple[Node, ...]:
+        """The results, with a node's value taken from a buffer."""
+        self.places[stand_in := state(-1 - len(self.places), node.format)] = buffer
+        return substituted(results, {node: stand_in})
 
     def _depends_on(self, results: Sequence[Node]) -> int:
         return reduce(or_, [self.places[leaf].depends_on for leaf in leaves(results)], 0)

@@ -17,7 +17,7 @@ from .outlines import axes_of
 from .plan import Plan
 
 _BYTES_PER_OPERATION = 0.5  # memory moves about so much in the time of one vector operation, for each item
-_SLOW_OPERATIONS = frozenset({"exp", "log", "log2", "log10", "tanh", "sin", "cos", "power", "fmod"})
+_SLOW_OPERATIONS = frozenset({"exp", "log", "log2", "log10", "tanh", "sin", "cos", "arctan2", "power", "fmod"})
 _OPERATIONS_PER_SLOW_ONE = 40
 
 _outline = Entry(outliner, ctypes.PYFUNCTYPE(ctypes.c_ssize_t, *[ctypes.c_char_p] * 3))

@@ -30,6 +30,17 @@ _LOG_TAIL = (
 _TANH_TAIL = -0.333332837, 0.133314908, -0.0537434965, 0.0206505861, -0.0057170447
 """(tanh(x) - x) / x**3 as a polynomial in x**2, for |x| <= _TANH_LIMIT."""
 _TANH_LIMIT = 0.625
+_ATAN_TAIL = (
+    -0.333331525,
+    0.199937731,
+    -0.142110527,
+    0.106659934,
+    -0.0755218938,
+    0.0432115644,
+    -0.0163677428,
+    0.00292064599,
+)
+"""(atan(x) - x) / x**3 as a polynomial in x**2, for |x| <= 1."""
 
 _SINE_SERIES = [(-1) ** n / math.factorial(2 * n + 1) for n in range(7)]
 _EXP_SERIES = [1 / math.factorial(n) for n in range(10)]
@@ -85,6 +96,19 @@ def sine(x: Lanes, is_cosine: bool) -> Lanes:
     rest = multiply_add(turns, -_PI_LOW, multiply_add(turns, -_PI_HIGH, wide))
     result = ((rest * _polynomial(rest * rest, _SINE_SERIES)).view("i64") ^ whole << 63).view("f64").to("f32")
     return result.rarely_replace(x.call("fabs") > _LARGEST_ANGLE, lambda: x.call("cos" if is_cosine else "sin"))
+
+
+def angle(y: Lanes, x: Lanes) -> Lanes:
+    """`atan2`, from the first eighth of the circle and its mirror images."""
+    height, width = y.call("fabs"), x.call("fabs")
+    is_steep, is_left = height > width, x.view("i32") < 0
+    slope = height.replace(is_steep, width) / width.replace(is_steep, height)
+    slope = slope.replace(height.equals(width), x.like(0).replace(height > 0, 1))  # two zeros, or two infinities
+    result = multiply_add(slope * slope * slope, _polynomial(slope * slope, _ATAN_TAIL), slope)
+    for is_mirrored, mirror in (is_steep, math.pi / 2), (is_left, math.pi):
+        high, low = _split(mirror, 0)
+        result = result.replace(is_mirrored, x.like(high) - (result - low))
+    return result.call("copysign", y)
 
 
 def fmod(x: Lanes, y: Lanes) -> Lanes:

@@ -24,23 +24,30 @@ def _is_negative(a: Lanes) -> Lanes:
     return a < 0
 
 
-def _quotient(a: Lanes, b: Lanes) -> Lanes:
-    """Integers divided and rounded towards zero. It never traps, though a divisor of zero gives nonsense."""
+def _quotient(rounding: str, a: Lanes, b: Lanes) -> Lanes:
+    """Of integers, with LLVM's `rounding`: "trunc" or "floor". It never traps, though a divisor of 0 gives nonsense.
+
+    Floats divide integers that they hold exactly enough, and in vectors.
+    """
     negates = b.equals(-1) & _is_negative(b)  # the one divisor with which a quotient can overflow
     b = b.replace(b.equals(0) | negates, 1)
     if a.bits == 64:
-        return (a / b).replace(negates, -a)
-    floats = "f64" if a.bits == 32 else "f32"  # they divide such integers exactly enough, and in vectors
-    return (a.to(floats) / b.to(floats)).to(f"{a.scalar[0]}32").to(a.scalar).replace(negates, -a)
+        return _wide_quotient(rounding, a, b).replace(negates, -a)
+    floats = "f64" if a.bits == 32 else "f32"
+    return (a.to(floats) / b.to(floats)).call(rounding).to(f"{a.scalar[0]}32").to(a.scalar).replace(negates, -a)
 
 
-def _fmod(a: Lanes, b: Lanes) -> Lanes:
-    return a - _quotient(a, b) * b
+def _wide_quotient(rounding: str, a: Lanes, b: Lanes) -> Lanes:
+    """Beside a large float, an integer of up to 51 bits is the low bits. AVX2 has no other way to convert it."""
 
+    def one_by_one() -> Lanes:
+        rest = a - (quotient := a / b) * b
+        return quotient - (rest.differs(0) & _is_negative(rest ^ b)).to(a.scalar) if rounding == "floor" else quotient
 
-def _was_rounded_up(a: Lanes, b: Lanes) -> Lanes:
-    rest = _fmod(a, b)
-    return rest.differs(0) & _is_negative(rest ^ b)
+    large, bias = a.view("f64").like(1.5 * 2**52), 2**50 * (a.scalar[0] == "i")
+    dividend, divisor = ((each + large.view(a.scalar)).view("f64") - large for each in (a, b))
+    quotient = ((dividend / divisor).call(rounding) + large).view(a.scalar) - large.view(a.scalar)
+    return quotient.rarely_replace(((a + bias | b + bias) >> 51).differs(0), one_by_one)
 
 
 def _shift_left(a: Lanes, count: Lanes) -> Lanes:
@@ -88,10 +95,10 @@ _OF_INTEGERS: dict[str, Primitive] = (
         "absolute": lambda a: a.replace(_is_negative(a), -a),
         "maximum": lambda a, b: b.replace(a > b, a),
         "minimum": lambda a, b: b.replace(a < b, a),
-        "quotient": _quotient,
-        "fmod": _fmod,
-        "floor_divide": lambda a, b: _quotient(a, b) - _was_rounded_up(a, b).to(a.scalar),
-        "remainder": lambda a, b: _fmod(a, b) + b.like(0).replace(_was_rounded_up(a, b), b),
+        "quotient": partial(_quotient, "trunc"),
+        "fmod": lambda a, b: a - _quotient("trunc", a, b) * b,
+        "floor_divide": partial(_quotient, "floor"),
+        "remainder": lambda a, b: a - _quotient("floor", a, b) * b,
         "left_shift": _shift_left,
         "right_shift": _shift_right,
     }
@@ -120,6 +127,7 @@ _OF_FLOAT32: dict[str, Primitive] = _OF_FLOATS | {
     "tanh": functions.tanh,
     "power": functions.power,
     "fmod": functions.fmod,
+    "arctan2": functions.angle,
     "sin": partial(functions.sine, is_cosine=False),
     "cos": partial(functions.sine, is_cosine=True),
     "log": partial(functions.logarithm, base=math.e),

@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
+import cmath
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex, Unpack
-
-import numpy as np
 
 from ... import dtypes, engine
 from ...base import TensorBase
 from ...dtypes import DTypeLike
-from ...interop.numpy_views import Array, as_array, from_array
-from ...kernels.expressions.nodes import operation
-from ...layout import MAX_INDEX, dense
+from ...kernels.expressions.nodes import Node, from_parts, operation, position, where
+from ...kernels.number_formats import INT32
+from ...layout import MAX_INDEX, POINT, dense, memoised
+from ...scope import CPU
 from ...support.arguments import as_int
 from ...support.errors import refusal
 from ..rules.scalars import Number, Scalar, check_fits, default_dtype
-from .factories import FactoryKeywords, chosen_dtype, destination, number_of
+from ..values.numpy_arithmetic import compute_dtype, quietly
+from .factories import FactoryKeywords, chosen_dtype, chosen_place, destination, filled, number_of
 
 if TYPE_CHECKING:
     from ...tensor_class import Tensor
-
-Formula = Callable[[Array], Array]
-"""The values at an array of positions."""
-
-_BLOCK = 1 << 15  # elements computed at once, so that wide intermediate values need little memory
 
 
 def arange(
@@ -51,12 +47,14 @@ def arange(
     dtype = chosen_dtype(dtype, default, keywords, out)
     count, (origin, _, spacing) = _count(bounds, dtype), bounds
     if dtype._format.is_inexact:
-        return _tabulate(lambda positions: float(origin) + float(spacing) * positions, count, dtype, out, keywords)
+        return _tabulate(_steps, [float(origin), float(spacing)], count, dtype, out, keywords)
     # Arithmetic modulo 2**64 is exact for signed and unsigned results alike.
-    first, stride = np.uint64(int(origin) % 2**64), np.uint64(int(spacing) % 2**64)
-    return _tabulate(
-        lambda positions: (first + stride * positions.view(np.uint64)).view(np.int64), count, dtype, out, keywords
-    )
+    words = [(int(bound) + 2**63) % 2**64 - 2**63 for bound in (origin, spacing)]
+    return _tabulate(_steps, words, count, dtype, out, keywords)
+
+
+def _steps(_stored: None, index: Node, origin: Node, spacing: Node) -> Node:
+    return origin + spacing * index.to(origin.format)
 
 
 def _count(bounds: list[Any], dtype: dtypes.dtype) -> int:
@@ -106,7 +104,14 @@ def linspace(
         raise refusal(NotImplementedError, f"expected a dtype of numbers, got {dtype}")
     for point in (start, end)[:steps]:
         check_fits(point, dtype)
-    return _tabulate(_interpolation(start, end, steps, dtype), steps, dtype, out, keywords)
+    if steps < 2:
+        return filled(
+            destination(TensorBase._plain_class, dense((steps,)), dtype, out, keywords), start if steps else 0
+        )
+    stored = _precision(dtype, steps)
+    ends = (start, end) if dtype._format.is_inexact else (int(start.real), int(end.real))
+    numbers = [steps // 2, steps - 1, *_ends_and_step(*ends, steps, stored)]
+    return _tabulate(_interpolation, numbers, steps, dtype, out, keywords, stored)
 
 
 def _end_point(value: Any) -> Number:
@@ -115,56 +120,65 @@ def _end_point(value: Any) -> Number:
     return number_of(value)
 
 
-def _interpolation(start: Any, end: Any, steps: int, dtype: dtypes.dtype) -> Formula:
-    """PyTorch's arithmetic, rounding for rounding. Each half counts from its own end, so both ends are exact."""
-    if steps < 2:
-        return lambda positions: np.array([start])
-    if not dtype._format.is_inexact:
-        start, end = int(start), int(end)
-    stored = _precision(dtype, steps)
-    with np.errstate(all="ignore"):
-        first, last = ends = np.array([start, end]).astype(stored)
-        step = (last - first) / stored(steps - 1)
-    if np.isfinite(ends).all() and not np.isfinite(step):
-        halves = _interpolation(start / 2, end / 2, steps, dtype)
-        return lambda positions: halves(positions) * stored(2)
-
-    def formula(positions: Array) -> Array:
-        is_early = positions < steps // 2
-        distances: Array = np.where(is_early, positions, positions - (steps - 1)).astype(stored)
-        nearer = ends[1 - is_early]
-        if stored not in (np.float32, np.float64):
-            return nearer + step * distances  # type: ignore[no-any-return]
-        return _rounded_once(nearer, distances, float(step))
-
-    return formula
-
-
-def _rounded_once(start: Array, distances: Array, step: float) -> Array:
-    """`start + distances * step`, which NumPy would round twice."""
-    inputs: list[engine.Input] = [first := from_array(TensorBase, start), from_array(TensorBase, distances), step]
-    dtype = first._dtype
-    base, distance, scale = (
-        engine.leaf_for(0, dtype),
-        engine.leaf_for(1, dtype),
-        engine.leaf_for(2, float).to(dtype._format),
-    )
-    total = engine.map_for(operation("multiply_add", distance, scale, base), dense(start.shape), dtype, inputs)
-    return as_array(total.new(TensorBase, inputs))
-
-
-def _precision(dtype: dtypes.dtype, steps: int) -> Any:
-    """The type that `linspace` computes in."""
+def _precision(dtype: dtypes.dtype, steps: int) -> dtypes.dtype:
+    """The dtype that `linspace` computes in."""
     is_own = dtype.is_complex or dtype is dtypes.float32 or (dtype.is_floating_point and dtype._format.bits == 16)
-    return dtypes.numpy_dtype(dtype).type if is_own and steps <= dtype._format.largest else np.float64
+    return dtype if is_own and steps <= dtype._format.largest else dtypes.float64
+
+
+@quietly()
+def _ends_and_step(start: Any, end: Any, steps: int, stored: dtypes.dtype, scale: float = 1.0) -> list[float]:
+    """A factor for the results, and then those three for each part. It is 2 if the ends are too far apart."""
+    kind = dtypes.numpy_dtype(stored).type
+    step = (kind(end) - kind(start)) / kind(steps - 1)
+    three = [complex(kind(start)), complex(kind(end)), complex(step)]
+    if list(map(cmath.isfinite, three)) == [True, True, False]:
+        return _ends_and_step(start / 2, end / 2, steps, stored, 2 * scale)
+    return [scale, *(each.real for each in three), *(each.imag for each in three if stored.is_complex)]
+
+
+def _interpolation(stored: dtypes.dtype, index: Node, half: Node, last: Node, scale: Node, *numbers: Node) -> Node:
+    """PyTorch's arithmetic, rounding for rounding. Each half counts from its own end, so both ends are exact."""
+    own = dtypes.REAL_OF.get(stored, stored)
+    working, is_early = compute_dtype(own)._format, index < half.to(index.format)
+
+    def rounded(value: Node) -> Node:
+        return value.to(own._format).to(working)
+
+    def part(start: Node, end: Node, step: Node) -> Node:
+        distance = rounded(where(is_early, index, index - last.to(index.format)))
+        nearer = where(is_early, start, end)
+        if stored in (dtypes.float32, dtypes.float64):
+            return operation("multiply_add", distance, step, nearer) * scale.to(working)
+        return rounded(nearer + rounded(step * distance)) * scale.to(working)
+
+    given = [number.to(working) for number in numbers]
+    return from_parts(*(part(*given[first : first + 3]) for first in range(0, len(given), 3)))
 
 
 def _tabulate(
-    formula: Formula, count: int, dtype: dtypes.dtype, out: Tensor | None, keywords: FactoryKeywords
+    formula: Callable[..., Node],
+    numbers: Sequence[float],
+    count: int,
+    dtype: dtypes.dtype,
+    out: Tensor | None,
+    keywords: FactoryKeywords,
+    stored: dtypes.dtype | None = None,
 ) -> Tensor:
-    result = destination(TensorBase._plain_class, dense((count,)), dtype, out, keywords)
-    with np.errstate(all="ignore"):
-        for start in range(0, count, _BLOCK):
-            values = formula(np.arange(start, min(start + _BLOCK, count), dtype=np.int64))
-            engine.transfer(result[start : start + _BLOCK], from_array(TensorBase._plain_class, values))
+    """`formula(stored, index, *numbers)` at each index."""
+    layout, cls = dense((count,)), TensorBase._plain_class
+    task = _task(formula, dtype, stored, count <= INT32.largest, *map(type, numbers))
+    values = engine.map_over(task, dtype, (layout, layout, *[POINT] * len(numbers)))
+    if out is None and chosen_place(keywords) is CPU:
+        return values.new(cls, [0, *numbers])
+    engine.transfer(result := destination(cls, layout, dtype, out, keywords), values.new(cls, [0, *numbers]))
     return result
+
+
+@memoised
+def _task(
+    formula: Callable[..., Node], dtype: dtypes.dtype, stored: dtypes.dtype | None, is_short: bool, *kinds: type
+) -> engine.MapTask:
+    index = position(0).to(INT32) if is_short else position(0)  # narrower lanes are faster
+    numbers = [engine.leaf_for(input, kind) for input, kind in enumerate(kinds, 1)]
+    return engine.map_task(formula(stored, index, *numbers), dtype, (int, *kinds))

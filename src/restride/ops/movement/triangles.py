@@ -3,12 +3,12 @@
 from typing import SupportsIndex
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from ... import engine
-from ...base import T, expect_tensor, layout_of
-from ...interop.numpy_views import as_bits
-from ...layout import contiguous_format, dense
+from ... import dtypes, engine
+from ...base import T, layout_of
+from ...kernels.expressions.nodes import constant, position, where
+from ...kernels.number_formats import INT32, INT64
+from ...layout import POINT, contiguous_format, dense, memoised, strided
 from ...support.arguments import as_int
 from ...support.errors import refusal
 from ..rules.out import deliver_exactly
@@ -34,34 +34,41 @@ def tril(input: T, diagonal: SupportsIndex = 0, *, out: T | None = None) -> T:
     >>> restride.tensor([[1, 2], [3, 4]]).tril().tolist()
     [[1, 0], [3, 4]]
     """
-    copy = clone(expect_tensor(input), memory_format=contiguous_format)
-    return deliver_exactly(_clear(copy, np.greater, diagonal), out)
+    return deliver_exactly(_triangle(input, np.less_equal, diagonal), out)
 
 
 def triu(input: T, diagonal: SupportsIndex = 0, *, out: T | None = None) -> T:
     """A copy with zeros below a diagonal of the last two axes. A positive `diagonal` lies above the main one."""
-    copy = clone(expect_tensor(input), memory_format=contiguous_format)
-    return deliver_exactly(_clear(copy, np.less, diagonal), out)
+    return deliver_exactly(_triangle(input, np.greater_equal, diagonal), out)
 
 
 def tril_(self: T, diagonal: SupportsIndex = 0) -> T:
     """Write zeros above a diagonal of the last two axes."""
-    return _clear(self, np.greater, diagonal)
+    return _triangle(self, np.less_equal, diagonal, in_place=True)
 
 
 def triu_(self: T, diagonal: SupportsIndex = 0) -> T:
     """Write zeros below a diagonal of the last two axes."""
-    return _clear(self, np.less, diagonal)
+    return _triangle(self, np.greater_equal, diagonal, in_place=True)
 
 
-def _clear(target: T, is_beyond: np.ufunc, diagonal: SupportsIndex) -> T:
-    shape, last_kept = target._layout.shape, as_int("diagonal", diagonal)
-    if len(shape) < 2:
-        raise refusal(RuntimeError, f"expected a matrix or a batch of them, got shape {shape}")
-    engine.check_writable(target)
-    if target._layout.numel:
-        height, width = shape[-2:]
-        # One flag for each diagonal is the whole mask: each row sees them one further to the right.
-        flags = is_beyond(np.arange(1 - height, width), last_kept)
-        np.copyto(as_bits(target), 0, where=sliding_window_view(flags, width)[::-1])
-    return target
+def _triangle(input: T, keeps: np.ufunc, diagonal: SupportsIndex, in_place: bool = False) -> T:
+    layout, dtype, last_kept = layout_of(input), input._dtype, as_int("diagonal", diagonal)
+    if len(layout.shape) < 2:
+        raise refusal(RuntimeError, f"expected a matrix or a batch of them, got shape {layout.shape}")
+    height, width = matrix = layout.shape[-2:]
+    layouts = layout if in_place else dense(layout.shape), layout, strided(matrix, (-1, 1)), POINT
+    clearing = engine.map_over(_task(dtype, keeps, max(matrix) <= INT32.largest), dtype, layouts)
+    inputs: list[engine.Input] = [input, 0, min(max(last_kept, -height), width)]
+    if not in_place:
+        return clearing.new(type(input), inputs)
+    clearing.write(input, inputs)
+    return input
+
+
+@memoised
+def _task(dtype: dtypes.dtype, keeps: np.ufunc, is_small: bool) -> engine.MapTask:
+    """Its second input counts the diagonals, from the main one upward."""
+    diagonal, last_kept = (leaf.to(INT32 if is_small else INT64) for leaf in (position(1), engine.leaf_for(2, int)))
+    value = where(keeps(diagonal, last_kept), engine.leaf_for(0, dtype), constant(0, dtype._format))
+    return engine.map_task(value, dtype, (dtype, int, int))
