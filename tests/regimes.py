@@ -9,9 +9,9 @@ from restride.ops.reduce import extrema, reduction
 REGIMES = "as they are", "in small tiles", "streamed on three threads"
 
 
-def forget_passes(keeping_plans=False):
+def forget_passes():
     memos = [mapping._copy, mapping.map_over, recipes._recipe, recipes._recipe_into, recipes._conjunction, fusion.fused]
-    for memo in *memos, extrema._finder, reduction.Reduction.reducer, *([] if keeping_plans else [tasks.plan_for]):
+    for memo in *memos, extrema._finder, reduction.Reduction.reducer, tasks.plan_for:
         memo.cache_clear()
 
 
@@ -20,7 +20,7 @@ def enter(regime, monkeypatch):
     if "tiles" in regime:
         monkeypatch.setattr(maps, "SMALLEST_TILE", 256)
         monkeypatch.setattr(tiles, "RUN", 128)
-        monkeypatch.setattr(tiles, "BAND", 2)
+        monkeypatch.setattr(tiles, "STRIPE", 2)
     if "streamed" in regime:
         monkeypatch.setattr(maps, "CACHED_BYTES", 0)
         monkeypatch.setattr(programs, "PREFETCHED_BYTES", 0)

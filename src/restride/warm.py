@@ -7,9 +7,7 @@ import os
 import subprocess
 import sys
 
-import numba
-
-from .kernels.cache import WARMED
+from .kernels.cache import WARMED, WARMING
 from .ops.creation.constants import ones
 
 
@@ -18,8 +16,7 @@ def _warm(command: list[str]) -> int:
         sys.exit(__doc__)
     if not os.access(WARMED if WARMED.exists() else WARMED.parent, os.W_OK):
         sys.exit(f"restride.warm: cannot write to {WARMED}; run it as the user who installed restride")
-    os.environ["NUMBA_CACHE_DIR"] = str(WARMED)
-    numba.config.reload_config()
+    os.environ[WARMING] = "1"
     for side in 30, 3000:  # a large pass is launched in another way
         ones(side).view(1, side).expand(side, side).clone()
     try:

@@ -3,12 +3,14 @@
 import asyncio
 import copy
 import functools
+import itertools
 import math
 import os
 import pickle
 import random
 import threading
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -331,6 +333,22 @@ def test_a_random_policy_settles_into_eager_calls_and_a_steady_one_fuses_again(m
     with rs.trace_passes() as trace:
         compiled(steps)
     assert len(trace) == 1
+
+
+def test_the_kernels_of_other_threads_do_not_count_against_a_function():
+    x, casts = noise(), itertools.permutations([rs.int8, rs.int16, rs.uint16, rs.uint32, rs.uint64, rs.float8_e5m2], 2)
+
+    @rs.compile
+    def steady():
+        source, target = next(casts)
+        with ThreadPoolExecutor(1) as other:
+            other.submit(lambda: rs.empty(77, dtype=source).view(-1, 7).to(target) == 3).result()
+        return (x * 2 + 1) * 3
+
+    for _ in range(restraint.FREE_CALLS + 5):
+        with rs.trace_passes() as trace:
+            steady()
+        assert len(trace) == 1
 
 
 def test_a_loop_that_never_repeats_stops_making_kernels(monkeypatch):

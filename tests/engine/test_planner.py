@@ -9,7 +9,7 @@ from hypothesis import given, strategies as st
 from restride.engine.planning import maps
 from restride.engine.planning.axes import Axis, face_forward, offsets, simplify
 from restride.engine.planning.maps import MapTask
-from restride.engine.planning.measures import Given, Measure, most
+from restride.engine.planning.measures import GeometryWord, Measure, most
 from restride.engine.planning.outlines import axes_of
 from restride.engine.planning.tasks import Pass
 from restride.engine.planning.tiles import LARGEST_TILE, tile_extents
@@ -94,7 +94,7 @@ def test_an_outline_is_true_of_its_geometry(axes):
 
 
 def test_measures_are_equal_only_if_they_always_are():
-    rows, columns = Measure(16, 23, Given(0)), Measure(16, 23, Given(1))
+    rows, columns = Measure(16, 23, GeometryWord(0)), Measure(16, 23, GeometryWord(1))
     assert rows * columns * 4 == 2 * columns * (rows * 2) == abs(-4 * rows * columns)
     assert len({rows, columns, 16, rows + 0, rows * 1, rows + 1 - 1}) == 4
 

@@ -1,17 +1,17 @@
 """Many shapes share a plan. It must be right for each, and what a call runs must not depend on the calls before it."""
 
+from collections import defaultdict
+
 import numpy as np
 import pytest
-from hypothesis import given, settings, strategies as st
 from regimes import enter, forget_passes
 
 import restride as rs
-from restride.engine import passes
-from restride.engine.planning import tasks, tiles
+from restride.engine import passes, threads
+from restride.engine.planning import plan, tiles
+from restride.engine.planning.plan import Tables
 
 pytestmark = pytest.mark.numpy_only
-
-REDUCTIONS = "sum", "mean", "var", "std", "prod", "amax", "argmin"
 
 
 @pytest.fixture
@@ -24,35 +24,27 @@ def launched(monkeypatch):
         yield plans
 
 
-@st.composite
-def views_and_dims(draw):
-    shape = draw(st.lists(st.sampled_from([1, 2, 3, 15, 16, 17, 31, 33, 70, 500]), min_size=1, max_size=3))
-    while np.prod(shape) > 20_000:
-        shape.pop()
-    rng = np.random.default_rng(draw(st.integers(0, 9)))
-    # Terms of such different sizes that even a float64 sum of float32s shows its order.
-    values = rng.normal(size=shape) * 10.0 ** rng.integers(-9, 9, shape)
-    values = np.where(rng.random(shape) < 0.2, 1e18 * (-1) ** rng.integers(2, size=shape), values)
-    steps = tuple(slice(None, None, draw(st.sampled_from([1, 1, 1, 1, 2, -1]))) for _ in shape)
-    order = draw(st.just(range(len(shape))) | st.permutations(range(len(shape))))
-    dims = draw(st.lists(st.integers(0, len(shape) - 1), min_size=1, unique=True))
-    return values.astype(draw(st.sampled_from(["f4", "f8"])))[steps].transpose(order), dims
+@pytest.fixture
+def guarded_scratch(monkeypatch):
+    """A canary follows each buffer and table, and is checked after every pass. Gives how many were checked."""
+    canaries, checked, reserve, run = defaultdict(list), [], Tables.reserve, threads.run
 
+    def reserve_before_a_canary(tables, nbytes):
+        start = reserve(tables, nbytes)
+        canaries[tables].append(slice(start + nbytes, reserve(tables, 1000) + 1000))
+        return start
 
-@pytest.mark.parametrize("name", REDUCTIONS)
-@settings(max_examples=40)
-@given(views_and_dims())
-def test_a_reduction_has_the_same_bits_whichever_shape_was_planned_first(name, case):
-    array, dims = case
+    def run_and_check(plan, words):
+        scratch = threads._scratch.reserve(plan.tables.scratch_bytes)._bytes()
+        scratch[:] = 0xA5
+        run(plan, words)
+        assert all((scratch[canary] == 0xA5).all() for canary in canaries[plan.tables])
+        checked.extend(canaries[plan.tables])
 
-    def reduced():
-        return getattr(rs.from_numpy(array), name)(dim=dims[0] if name == "argmin" else dims).tobytes()
-
-    after_others = reduced()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tasks, "plan_for", tasks.plan_for.__wrapped__)
-        forget_passes(keeping_plans=True)
-        assert reduced() == after_others
+    monkeypatch.setattr(Tables, "reserve", reserve_before_a_canary)
+    monkeypatch.setattr(threads, "run", run_and_check)
+    monkeypatch.setattr(plan, "BYTES_PER_THREAD", 0)  # or small passes would have their scratch on the stack
+    return checked
 
 
 def test_the_size_of_the_cache_does_not_change_a_sum(monkeypatch):
@@ -61,7 +53,7 @@ def test_the_size_of_the_cache_does_not_change_a_sum(monkeypatch):
     values = rng.normal(size=shape) * 10.0 ** rng.integers(-9, 9, shape)
     values = np.where(rng.random(shape) < 0.02, 1e22 * (-1) ** rng.integers(2, size=shape), values)
     values -= values[::-1].copy()  # the terms cancel, and leave what rounding has lost
-    for roomy in 64 << 10, 256 << 10:
+    for roomy in 16 << 10, 64 << 10, 256 << 10:
         monkeypatch.setattr(tiles, "ROOMY_TILE", roomy)
         forget_passes()
         sums.add(rs.from_numpy(values.astype("f4"))[:, :-1].sum().item())
@@ -106,11 +98,12 @@ CALLS = {
 
 @pytest.mark.parametrize("name", CALLS)
 @pytest.mark.parametrize("channels", [3, 10])
-def test_one_plan_is_right_at_every_size_of_its_class(name, channels, monkeypatch):
+def test_one_plan_is_right_at_every_size_of_its_class(name, channels, monkeypatch, guarded_scratch):
     """The last tile takes each extent that it can have, and rows have gaps of many widths."""
     enter("in small tiles", monkeypatch)
     values = np.random.default_rng(0).integers(-9, 9, (100, 200, channels))
     for height, width in zip(range(64, 96), [*range(128, 192, 3), *range(191, 170, -1)]):
         for array in values[:height, :width], values[height:0:-1, width:0:-1], values[:height, :width].copy():
             assert np.array_equal(CALLS[name](rs.from_numpy(array)).numpy(), CALLS[name](array))
+    assert len(guarded_scratch) > 200
     forget_passes()

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..engine import threads
 from ..engine.planning.plan import BYTES_PER_THREAD, Launch, Plan, Tables
-from ..kernels.reading import Request, piece_reader
+from ..kernels.reading import Read, piece_reader
 from ..storage import UntypedStorage, allocate
 
 Span = tuple[int, int]
@@ -62,7 +62,7 @@ def _read_on_threads(descriptor: int, spans: Sequence[Span]) -> list[UntypedStor
     pieces = _pieces(descriptor, storages, spans)
     for first in range(0, len(pieces), _PIECES_AT_ONCE):
         requests, tables = pieces[first : first + _PIECES_AT_ONCE], Tables()
-        nbytes = int(Request(*requests.sum(0)).nbytes)
+        nbytes = int(Read(*requests.sum(0)).nbytes)
         reading = Launch(tables.keep_kernel(piece_reader()), tables.keep(requests), len(requests), nbytes)
         threads.run(Plan("q", tables, [reading]), [shortfall.ctypes.data])
         if shortfall[0]:
@@ -71,7 +71,7 @@ def _read_on_threads(descriptor: int, spans: Sequence[Span]) -> list[UntypedStor
 
 
 def _pieces(descriptor: int, storages: Sequence[UntypedStorage], spans: Sequence[Span]) -> NDArray[np.int64]:
-    """A `Request` in each row."""
+    """A `Read` in each row."""
     targets = np.array([storage._address for storage in storages], np.int64)
     positions, sizes = np.fromiter(itertools.chain.from_iterable(spans), np.int64).reshape(-1, 2).T
     counts = -(-sizes // _PIECE_BYTES)

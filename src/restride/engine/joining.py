@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..base import TensorBase, derive
-from ..kernels.concatenate import Rows, concatenator
+from ..kernels.concatenate import Joined, concatenator
 from ..layout import Layout, dense, strided
 from ..scope import CPU
 from .cuda.driver import gpus
@@ -23,7 +23,7 @@ class Join:
         counts = [layout.numel for layout in layouts]
         self._itemsize, self._nbytes, self._rows = itemsize, sum(counts) * itemsize, rows
         tables, rows_at_once = Tables(), -(-SMALLEST_TILE * rows // self._nbytes)
-        program = tables.keep([*Rows(rows, rows_at_once, self._nbytes // rows, itemsize, len(counts)), *counts])
+        program = tables.keep([*Joined(rows, rows_at_once, self._nbytes // rows, itemsize, len(counts)), *counts])
         only = Launch(tables.keep_kernel(concatenator()), program, -(-rows // rows_at_once), 2 * self._nbytes)
         self._plan = Plan(f"{1 + len(counts)}n", tables, [only])
 

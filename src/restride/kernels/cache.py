@@ -24,6 +24,8 @@ KEPT_GENERATIONS = 8
 KEPT_FILES = 2048  # in each; most take under 8 KiB
 WARMED = Path(__file__).with_name("warmed")
 """Whoever can write here can edit the package too, so it is trusted as the package is."""
+WARMING = "RESTRIDE_WARMING"
+"""The variable by which `restride.warm` tells its command to write there."""
 
 _HARMLESS_SETTINGS = re.compile("CACHE|THREAD|CUDA|DUMP|WARNINGS|COLOR|^CPU_|AVX")  # the class covers the last two
 _DIGEST_SIZE = hashlib.sha256().digest_size
@@ -32,7 +34,7 @@ _DIGEST_SIZE = hashlib.sha256().digest_size
 def read(name: str) -> bytes | None:
     """What `write` stored under this name, if it is still there and whole, and no other user can have changed it."""
     with contextlib.suppress(OSError):
-        if payload := _checked(name, (WARMED / "restride" / _generation() / name).read_bytes()):
+        if payload := _checked(name, (WARMED / _generation() / name).read_bytes()):
             return payload
     with contextlib.suppress(OSError):
         if _is_guarded((folder := _folder()).lstat()):
@@ -81,6 +83,8 @@ def _checksum(name: str, payload: bytes) -> bytes:
 
 
 def _folder() -> Path:
+    if WARMING in os.environ:
+        return WARMED / _generation()
     if numba.config.CACHE_DIR:
         return Path(numba.config.CACHE_DIR, "restride", _generation())
     if not (root := Path(user_cache_dir("restride", appauthor=False))).is_absolute():

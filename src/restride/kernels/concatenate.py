@@ -1,6 +1,6 @@
 """Many small or narrow dense pieces, joined side by side in one call.
 
-The program is a `Rows`, and the frame holds the address of the target and of each piece.
+The program is a `Joined`, and the frame holds the address of the target and of each piece.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from .native import emitted
 from .simd import Integer
 
 
-class Rows(NamedTuple):
+class Joined(NamedTuple):
     """The target: `rows` dense rows of `pitch` bytes, written `rows_at_once` at a time so that they stay cached.
 
     It is followed by the number of items in each piece.
@@ -26,7 +26,7 @@ class Rows(NamedTuple):
 
 @emitted
 def concatenator(*, program: Integer, frame: Integer, _scratch: Integer, first: Integer, last: Integer) -> None:
-    joined, counts = program.record(Rows), program + 8 * len(Rows._fields)
+    joined, counts = program.record(Joined), program + 8 * len(Joined._fields)
     for top in loop(last * joined.rows_at_once, joined.rows_at_once, start=first * joined.rows_at_once):
         left = Variable(frame.entry(0))
         for index in loop(joined.piece_count):

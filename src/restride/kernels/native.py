@@ -5,6 +5,7 @@ Their machine code stays loaded for as long as a plan holds them, or they are am
 
 import hashlib
 import inspect
+import threading
 import weakref
 from collections import deque
 from collections.abc import Callable, Hashable
@@ -55,12 +56,15 @@ class Entry:
 
 _loaded: dict[Hashable, tuple[weakref.ref[Code], Any]] = {}  # with the linker that owns its memory
 _recent: deque[Code] = deque(maxlen=KEPT_KERNELS)
-_count = 0
+_this_thread = threading.local()
 
 
 def generated(variant: Hashable, emit: Emit, arguments: int = 2) -> Code:
     """`variant` is all that the code depends on, and is told apart by its `repr`."""
-    return _find(variant) or undisturbed(lambda: _find(variant) or _load(variant, emit, arguments))
+    if code := _find(variant):
+        return code
+    _this_thread.count = generated_count() + 1
+    return undisturbed(lambda: _find(variant) or _load(variant, emit, arguments))
 
 
 def emitted(emit: Emit) -> Callable[..., Code]:
@@ -78,8 +82,8 @@ def emitted(emit: Emit) -> Callable[..., Code]:
 
 
 def generated_count() -> int:
-    """How many times this process has generated a kernel, or loaded one from disk."""
-    return _count
+    """How many times this thread has waited for a kernel to be generated, or loaded from disk."""
+    return getattr(_this_thread, "count", 0)
 
 
 def _find(variant: Hashable) -> Code | None:
@@ -88,7 +92,6 @@ def _find(variant: Hashable) -> Code | None:
 
 
 def _load(variant: Hashable, emit: Emit, arguments: int) -> Code:
-    global _count
     for unused in [key for key, (code, _) in _loaded.items() if code() is None]:
         _loaded.pop(unused)[1].close()  # here, and not in a finaliser, which may interrupt LLVM
     name = f"emitted_{hashlib.sha256(repr(variant).encode()).hexdigest()[:32]}"
@@ -99,7 +102,7 @@ def _load(variant: Hashable, emit: Emit, arguments: int) -> Code:
     linker.add_object_file(llvm.ObjectFileRef.from_data(machine_code))
     linker.finalize_object()
     _recent.append(code := Code(linker.get_function_address(name)))
-    _loaded[variant], _count = (weakref.ref(code), linker), _count + 1
+    _loaded[variant] = weakref.ref(code), linker
     return code
 
 

@@ -45,7 +45,7 @@ class Header(NamedTuple):
     reduced_loops: int  # so many of the first ones stay with the same accumulators
     pieces: int
     piece_strides: int  # a table, with one for each operand
-    band: int  # if not 0, the first loop takes so many steps at a time before the second takes one
+    stripe: int  # if not 0, the first loop takes so many steps at a time before the second takes one
     stage_count: int
     stages: int
     prefetches: int  # whether to fetch the next tile's inputs while working on this one

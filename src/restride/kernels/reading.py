@@ -7,7 +7,7 @@ from .native import emitted
 from .simd import Integer
 
 
-class Request(NamedTuple):
+class Read(NamedTuple):
     """The arguments of one `pread`."""
 
     descriptor: int
@@ -20,6 +20,6 @@ class Request(NamedTuple):
 def piece_reader(*, requests: Integer, frame: Integer, _scratch: Integer, first: Integer, last: Integer) -> None:
     """Any failure sets the word whose address is in the frame."""
     for number in loop(last, start=first):
-        request = requests.record(Request, number)
+        request = requests.record(Read, number)
         with when(requests.call_library("pread", *request).differs(request.nbytes)):
             frame.entry(0).set_entry(0, 1)

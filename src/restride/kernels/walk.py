@@ -81,12 +81,12 @@ def _pieces(whole: Integer, part: Integer) -> Integer:
 
 
 @emitter
-def _in_bands(tile: Integer, cuts: Integer, band: Integer) -> Integer:
+def _in_stripes(tile: Integer, cuts: Integer, stripe: Integer) -> Integer:
     """The tile to visit in this one's turn."""
     columns, rows = (cuts.entry(index * len(_Cut._fields)) for index in range(2))
     turn = tile % (columns * rows)
-    left = turn // (band * rows) * band
-    width, within = band.at_most(columns - left), turn - left * rows
+    left = turn // (stripe * rows) * stripe
+    width, within = stripe.at_most(columns - left), turn - left * rows
     return tile - turn + within // width * columns + left + within % width
 
 
@@ -123,7 +123,7 @@ def walk(program: int, frame: int, scratch: int, first: int, last: int) -> None:
         unit += is_next_unit
         _add_words(following, frame + 8, geometry + 8, 1, operands)
         _add_words(following, following, header.piece_strides, unit % pieces, operands)
-        rest = _in_bands(tile, cuts, header.band) if header.band else tile
+        rest = _in_stripes(tile, cuts, header.stripe) if header.stripe else tile
         for index in range(header.loop_count):
             steps, extent, last_start, row = _read_cut(cuts, index)
             start, rest = _lesser(rest % steps * extent, last_start), rest // steps

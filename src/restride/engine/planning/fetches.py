@@ -7,7 +7,7 @@ from .axes import Axis, coalesce, volume
 from .measures import typical
 from .moves import Work, piece_for
 from .plan import Plan, Tables
-from .programs import Program
+from .programs import ProgramWriter
 from .route import SMALL_PASS, Route, Step
 from .tasks import Task, arithmetic_bytes
 from .tiles import cut, deciding_inputs, in_order_of, tile_extents
@@ -36,10 +36,10 @@ class FetchTask(Task):
         line, *lines = coalesce(route.axes_of(places)) or [Axis(1, 0, 0, 0)]
         work = Work("fetch", fetcher(*piece_for(element)), lines, line.size, element, steps=line.strides)
         nbytes = typical(volume(outer)) * (2 * sides[TARGET] + _BYTES_PER_FETCH + arithmetic_bytes(self.nodes))
-        sweeps, band = in_order_of(sweeps, TARGET)
-        program = Program(tables, len(axes), len(self.units), sweeps)
+        sweeps, stripe = in_order_of(sweeps, TARGET)
+        program = ProgramWriter(tables, len(axes), len(self.units), sweeps)
         return Plan(
-            self.frame_codes, tables, [program.launch([*route.steps, Step(work, places, ALWAYS)], int(nbytes), band)]
+            self.frame_codes, tables, [program.launch([*route.steps, Step(work, places, ALWAYS)], int(nbytes), stripe)]
         )
 
     def _along_a_run(self) -> tuple[int, ...]:

@@ -24,7 +24,7 @@ from ...kernels.stages.compute import FOLDED_LANES, MOST_LANES
 from .axes import Axis, dense_prefix, volume
 from .measures import most, typical
 from .plan import Launch, Plan, Tables
-from .programs import Program
+from .programs import ProgramWriter
 from .route import SMALL_PASS, Place, Route, Step
 from .tasks import Task, arithmetic_bytes
 from .tiles import SMALLEST_TILE, Sweep, cut, deciding_inputs, tile_count, tile_extents
@@ -153,7 +153,7 @@ class _Planner:
     def _launch(
         self, sweeps: list[Sweep], steps: list[Step], nbytes: int, pieces: int = 1, strides: Sequence[int] = ()
     ) -> Launch:
-        program = Program(self._tables, len(self._axes), len(self._task.units), sweeps)
+        program = ProgramWriter(self._tables, len(self._axes), len(self._task.units), sweeps)
         return program.launch(steps, nbytes, 0, len(sweeps) - len(self._kept_sweeps), pieces, strides)
 
     def _steps(self, accumulation: Callable[[list[Place]], Route], results: Totals, slots: range) -> list[Step]:

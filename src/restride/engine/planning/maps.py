@@ -7,7 +7,7 @@ from ...support.machine import CACHES
 from .axes import Axis, dense_prefix, order_of, volume
 from .measures import typical
 from .plan import Plan, Tables
-from .programs import Program
+from .programs import ProgramWriter
 from .route import SMALL_PASS, Route
 from .tasks import Task, arithmetic_bytes
 from .tiles import (
@@ -45,9 +45,9 @@ class MapTask(Task):
             route.copy(route.operand(TARGET, is_written=True), route.places[result], itemsize, streams)
         else:
             route.compute(self.nodes, [route.operand(TARGET, is_written=True)], streams)
-        sweeps, band = in_order_of(sweeps, next(iter(deciding), TARGET))
+        sweeps, stripe = in_order_of(sweeps, next(iter(deciding), TARGET))
         nbytes = int(items * (sum(sides.values()) + arithmetic_bytes(self.nodes)))
-        launch = Program(tables, len(axes), len(self.units), sweeps).launch(route.steps, nbytes, band)
+        launch = ProgramWriter(tables, len(axes), len(self.units), sweeps).launch(route.steps, nbytes, stripe)
         return Plan(self.frame_codes, tables, [launch], [step.work.name for step in route.steps])
 
 

@@ -17,7 +17,7 @@ from ...kernels import program
 
 
 @dataclass(frozen=True, eq=False)
-class Given:
+class GeometryWord:
     """A word of the geometry."""
 
     index: int
@@ -41,7 +41,7 @@ class Padded:
     nbytes: int
 
 
-Unknown = Given | Extent | Sum | Padded
+Unknown = GeometryWord | Extent | Sum | Padded
 
 
 class Measure(int):

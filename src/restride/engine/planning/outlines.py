@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...kernels.outline import LONGEST_EXACT_STRIDE, NO_AXIS
 from .axes import Axis
-from .measures import Given, Measure
+from .measures import GeometryWord, Measure
 
 
 def axes_of(outline: bytes, units: Sequence[int]) -> list[Axis]:
@@ -13,7 +13,7 @@ def axes_of(outline: bytes, units: Sequence[int]) -> list[Axis]:
     words, pitch = array("q", outline), 2 * (1 + len(units))
     rows = range(1 + len(units), (len(words) // pitch + 1) * (1 + len(units)), 1 + len(units))
     sizes = [
-        least if least == most else Measure(least, most, Given(row))
+        least if least == most else Measure(least, most, GeometryWord(row))
         for least, most, row in zip(words[::pitch], words[1::pitch], rows)
     ]
 
@@ -25,7 +25,7 @@ def axes_of(outline: bytes, units: Sequence[int]) -> list[Axis]:
             if inner != NO_AXIS:
                 strides[axis] = sign * sizes[inner] * abs(strides[inner])
             elif abs(strides[axis]) > longest:
-                strides[axis] = Measure(sign * 2 * reach, 0, Given(rows[axis] + 1 + slot))
+                strides[axis] = Measure(sign * 2 * reach, 0, GeometryWord(rows[axis] + 1 + slot))
             reach = max(reach, int(sizes[axis]) * abs(int(strides[axis])))
         return strides
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...kernels.program import ONE, SHARES, ZERO, Access, Formula, Header, Loop, OffsetTable, Spread, Stage, lay_out
 from ...kernels.walk import walk
 from .axes import Offsets, volume
-from .measures import Extent, Given, Measure, Padded, Sum, Unknown, most
+from .measures import Extent, GeometryWord, Measure, Padded, Sum, Unknown, most
 from .plan import Launch, Tables
 from .route import Step
 from .tiles import Sweep
@@ -13,7 +13,7 @@ from .tiles import Sweep
 PREFETCHED_BYTES = 1 << 20  # a smaller pass is likely in the cache already
 
 
-class Program:
+class ProgramWriter:
     """One launch of the walk, whose loops are these `sweeps`, over a geometry of so many `axes` and `operands`."""
 
     def __init__(self, tables: Tables, axes: int, operands: int, sweeps: Sequence[Sweep]) -> None:
@@ -27,7 +27,7 @@ class Program:
         self,
         steps: Sequence[Step],
         nbytes: int,
-        band: int = 0,
+        stripe: int = 0,
         reduced_loops: int = 0,
         pieces: int = 1,
         piece_strides: Sequence[int] = (),
@@ -43,7 +43,7 @@ class Program:
             reduced_loops=reduced_loops,
             pieces=pieces,
             piece_strides=tables.keep(piece_strides or [0] * self._operands),
-            band=band,
+            stripe=stripe,
             stage_count=len(stages),
             stages=tables.keep_records(stages),
             prefetches=nbytes > PREFETCHED_BYTES,
@@ -93,7 +93,7 @@ class Program:
 
     def _unknown(self, unknown: Unknown) -> int:
         match unknown:
-            case Given(index):
+            case GeometryWord(index):
                 return self._geometry + index
             case Extent(axis):
                 return self._extents[axis]

@@ -16,8 +16,8 @@ SHORT_WRITE, SHORT_READ = RUN // 2, RUN // 4  # with shorter runs, memory is at 
 SMALLEST_TILE = 16 * 1024  # bytes; enough to hide the calls of the stages, and half of a first-level cache
 SMALLEST_STREAMED_TILE = SMALLEST_TILE // 2  # so that the reads of one tile overlap the writes of the last
 ROOMY_TILE = CACHES[2] // 8  # bytes; a larger one crowds the next out of the cache, which only short runs are worth
-LARGEST_TILE = min(CACHES[2] // 2, 256 * 1024)  # bytes; with its buffers it stays in a second-level cache
-BAND = 8  # tiles
+LARGEST_TILE = 256 * 1024  # bytes; with its buffers it stays in most second-level caches
+STRIPE = 8  # tiles
 _MOST_REPEATS_OF_LARGE_INPUT = 8  # an input that is broadcast further is small beside the others
 _TRIED_STEP_COUNTS = 3
 _WASTE_GRADES = 32  # repeated work is compared in steps of 1/32, so that a near tie goes to the larger tile
@@ -55,7 +55,7 @@ def tile_extents(
                 break
         runs[side] *= 2
         grown = grown_to(extents, sizes, orders[side], runs[side] // units[side])
-        if math.prod(grown) * widest_size > LARGEST_TILE:
+        if math.prod(grown) * widest_size > (min(4 * ROOMY_TILE, LARGEST_TILE) if keeps_room else LARGEST_TILE):
             break
         extents = grown
     return extents
@@ -137,10 +137,10 @@ def grown_to(extents: list[int], sizes: list[int], order: Sequence[int], run: in
 
 
 def in_order_of(sweeps: Sequence[Sweep], source: int) -> tuple[list[Sweep], int]:
-    """The sweeps, innermost first in the operand in slot `source`, and the tiles in a band if they need bands.
+    """The sweeps, innermost first in the operand in slot `source`, and the tiles in a stripe if they need stripes.
 
     Following the source to its end would sweep the whole target, and outrun the CPU's cache of page tables.
     """
     loops = sorted(sweeps, key=lambda loop: abs(loop.axis.strides[source]))
-    needs_bands = len(loops) > 1 and loops[0].tiles > 2 * BAND and loops[0].axis.target > loops[1].axis.target
-    return loops, BAND * needs_bands
+    needs_stripes = len(loops) > 1 and loops[0].tiles > 2 * STRIPE and loops[0].axis.target > loops[1].axis.target
+    return loops, STRIPE * needs_stripes
