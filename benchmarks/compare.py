@@ -18,6 +18,7 @@ import jobs
 import torch
 import workloads
 from measuring import draw
+from tracked import mixed
 
 import restride as rs
 
@@ -54,6 +55,7 @@ def main():
     sections = {
         "jobs": everyday_jobs,
         "variations": lambda: whole_jobs("Other jobs of the same kinds", jobs.VARIATIONS, inductor),
+        "mixed": lambda: whole_jobs("Jobs that select, sort, count or scatter", mixed.JOBS.values(), {}),
         "operations": lambda: compare_jobs.operations(matches, options.rounds),
         "small": compare_jobs.small_calls,
         "memory": lambda: compare_jobs.memory(jobs.JOBS),
