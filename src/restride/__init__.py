@@ -131,9 +131,15 @@ from .ops.movement.joins import (
 )
 from .ops.movement.triangles import diag as diag, tril as tril, triu as triu
 from .ops.order.counting import bincount as bincount, unique as unique
-from .ops.order.quantiles import median as median, quantile as quantile
+from .ops.order.quantiles import (
+    kthvalue as kthvalue,
+    median as median,
+    nanmedian as nanmedian,
+    nanquantile as nanquantile,
+    quantile as quantile,
+)
 from .ops.order.searching import isin as isin, searchsorted as searchsorted
-from .ops.order.sorting import argsort as argsort, sort as sort, topk as topk
+from .ops.order.sorting import argsort as argsort, msort as msort, sort as sort, topk as topk
 from .ops.pointwise.arithmetic import (
     add as add,
     div as div,

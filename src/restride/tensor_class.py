@@ -221,6 +221,7 @@ class Tensor(TensorBase):
     aminmax = extrema.aminmax
     sort = sorting.sort
     argsort = sorting.argsort
+    msort = sorting.msort
     topk = sorting.topk
     unique = counting.unique
     bincount = counting.bincount
@@ -228,7 +229,10 @@ class Tensor(TensorBase):
     log_softmax = normalising.log_softmax
     diff = differences.diff
     median = quantiles.median
+    nanmedian = quantiles.nanmedian
     quantile = quantiles.quantile
+    nanquantile = quantiles.nanquantile
+    kthvalue = quantiles.kthvalue
     matmul = products.matmul
     mm = products.mm
     outer = products.outer

@@ -199,11 +199,10 @@ def test_a_mean_in_a_narrow_float_rounds_only_its_result(values):
 
 @pytest.mark.parametrize("dim", [0, 1, 2])
 def test_what_numpy_does_in_blocks_is_seamless(dim, monkeypatch):
-    for module in restride.ops.values.numpy_arithmetic, restride.ops.scans.running, restride.ops.order.sorting:
+    for module in restride.ops.values.numpy_arithmetic, restride.ops.scans.running:
         monkeypatch.setattr(module, "BLOCK", 100)
     x = (sample((7, 150, 9)) * 4).round().bfloat16()
-    check(lambda m, x: (x.cumsum(dim), x.sort(dim=dim, stable=True), x.topk(3, dim).values), x)
-    check(lambda m, x: (x.topk(5, dim), x.view(-1).topk(30, largest=False)), sample((7, 150, 9)))
+    check(lambda m, x: x.cumsum(dim), x)
 
 
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int8", "int16", "int32", "int64", "float32"])

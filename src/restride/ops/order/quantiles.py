@@ -1,28 +1,68 @@
-"""The values at given ranks. NaN among the elements gives NaN."""
+"""The values at given ranks."""
 
 import math
 from typing import Any, Literal, SupportsIndex, overload
 
 import numpy as np
 
-from ... import dtypes
-from ...base import T, TensorBase, expect_tensor
-from ...interop.numpy_views import Array
-from ...layout import dense
-from ...support.arguments import dim_or_axis
+from ... import dtypes, engine
+from ...base import T, TensorBase, derive, expect_tensor
+from ...interop.numpy_views import Array, as_array
+from ...layout import POINT, dense
+from ...support.arguments import as_int, dim_or_axis
 from ...support.errors import refusal
 from ..pointwise.arithmetic import lerp
-from ..reduce.reduction import ValuesAndIndices, as_rows, check_ordered, deliver_both, one_axis, reduction
+from ..pointwise.comparisons import isnan
+from ..reduce.extrema import amax
+from ..reduce.reduction import Reduction, ValuesAndIndices, check_ordered, deliver_both, one_axis, reduction
+from ..reduce.totals import sum
 from ..rules.out import deliver_exactly
 from ..rules.scalars import Scalar, as_number, scalar
 from ..values.numpy_arithmetic import as_result, computable, quietly
-from ..views.shapes import movedim, view
-from .sorting import chosen_along
+from ..views.shapes import movedim, permute, view
 
 _INTERPOLATIONS: dict[str, Any] = {
     "linear": np.positive, "midpoint": lambda ranks: (np.floor(ranks) + np.ceil(ranks)) / 2,
     "lower": np.floor, "higher": np.ceil, "nearest": np.rint,
 }  # fmt: skip
+_ITEMS_PER_SHARE = 256  # with fewer in a line, one sort beats a selection for each share
+_MOST_SELECTED_SHARES = 6
+
+
+def kthvalue(
+    input: T,
+    k: SupportsIndex,
+    dim: SupportsIndex = -1,
+    keepdim: bool = False,
+    *,
+    out: tuple[T, T] | None = None,
+    axis: SupportsIndex | None = None,
+) -> ValuesAndIndices[T]:
+    """The `k`-th smallest `values` along an axis, counted from 1, and the `indices` that a stable sort gives them.
+
+    >>> restride.tensor([4, 1, 3, 2]).kthvalue(3).indices.item()
+    2
+    """
+    along, rank = one_axis(input, dim, axis, default=-1), as_int("k", k) - 1
+    over = choice_along(input, along, keepdim)
+    if not 0 <= rank < over.count:
+        raise refusal(
+            RuntimeError, f"k must lie in [1, {over.count}] for dim {along} of shape {over.layout.shape}, got {k}"
+        )
+    return deliver_choice(over, engine.ranked(engine.as_lines(input, along), rank, 1), out)
+
+
+def choice_along(input: TensorBase, axis: int, keepdim: bool) -> Reduction:
+    """For operations that choose one element of each line."""
+    check_ordered(input._dtype, NotImplementedError)
+    over = reduction(input, axis, keepdim, None, False)
+    over.check_not_empty(IndexError)
+    return over
+
+
+def deliver_choice(over: Reduction, columns: list[T], out: tuple[T, T] | None) -> ValuesAndIndices[T]:
+    indices, values = (derive(column, dense(over.shape)) for column in columns)
+    return deliver_both(values, indices, out)
 
 
 @overload
@@ -43,34 +83,67 @@ def median(
     out: Any = None,
     axis: SupportsIndex | None = None,
 ) -> T | ValuesAndIndices[T]:
-    """The middle element, or the lower of the two; with `dim`, the `(values, indices)` along it.
+    """The middle element, or the lower of the two; with `dim`, the `(values, indices)` along it. A NaN wins.
 
     >>> restride.tensor([4, 1, 3, 2]).median().item()
     2
     """
+    return _median(input, dim_or_axis(dim, axis), keepdim, out, skips_nan=False)
+
+
+@overload
+def nanmedian(input: T, dim: None = None, *, out: T | None = ...) -> T: ...
+@overload
+def nanmedian(
+    input: T, dim: SupportsIndex, keepdim: bool = ..., *, out: tuple[T, T] | None = ...
+) -> ValuesAndIndices[T]: ...
+@overload
+def nanmedian(
+    input: T, *, axis: SupportsIndex, keepdim: bool = ..., out: tuple[T, T] | None = ...
+) -> ValuesAndIndices[T]: ...
+def nanmedian(
+    input: T,
+    dim: SupportsIndex | None = None,
+    keepdim: bool = False,
+    *,
+    out: Any = None,
+    axis: SupportsIndex | None = None,
+) -> T | ValuesAndIndices[T]:
+    """The `median` of the elements that are not NaN, or NaN if there are none."""
+    return _median(input, dim_or_axis(dim, axis), keepdim, out, skips_nan=True)
+
+
+def _median(input: T, dim: Any, keepdim: bool, out: Any, skips_nan: bool) -> T | ValuesAndIndices[T]:
     check_ordered(expect_tensor(input)._dtype, NotImplementedError)
-    if (dim := dim_or_axis(dim, axis)) is None:
-        return deliver_exactly(_median_of_all(input), out)
-    along = one_axis(input, dim, None)
-    over = reduction(input, along, keepdim, None, False)
-    over.check_not_empty(IndexError)
-    kept = dense(reduction(input, along, True, None, False).shape)
-    indices, values = chosen_along(input, along, _middle, kept, with_values=True)
-    return deliver_both(view(values, over.shape), view(indices, over.shape), out)
+    if dim is not None:
+        over = choice_along(input, along := one_axis(input, dim, None), keepdim)
+        return deliver_choice(over, _middle(engine.as_lines(input, along), skips_nan), out)
+    if input._layout.numel:
+        return deliver_exactly(derive(_middle(_as_one_line(input), skips_nan)[1], POINT), out)
+    format = input._dtype._format
+    is_wide = format.kind == "int" and format.bits >= 32  # PyTorch casts NaN as x86 does
+    return deliver_exactly(scalar(type(input), int(format.lowest) if is_wide else math.nan, input._dtype), out)
 
 
-def _median_of_all(input: T) -> T:
-    if not (values := computable(input).reshape(-1)).size:
-        format = input._dtype._format
-        is_wide = format.kind == "int" and format.bits >= 32  # PyTorch casts NaN as x86 does
-        return scalar(type(input), int(format.lowest) if is_wide else math.nan, input._dtype)
-    parted = np.partition(values, [middle := (values.size - 1) // 2, -1])
-    return as_result(type(input), parted[-1 if np.isnan(parted[-1]) else middle], input._dtype)
+def _as_one_line(input: T) -> T:
+    """In the order of memory, which saves a copy where positions do not matter."""
+    strides = input._layout.strides
+    return engine.as_lines(permute(input, sorted(range(len(strides)), key=lambda axis: -strides[axis])), None)
 
 
-def _middle(rows: Array) -> Array:
-    is_nan, middle = np.isnan(rows), np.argsort(rows, stable=True)[:, [(rows.shape[1] - 1) // 2]]
-    return np.where(is_nan.any(1, keepdims=True), is_nan.argmax(1, keepdims=True), middle)
+def _middle(lines: T, skips_nan: bool) -> list[T]:
+    length = lines._layout.shape[1]
+    if (numbers := _count_numbers(lines)) is None:
+        return engine.ranked(lines, (length - 1) // 2, 1)
+    middle = np.maximum(numbers - 1, 0) // 2
+    return engine.ranked(lines, middle if skips_nan else np.where(numbers < length, numbers, middle), 1)
+
+
+def _count_numbers(lines: TensorBase) -> Array | None:
+    """How many items of each line are not NaN, which is the rank of its first NaN. `None` if no line has one."""
+    if not lines._dtype.is_floating_point or not lines._layout.numel or not np.isnan(computable(amax(lines))):
+        return None
+    return lines._layout.shape[1] - as_array(sum(isnan(lines), 1))
 
 
 def quantile(
@@ -83,11 +156,29 @@ def quantile(
     out: T | None = None,
     axis: SupportsIndex | None = None,
 ) -> T:
-    """The value below which the share `q` of the elements lies. A vector of shares adds a first axis.
+    """The value below which the share `q` of the elements lies. A vector of shares adds a first axis. A NaN wins.
 
     Between two elements, `interpolation` is "linear", "lower", "higher", "nearest" or "midpoint".
     """
-    along = None if dim is None and axis is None else one_axis(input, dim, axis)
+    return deliver_exactly(_quantile(input, q, dim_or_axis(dim, axis), keepdim, interpolation, skips_nan=False), out)
+
+
+def nanquantile(
+    input: T,
+    q: Scalar,
+    dim: SupportsIndex | None = None,
+    keepdim: bool = False,
+    *,
+    interpolation: Literal["linear", "lower", "higher", "nearest", "midpoint"] = "linear",
+    out: T | None = None,
+    axis: SupportsIndex | None = None,
+) -> T:
+    """The `quantile` of the elements that are not NaN, or NaN if there are none."""
+    return deliver_exactly(_quantile(input, q, dim_or_axis(dim, axis), keepdim, interpolation, skips_nan=True), out)
+
+
+def _quantile(input: T, q: Scalar, dim: Any, keepdim: bool, interpolation: str, skips_nan: bool) -> T:
+    along = None if dim is None else one_axis(input, dim, None)
     over, dtype = reduction(input, along, keepdim, None, False), input._dtype
     if dtype not in (dtypes.float32, dtypes.float64) or not over.layout.numel:
         raise refusal(
@@ -95,20 +186,33 @@ def quantile(
         )
     if interpolation not in _INTERPOLATIONS:
         raise refusal(RuntimeError, f"interpolation must be one of {list(_INTERPOLATIONS)}, got {interpolation!r}")
-    shares, values = _as_shares(q, dtype), computable(input)
-    rows = np.sort(values.reshape(1, -1) if along is None else as_rows(values, along))
-    rows[np.isnan(rows[:, -1])] = np.nan
+    shares, lines = _as_shares(q, dtype), _as_one_line(input) if along is None else engine.as_lines(input, along)
+    numbers = _count_numbers(lines)
+    counts = np.array([[over.count]]) if numbers is None else numbers[:, None]
     # PyTorch finds ranks in the dtype. It refuses more elements than that can count, and there float64 takes over.
-    is_countable = over.count <= 2 << dtype._format.mantissa
-    ranks = shares.reshape(-1).astype(values.dtype if is_countable else np.float64) * (over.count - 1)
+    working = dtypes.numpy_dtype(dtype if over.count <= 2 << dtype._format.mantissa else dtypes.float64)
+    ranks = shares.reshape(-1).astype(working) * np.maximum(counts - 1, 0).astype(working)
     ranks = _INTERPOLATIONS[interpolation](ranks.astype(np.float64))
-    below, above = (rows[:, end(ranks).astype(np.int64)] for end in (np.floor, np.ceil))
+    if not skips_nan:
+        ranks = np.where(counts < over.count, over.count - 1, ranks)
+    below, above = _neighbours(lines, ranks)
     if interpolation in ("linear", "midpoint"):
-        below = _between(below, above, (ranks % 1).astype(rows.dtype), dtype)
-    found = as_result(type(input), below, dtype)
-    return deliver_exactly(
-        movedim(view(found, (*over.shape, -1)), -1, 0) if shares.ndim else view(found, over.shape), out
-    )
+        below = _between(below, above, (ranks % 1).astype(below.dtype), dtype)
+    found = view(as_result(type(input), below, dtype), (*over.shape, shares.size))
+    return movedim(found, -1, 0) if shares.ndim else view(found, over.shape)
+
+
+def _neighbours(lines: TensorBase, ranks: Array) -> list[Array]:
+    """The values at the whole ranks below and above these. They have a row for each line, or one for all."""
+    length, share_count = lines._layout.shape[1], ranks.shape[1]
+    ends = [end(ranks).astype(np.int64) for end in (np.floor, np.ceil)]
+    if length > 1 and 1 <= share_count <= min(length // _ITEMS_PER_SHARE + 1, _MOST_SELECTED_SHARES):
+        firsts = np.minimum(ends[0], length - 2)
+        found = np.hstack([as_array(engine.ranked(lines, first, 2)[1]) for first in firsts.T])
+        ends = [end - firsts + 2 * np.arange(share_count) for end in ends]
+    else:
+        found = as_array(engine.ranked(lines, 0, length)[1])
+    return [found.take(end[0], 1) if len(end) == 1 else np.take_along_axis(found, end, 1) for end in ends]
 
 
 @quietly()

@@ -7,7 +7,6 @@ import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, TensorBase, layout_of
-from ...interop.numpy_views import Array
 from ...layout import POINT, Layout, dense, memoised
 from ...support.arguments import as_dim, as_dims, as_ints, dim_or_axis
 from ...support.errors import refusal
@@ -96,19 +95,6 @@ def check_ordered(dtype: dtypes.dtype, error: type[Exception] = RuntimeError) ->
 def accumulator(of: dtypes.dtype) -> np.dtype[Any]:
     """The dtype in which NumPy adds for us. It adds one by one, so floats need 64 bits."""
     return dtypes.numpy_dtype(dtypes.complex128 if of.is_complex else dtypes.float64 if of.is_floating_point else of)
-
-
-def as_rows(array: Array, axis: int) -> Array:
-    """A matrix with one row for each line along `axis`. A 0-d array is one line."""
-    lines = np.moveaxis(np.atleast_1d(array), axis, -1)
-    return lines.reshape(math.prod(lines.shape[:-1]), lines.shape[-1])
-
-
-def from_rows(rows: Array, shape: tuple[int, ...], axis: int) -> Array:
-    """Undo `as_rows` of an array of `shape`, though the rows may have become shorter."""
-    if not shape:
-        return rows.reshape(())
-    return np.moveaxis(rows.reshape(*shape[:axis], *shape[axis + 1 :], rows.shape[1]), -1, axis)
 
 
 def deliver_both(values: T, indices: T, out: tuple[T, T] | None) -> ValuesAndIndices[T]:

@@ -1,0 +1,50 @@
+"""The driver of kernels whose next step depends on the data. They work on dense lines, or on pieces of a long one."""
+
+import math
+from collections.abc import Sequence
+
+from ..base import T, derive
+from ..kernels.native import Code
+from ..layout import Layout, contiguous_format, dense, has_format, memoised, strided
+from .launching import launch
+from .mapping import materialise
+from .planning.plan import Launch, Plan, Tables
+
+
+def as_lines(tensor: T, axis: int | None) -> T:
+    """A dense matrix with a row for each line along `axis`, or with one row for all elements. Only read it.
+
+    It is a view where the lines lie so already. Else the engine turns them, faster than a kernel could step along each.
+    """
+    turned, matrix = _lines_of(tensor._layout, axis)
+    lines = derive(tensor, turned)
+    if not has_format(turned, contiguous_format):
+        lines = materialise(lines, dense(turned.shape), tensor._dtype)
+    return derive(lines, matrix)
+
+
+@memoised
+def _lines_of(layout: Layout, axis: int | None) -> tuple[Layout, Layout]:
+    if axis is None or not layout.shape:
+        return layout, dense((1, layout.numel))
+    shape, strides = ((*each[:axis], *each[axis + 1 :], each[axis]) for each in (layout.shape, layout.strides))
+    return strided(shape, strides), dense((math.prod(shape[:-1]), shape[-1]))
+
+
+def from_lines(lines: T, layout: Layout, axis: int) -> T:
+    """New dense lines, as a tensor in a dense `layout` in which they run along `axis`."""
+    turned, _ = _lines_of(layout, axis)
+    if has_format(turned, contiguous_format):
+        return derive(lines, layout)
+    return derive(materialise(derive(lines, dense(turned.shape)), turned, lines._dtype), layout)
+
+
+def run_units(kernel: Code, frame: Sequence[int], units: int, cost: int, scratch_bytes: int = 0) -> None:
+    """Call `kernel(0, frame, scratch, first, last)` over `range(units)`. It takes as long as copying `cost` bytes.
+
+    The caller keeps alive whatever the frame points to.
+    """
+    tables = Tables()
+    tables.reserve(scratch_bytes)
+    plan = Plan(f"{len(frame)}n", tables, [Launch(tables.keep_kernel(kernel), 0, units, cost)])
+    launch(plan, frame, cost, False)

@@ -1,0 +1,123 @@
+"""The items at given ranks of each line, in a stable order. All of them make a sort, and one a median.
+
+A rank has only one right position, so neither the method nor the threads can change a result.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...base import T, address, blank, derive
+from ...dtypes import check_unpacked, int64
+from ...kernels.addresses import address_of
+from ...kernels.number_formats import Format
+from ...kernels.order import buckets, sieve
+from ...kernels.order.lines import Ranking, orderer
+from ...kernels.order.short import WIDTHS, short_ranker
+from ...kernels.order.words import word_sorter
+from ...layout import dense, strided
+from ...storage import allocate
+from ..cuda.storage import refuse_gpus
+from ..lines import run_units
+from ..mapping import materialise
+
+LONGEST_WHOLE = 1 << 18  # items; threads share a longer line, whose words would not stay cached
+SMALLEST_PIECE = 1 << 16
+_MOST_PIECES = 64
+_SORT_COST, _SIFT_COST = 64, 8  # an item takes about as long as copying so many bytes
+
+
+def ranked(
+    lines: T, first: int | NDArray[np.int64], count: int, descending: bool = False, with_values: bool = True
+) -> list[T]:
+    """The positions of `count` ranks from the `first`, which may differ by line, and on request the values there.
+
+    The lines and the results are dense matrices.
+    """
+    refuse_gpus((lines,))
+    check_unpacked(lines._dtype)
+    (height, length), format = lines._layout.shape, lines._dtype._format
+    sifts, is_long = sieve.is_worth_sifting(length, count), length > LONGEST_WHOLE
+    if is_long and not sifts and count < length:
+        assert isinstance(first, int), "only narrow ranges differ by line"
+        part, whole = strided((height, count), (length, 1)), ranked(lines, 0, length, descending, with_values)
+        return [materialise(derive(each, part, first), dense(part.shape), each._dtype) for each in whole]
+    results = [blank(type(lines), dense((height, count)), dtype) for dtype in (int64, lines._dtype)[: 1 + with_values]]
+    if not height * count:
+        return results
+    firsts = np.ascontiguousarray(first, np.int64)
+    helpers = (word_sorter(), orderer(format)) if length > WIDTHS[-1] else ()
+    job = Ranking(
+        address(lines), length, -descending, address_of(firsts), int(firsts.size > 1), count,
+        address(results[0]), address(results[1]) if with_values else 0, *[kernel.address for kernel in helpers],
+    )  # fmt: skip
+    if not helpers:
+        width = next(width for width in WIDTHS if width >= length)
+        run_units(short_ranker(format, width), job, height, height * length * _SORT_COST // 2)
+    elif not is_long:
+        cost = height * length * (_SIFT_COST if sifts else _SORT_COST)
+        run_units(sieve.ranker(format, sifts), job, height, cost, 16 * length)
+    else:
+        for index in range(height):
+            if sifts:
+                _sift_long(format, _one_line(job, index, format.itemsize), int(firsts.flat[index * job.firsts_step]))
+            else:
+                _sort_long(format, _one_line(job, index, format.itemsize))
+    return results
+
+
+def _one_line(job: Ranking, index: int, itemsize: int) -> Ranking:
+    return job._replace(
+        source=job.source + index * job.length * itemsize,
+        firsts=job.firsts + index * job.firsts_step * 8,
+        indices=job.indices + index * job.count * 8,
+        values=job.values and job.values + index * job.count * itemsize,
+    )
+
+
+def pieces_of(length: int) -> tuple[int, int]:
+    """The size of the pieces in which threads take a long line, and their number."""
+    size = -(-length // (_MOST_PIECES * SMALLEST_PIECE)) * SMALLEST_PIECE
+    return size, -(-length // size)
+
+
+def _sort_long(format: Format, job: Ranking) -> None:
+    (piece, pieces), cost = pieces_of(job.length), job.length * _SIFT_COST
+    ranges, counts = np.empty((pieces, 2), np.int64), np.zeros((pieces, buckets.BUCKETS), np.int64)
+    run_units(buckets.dealer(format, "measure"), job + buckets.Dealing(piece, address_of(ranges)), pieces, cost)
+
+    least, position_bits = int(ranges.min()), (job.length - 1).bit_length()
+    bits = (int(ranges.max()) - least).bit_length()
+    kept = min(bits, 63 - position_bits)
+    shift = position_bits + max(kept - buckets.BUCKET_BITS, 0)
+    dealing = buckets.Dealing(piece, address_of(counts), least, bits - kept, shift)
+    run_units(buckets.dealer(format, "count"), job + dealing, pieces, 2 * cost)
+
+    sizes = counts.sum(0)
+    starts = np.append(0, sizes.cumsum())
+    counts[:] = starts[:-1] + counts.cumsum(0) - counts
+    run_units(buckets.dealer(format, "deal"), job + dealing, pieces, 4 * cost)
+
+    shares = starts.searchsorted(np.minimum(np.arange(pieces + 1) * piece, job.length))
+    dealing = dealing._replace(starts=address_of(starts), shares=address_of(shares))
+    run_units(buckets.bucket_sorter(format), job + dealing, pieces, job.length * _SORT_COST, 8 * int(sizes.max()))
+
+
+def _sift_long(format: Format, job: Ranking, first: int) -> None:
+    """It counts before it lists, and so takes no more memory than the list needs."""
+    (piece, pieces), cost = pieces_of(job.length), job.length * _SIFT_COST
+    bounds, counts = np.empty(len(sieve.Bounds._fields), np.int64), np.empty((pieces, 2), np.int64)
+    starts = np.zeros(pieces + 1, np.int64)
+    sifting = sieve.Sifting(piece, sieve.FIRST_MARGIN, address_of(bounds), address_of(counts), address_of(starts), 0, 0)
+    while True:
+        run_units(sieve.bounder(format), job + sifting, 1, cost // 8, 16 * sieve.largest_sample(job.length, math.isqrt))
+        run_units(sieve.sifter(format), job + sifting, pieces, cost)
+        under, within = counts.sum(0).tolist()
+        if under <= first <= under + within - job.count:
+            break
+        sifting = sifting._replace(margin=sifting.margin * sieve.MARGIN_GROWTH)
+    starts[1:], words = counts[:, 1].cumsum(), allocate(8 * within)
+    sifting = sifting._replace(words=words._address, under=under)
+    run_units(sieve.sifter(format), job + sifting, pieces, cost)
+    run_units(sieve.finisher(format), job + sifting, 1, within * _SORT_COST, 8 * within)

@@ -1,0 +1,80 @@
+"""Sorting one long line on many threads.
+
+Each piece of the line finds its range of keys, counts its items by their leading bits, and then deals their words into
+buckets, which lie where the indices will. A bucket mostly fits the cache, and is sorted there by one thread.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ..flow import loop, when
+from ..native import emitted
+from ..number_formats import Format
+from ..simd import Integer
+from .keys import counting_from, in_vectors
+from .lines import Line
+
+BUCKET_BITS = 11
+BUCKETS = 1 << BUCKET_BITS
+_BATCH = 256  # words that are made in vectors, before they are taken one by one
+
+
+class Dealing(NamedTuple):
+    """Follows the `Ranking` of one line."""
+
+    piece: int  # items
+    table: int  # for each piece: its range of keys; then its count for each bucket; then its place in each
+    least: int = 0
+    dropped: int = 0
+    bucket_shift: int = 0  # of a word
+    starts: int = 0  # of each bucket, and of one more
+    shares: int = 0  # the first bucket of each unit of work, and of one more
+
+
+def _extent(line: Line, job: Any, piece: Integer) -> tuple[Integer, Integer]:
+    return piece * job.piece, ((piece + 1) * job.piece).at_most(line.length)
+
+
+def _words_and_slots(line: Line, job: Any, piece: Integer) -> Iterator[tuple[Integer, Integer]]:
+    """A loop over the words of a piece, each with the address of its bucket's entry in the table."""
+    (start, stop), batch, row = _extent(line, job, piece), piece.reserve(8 * _BATCH), job.table + piece * (8 * BUCKETS)
+    for first in loop(stop, _BATCH, start=start):
+        count = (stop - first).at_most(_BATCH)
+        for at, lanes in in_vectors(count):
+            keys, positions = line.items.keys(first + at, lanes), counting_from(first + at, lanes)
+            (batch + at * 8).store(line.words(keys, positions, job.least, job.dropped))
+        for at in loop(count):
+            word = batch.entry(at)
+            yield word, row + (word >> job.bucket_shift & BUCKETS - 1) * 8
+
+
+@emitted
+def dealer(
+    format: Format, step: str, *, _program: Integer, frame: Integer, _scratch: Integer, first: Integer, last: Integer
+) -> None:
+    """A unit is a piece, and the `step` is "measure", "count" or "deal"."""
+    line = Line(format, frame)
+    job = line.record_after(Dealing)
+    for piece in loop(last, start=first):
+        if step == "measure":
+            for field, key in enumerate(line.items.key_range(*_extent(line, job, piece))):
+                job.table.set_entry(piece * 2 + field, key)
+            continue
+        for word, slot in _words_and_slots(line, job, piece):
+            slot.set_entry(0, (place := slot.entry(0)) + 1)
+            if step == "deal":  # another thread may have changed the items since they were counted
+                line.job.indices.set_entry(place.at_most(line.length - 1), word)
+
+
+@emitted
+def bucket_sorter(
+    format: Format, *, _program: Integer, frame: Integer, scratch: Integer, first: Integer, last: Integer
+) -> None:
+    """Scratch memory has room for the largest bucket."""
+    line = Line(format, frame)
+    job = line.record_after(Dealing)
+    for bucket in loop(job.shares.entry(last), start=job.shares.entry(first)):
+        start = job.starts.entry(bucket)
+        with when(count := job.starts.entry(bucket + 1) - start):
+            line.sort(words := line.job.indices + start * 8, count, scratch, job.dropped)
+            line.write(words, count, start)
