@@ -7,6 +7,7 @@ from measuring import Table, race
 import restride as rs
 
 SHAPES = {"a long vector": (1 << 22,), "rows of 4,096": (1024, 4096), "rows of 8": (1 << 19, 8)}
+EDGES = np.linspace(-3, 3, 200, dtype=np.float32)
 
 
 def _sort(array):
@@ -37,8 +38,19 @@ ALONG_LINES = {
     "kthvalue": ("float32", lambda m, x: x.kthvalue(x.shape[-1] // 4).values, _at_rank(0.25)),
     "median": ("float32", lambda m, x: x.median(-1).values, _at_rank(0.5)),
     "quantile": ("float32", lambda m, x: x.quantile(0.9, -1), lambda a: np.quantile(a, 0.9, -1)),
+    "mode": ("labels", lambda m, x: x.mode().values, None),
+    "searchsorted": ("sorted", lambda m, x: m.searchsorted(x, x.flip(0) * 0.9), None),
 }
 OF_A_VECTOR = {
+    "unique": ("float32", lambda m, x: x.unique(), np.unique),
+    "unique of labels": ("labels", lambda m, x: x.unique(), np.unique),
+    "unique of bytes, counted": ("bytes", lambda m, x: x.unique(return_counts=True)[1], np.unique_counts),
+    "unique with the inverse": ("float32", lambda m, x: x.unique(return_inverse=True)[1], np.unique_inverse),
+    "unique rows of 4": ("bytes", lambda m, x: x[: 1 << 18].view(-1, 4).unique(dim=0), None),
+    "unique_consecutive": ("labels", lambda m, x: x.unique_consecutive(return_counts=True)[1], None),
+    "bucketize": ("float32", lambda m, x: m.bucketize(x, m.from_numpy(EDGES)), EDGES.searchsorted),
+    "isin of labels": ("labels", lambda m, x: m.isin(x, x[:100]), lambda a: np.isin(a, a[:100])),
+    "isin": ("float32", lambda m, x: m.isin(x, x[:1000]), lambda a: np.isin(a, a[:1000])),
     "sort of sorted values": ("sorted", *ALONG_LINES["sort"][1:]),
     "sort of reversed values": ("reversed", *ALONG_LINES["sort"][1:]),
     "sort of equal values": ("equal", *ALONG_LINES["sort"][1:]),
@@ -71,6 +83,6 @@ def order(matches, rounds):
 
 def _contenders(array, call, in_numpy):
     theirs, ours = torch.from_numpy(array), rs.from_numpy(array)
-    np.testing.assert_allclose(call(rs, ours).numpy(), call(torch, theirs).numpy(), atol=1e-6, rtol=0)
+    assert np.allclose(call(rs, ours).numpy(), call(torch, theirs).numpy(), atol=1e-6, rtol=0)
     calls = {"PyTorch": lambda: call(torch, theirs), "restride": lambda: call(rs, ours)}
     return calls | ({"NumPy": lambda: in_numpy(array)} if in_numpy else {})

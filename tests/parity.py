@@ -14,6 +14,7 @@ DTYPES = [
     "bool", "uint8", "uint16", "uint32", "uint64", "int8", "int16", "int32", "int64", "float8_e4m3fn", "float8_e5m2",
     "float16", "bfloat16", "float32", "float64", "complex64", "complex128",
 ]  # fmt: skip
+ORDERED = [name for name in DTYPES if "complex" not in name] + ["float8_e4m3fnuz", "float8_e5m2fnuz", "float8_e8m0fnu"]
 LAYOUTS = {
     "contiguous": lambda x: x,
     "permuted": lambda x: x.permute([*range(x.ndim)][::-1]).contiguous().permute([*range(x.ndim)][::-1]),
@@ -37,6 +38,15 @@ def sample(shape, dtype="float32", low=None, high=None, seed=0):
         default = (0, 2) if dtype == "bool" else (-9 if kind.is_signed else 0, 10)
         values = rng.integers(*(default if low is None else (low, high)), shape)
     return torch.tensor(np.asarray(values)).to(kind)
+
+
+def any_bits(shape, dtype):
+    """All codes are as likely, but for many at the ends of the range: both zeros, NaNs of both signs, extremes."""
+    rng, kind = np.random.default_rng(0), getattr(torch, dtype)
+    ends = np.iinfo(f"i{kind.itemsize}")
+    codes = rng.integers(ends.min, ends.max, shape, ends.dtype, endpoint=True)
+    codes = np.where(rng.random(shape) < 0.2, rng.choice([0, -1, ends.min, ends.max], shape), codes).astype(ends.dtype)
+    return torch.from_numpy(codes & 1 if dtype == "bool" else codes).view(kind)
 
 
 def twins(tensor):

@@ -130,7 +130,8 @@ from .ops.movement.joins import (
     vstack as vstack,
 )
 from .ops.movement.triangles import diag as diag, tril as tril, triu as triu
-from .ops.order.counting import bincount as bincount, unique as unique
+from .ops.order.counting import bincount as bincount
+from .ops.order.distinct import mode as mode, unique as unique, unique_consecutive as unique_consecutive
 from .ops.order.quantiles import (
     kthvalue as kthvalue,
     median as median,
@@ -138,7 +139,7 @@ from .ops.order.quantiles import (
     nanquantile as nanquantile,
     quantile as quantile,
 )
-from .ops.order.searching import isin as isin, searchsorted as searchsorted
+from .ops.order.searching import bucketize as bucketize, isin as isin, searchsorted as searchsorted
 from .ops.order.sorting import argsort as argsort, msort as msort, sort as sort, topk as topk
 from .ops.pointwise.arithmetic import (
     add as add,

@@ -230,6 +230,11 @@ def derive(parent: T, layout: Layout, shift: int = 0) -> T:
     return tensor
 
 
+def pinned(tensor: T) -> T:
+    """The same view, whose layout no other thread can swap."""
+    return derive(tensor, layout_of(tensor))
+
+
 def broadcast(tensor: T, shape: tuple[int, ...]) -> T:
     return derive(tensor, expanded(layout_of(tensor), shape))
 

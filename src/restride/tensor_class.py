@@ -13,7 +13,7 @@ from .ops.creation.nested import Data
 from .ops.indexing import gathers, masks, repeats, subscripts, takes
 from .ops.linalg import products
 from .ops.movement import copies, flips, triangles
-from .ops.order import counting, quantiles, sorting
+from .ops.order import counting, distinct, quantiles, sorting
 from .ops.pointwise import arithmetic, bounds, comparisons, elementary, logic, operators, powers, trigonometry
 from .ops.random import distributions
 from .ops.reduce import extrema, normalising, statistics, totals
@@ -223,7 +223,9 @@ class Tensor(TensorBase):
     argsort = sorting.argsort
     msort = sorting.msort
     topk = sorting.topk
-    unique = counting.unique
+    unique = distinct.unique
+    unique_consecutive = distinct.unique_consecutive
+    mode = distinct.mode
     bincount = counting.bincount
     softmax = normalising.softmax
     log_softmax = normalising.log_softmax

@@ -5,11 +5,10 @@ from .devices import blank_among, blank_beside, blank_on, common_place, fetched,
 from .folding import Reducer, Summary
 from .gathering import Gather
 from .joining import Join
-from .mapping import Map, apart_from, copy, duplicate, leaf_for, map_for, map_over, map_task, materialise
 from .lines import as_lines, from_lines
-from .mapping import Map, apart_from, copy, duplicate, leaf_for, map_for, map_task, materialise
+from .mapping import Map, apart_from, copy, duplicate, leaf_for, map_for, map_over, map_task, materialise
 from .operands import Kind, kinds_and_layouts
-from .order import ranked
+from .order import grouped, mode_places, ranked, search, sort_rows, tally, translate
 from .overlap import check_writable, overlaps, unexpanded
 from .planning.folds import Fold, Totals
 from .planning.maps import MapTask
@@ -19,7 +18,7 @@ from .restraint import Restraint
 __all__ = [
     "Fold", "Gather", "Input", "Join", "Kind", "Map", "MapTask", "Reducer", "Restraint", "Summary", "Totals", "Windows",
     "apart_from", "as_lines", "blank_among", "blank_beside", "blank_on", "check_writable", "common_place", "copy",
-    "deferring", "duplicate", "eagerly", "fetched", "from_lines", "is_at", "is_deferred", "kinds_and_layouts",
-    "leaf_for", "map_for", "map_over", "map_task", "materialise", "may_defer", "moved", "overlaps", "ranked", "resized",
-    "transfer", "unexpanded",
+    "deferring", "duplicate", "eagerly", "fetched", "from_lines", "grouped", "is_at", "is_deferred",
+    "kinds_and_layouts", "leaf_for", "map_for", "map_over", "map_task", "materialise", "may_defer", "mode_places",
+    "moved", "overlaps", "ranked", "resized", "search", "sort_rows", "tally", "transfer", "translate", "unexpanded",
 ]  # fmt: skip

@@ -4,11 +4,16 @@ import math
 from collections.abc import Sequence
 
 from ..base import T, derive
+from ..dtypes import check_unpacked
 from ..kernels.native import Code
 from ..layout import Layout, contiguous_format, dense, has_format, memoised, strided
+from .cuda.storage import refuse_gpus
 from .launching import launch
 from .mapping import materialise
 from .planning.plan import Launch, Plan, Tables
+
+SMALLEST_PIECE = 1 << 16  # items
+_MOST_PIECES = 64
 
 
 def as_lines(tensor: T, axis: int | None) -> T:
@@ -16,6 +21,8 @@ def as_lines(tensor: T, axis: int | None) -> T:
 
     It is a view where the lines lie so already. Else the engine turns them, faster than a kernel could step along each.
     """
+    refuse_gpus((tensor,))
+    check_unpacked(tensor._dtype)
     turned, matrix = _lines_of(tensor._layout, axis)
     lines = derive(tensor, turned)
     if not has_format(turned, contiguous_format):
@@ -37,6 +44,12 @@ def from_lines(lines: T, layout: Layout, axis: int) -> T:
     if has_format(turned, contiguous_format):
         return derive(lines, layout)
     return derive(materialise(derive(lines, dense(turned.shape)), turned, lines._dtype), layout)
+
+
+def pieces_of(length: int, at_least: int = 1) -> tuple[int, int]:
+    """The size of the pieces in which threads take a long line, and their number. The threads decide neither."""
+    size = -(-max(-(-length // _MOST_PIECES), at_least) // SMALLEST_PIECE) * SMALLEST_PIECE
+    return size, -(-length // size)
 
 
 def run_units(kernel: Code, frame: Sequence[int], units: int, cost: int, scratch_bytes: int = 0) -> None:

@@ -4,14 +4,12 @@ import numpy as np
 import pytest
 import torch
 from guards import Guarded
-from parity import DTYPES, LAYOUTS, assert_same, check, check_refusal, sample, twins
+from parity import LAYOUTS, ORDERED, any_bits, assert_same, check, check_refusal, sample, twins
 
 import restride as rs
-from restride.engine import threads
 from restride.engine.order import ranking
 from restride.kernels.order import sieve
 
-ORDERED = [name for name in DTYPES if "complex" not in name] + ["float8_e4m3fnuz", "float8_e5m2fnuz", "float8_e8m0fnu"]
 LENGTHS = 1, 3, 8, 13, 64, 65, 200, 1000, 5003
 PATTERNS = {
     "random": lambda x: x,
@@ -23,24 +21,6 @@ PATTERNS = {
     "periodic": lambda x: x[..., :16].repeat(1, x.shape[-1])[..., : x.shape[-1]].clone(),
     "mostly NaN": lambda x: torch.where(x > -1, torch.nan, x),
 }
-
-
-@pytest.fixture(autouse=True)
-def _long_lines_are_short(monkeypatch):
-    monkeypatch.setattr(ranking, "LONGEST_WHOLE", 2000)
-    monkeypatch.setattr(ranking, "SMALLEST_PIECE", 256)
-    monkeypatch.setattr(threads, "BYTES_PER_THREAD", 1)
-    monkeypatch.setattr("restride.engine.planning.plan.BYTES_PER_THREAD", 0)
-    monkeypatch.setattr(threads._pool, "thread_count", 3)
-
-
-def any_bits(shape, dtype):
-    """All codes are as likely, but for many at the ends of the range: both zeros, NaNs of both signs, extremes."""
-    rng, kind = np.random.default_rng(0), getattr(torch, dtype)
-    ends = np.iinfo(f"i{kind.itemsize}")
-    codes = rng.integers(ends.min, ends.max, shape, ends.dtype, endpoint=True)
-    codes = np.where(rng.random(shape) < 0.2, rng.choice([0, -1, ends.min, ends.max], shape), codes).astype(ends.dtype)
-    return torch.from_numpy(codes & 1 if dtype == "bool" else codes).view(kind)
 
 
 def assert_ranks_agree(x):

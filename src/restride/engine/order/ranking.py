@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base import T, address, blank, derive
-from ...dtypes import check_unpacked, int64
+from ...dtypes import int64
 from ...kernels.addresses import address_of
 from ...kernels.number_formats import Format
 from ...kernels.order import buckets, sieve
@@ -18,13 +18,10 @@ from ...kernels.order.short import WIDTHS, short_ranker
 from ...kernels.order.words import word_sorter
 from ...layout import dense, strided
 from ...storage import allocate
-from ..cuda.storage import refuse_gpus
-from ..lines import run_units
+from ..lines import pieces_of, run_units
 from ..mapping import materialise
 
 LONGEST_WHOLE = 1 << 18  # items; threads share a longer line, whose words would not stay cached
-SMALLEST_PIECE = 1 << 16
-_MOST_PIECES = 64
 _SORT_COST, _SIFT_COST = 64, 8  # an item takes about as long as copying so many bytes
 
 
@@ -35,8 +32,6 @@ def ranked(
 
     The lines and the results are dense matrices.
     """
-    refuse_gpus((lines,))
-    check_unpacked(lines._dtype)
     (height, length), format = lines._layout.shape, lines._dtype._format
     sifts, is_long = sieve.is_worth_sifting(length, count), length > LONGEST_WHOLE
     if is_long and not sifts and count < length:
@@ -74,12 +69,6 @@ def _one_line(job: Ranking, index: int, itemsize: int) -> Ranking:
         indices=job.indices + index * job.count * 8,
         values=job.values and job.values + index * job.count * itemsize,
     )
-
-
-def pieces_of(length: int) -> tuple[int, int]:
-    """The size of the pieces in which threads take a long line, and their number."""
-    size = -(-length // (_MOST_PIECES * SMALLEST_PIECE)) * SMALLEST_PIECE
-    return size, -(-length // size)
 
 
 def _sort_long(format: Format, job: Ranking) -> None:

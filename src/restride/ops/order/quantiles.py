@@ -6,7 +6,7 @@ from typing import Any, Literal, SupportsIndex, overload
 import numpy as np
 
 from ... import dtypes, engine
-from ...base import T, TensorBase, derive, expect_tensor
+from ...base import T, TensorBase, derive, pinned
 from ...interop.numpy_views import Array, as_array
 from ...layout import POINT, dense
 from ...support.arguments import as_int, dim_or_axis
@@ -43,7 +43,7 @@ def kthvalue(
     >>> restride.tensor([4, 1, 3, 2]).kthvalue(3).indices.item()
     2
     """
-    along, rank = one_axis(input, dim, axis, default=-1), as_int("k", k) - 1
+    along, rank = one_axis(input := pinned(input), dim, axis, default=-1), as_int("k", k) - 1
     over = choice_along(input, along, keepdim)
     if not 0 <= rank < over.count:
         raise refusal(
@@ -114,7 +114,7 @@ def nanmedian(
 
 
 def _median(input: T, dim: Any, keepdim: bool, out: Any, skips_nan: bool) -> T | ValuesAndIndices[T]:
-    check_ordered(expect_tensor(input)._dtype, NotImplementedError)
+    check_ordered((input := pinned(input))._dtype, NotImplementedError)
     if dim is not None:
         over = choice_along(input, along := one_axis(input, dim, None), keepdim)
         return deliver_choice(over, _middle(engine.as_lines(input, along), skips_nan), out)
@@ -178,6 +178,7 @@ def nanquantile(
 
 
 def _quantile(input: T, q: Scalar, dim: Any, keepdim: bool, interpolation: str, skips_nan: bool) -> T:
+    input = pinned(input)
     along = None if dim is None else one_axis(input, dim, None)
     over, dtype = reduction(input, along, keepdim, None, False), input._dtype
     if dtype not in (dtypes.float32, dtypes.float64) or not over.layout.numel:

@@ -3,7 +3,7 @@
 from typing import SupportsIndex
 
 from ... import engine
-from ...base import T, TensorBase
+from ...base import T, TensorBase, pinned
 from ...layout import Layout, dense, dense_like
 from ...support.arguments import as_int
 from ...support.errors import refusal
@@ -25,7 +25,7 @@ def sort(
     >>> restride.tensor([2, 9, 2]).sort(descending=True).indices.tolist()
     [1, 0, 2]
     """
-    along, descending = _axis(input, dim, axis), as_flag("descending", descending)
+    along, descending = _axis(input := pinned(input), dim, axis), as_flag("descending", descending)
     indices, values = _leading(input, along, dense_like(input._layout, None), descending, with_values=True)
     return deliver_both(values, indices, out)
 
@@ -40,7 +40,7 @@ def argsort(
     axis: SupportsIndex | None = None,
 ) -> T:
     """The `indices` of `sort`."""
-    along, descending = _axis(input, dim, axis), as_flag("descending", descending)
+    along, descending = _axis(input := pinned(input), dim, axis), as_flag("descending", descending)
     (indices,) = _leading(input, along, dense_like(input._layout, None), descending, with_values=False)
     return deliver_exactly(indices, out)
 
@@ -64,7 +64,7 @@ def topk(
 
     Of equal values, the earlier ones come first.
     """
-    along, shape = _axis(input, dim, axis), input._layout.shape
+    along, shape = _axis(input := pinned(input), dim, axis), input._layout.shape
     count, length, largest = as_int("k", k), shape[along] if shape else 1, as_flag("largest", largest)
     if not 0 <= count <= length:
         raise refusal(
