@@ -34,6 +34,11 @@ EXACT = {
     "argmax": (lambda p, f: f.argmax(1), FLOATS.argmax(1)),
     "gather": (lambda p, f: p[0][p[..., 0].long() // 2], PIXELS[0][PIXELS[..., 0] // 2]),
     "nearest": (lambda p, f: interpolate(f[None, None], scale_factor=2)[0, 0], FLOATS.repeat(2, 0).repeat(2, 1)),
+    "short sort": (lambda p, f: p.sort().values, np.sort(PIXELS)),
+    "sort": (lambda p, f: f.argsort(), FLOATS.argsort(stable=True)),
+    "selection": (lambda p, f: f.view(-1).kthvalue(99).values, np.sort(FLOATS, None)[98]),
+    "search": (lambda p, f: rs.bucketize(f, f[0].sort().values), np.sort(FLOATS[0]).searchsorted(FLOATS)),
+    "unique": (lambda p, f: f.unique(), np.unique(FLOATS)),
     "fused": (
         rs.compile(lambda p, f: f[0][p.repeat(3, 1, 1).long() % 130] * 2),
         FLOATS[0][np.tile(PIXELS, (3, 1, 1)) % 130] * 2,

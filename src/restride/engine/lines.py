@@ -9,7 +9,7 @@ from ..kernels.native import Code
 from ..layout import Layout, contiguous_format, dense, has_format, memoised, strided
 from .cuda.storage import refuse_gpus
 from .launching import launch
-from .mapping import materialise
+from .mapping import leaf_for, map_for
 from .planning.plan import Launch, Plan, Tables
 
 SMALLEST_PIECE = 1 << 16  # items
@@ -26,7 +26,7 @@ def as_lines(tensor: T, axis: int | None) -> T:
     turned, matrix = _lines_of(tensor._layout, axis)
     lines = derive(tensor, turned)
     if not has_format(turned, contiguous_format):
-        lines = materialise(lines, dense(turned.shape), tensor._dtype)
+        lines = rearranged(lines, dense(turned.shape))
     return derive(lines, matrix)
 
 
@@ -43,7 +43,12 @@ def from_lines(lines: T, layout: Layout, axis: int) -> T:
     turned, _ = _lines_of(layout, axis)
     if has_format(turned, contiguous_format):
         return derive(lines, layout)
-    return derive(materialise(derive(lines, dense(turned.shape)), turned, lines._dtype), layout)
+    return derive(rearranged(derive(lines, dense(turned.shape)), turned), layout)
+
+
+def rearranged(tensor: T, layout: Layout) -> T:
+    """The same values in a dense `layout`. It is a step of an operation, and no copy to a trace."""
+    return map_for(leaf_for(0, tensor._dtype), layout, tensor._dtype, [tensor]).new(type(tensor), (tensor,))
 
 
 def pieces_of(length: int, at_least: int = 1) -> tuple[int, int]:
@@ -52,12 +57,14 @@ def pieces_of(length: int, at_least: int = 1) -> tuple[int, int]:
     return size, -(-length // size)
 
 
-def run_units(kernel: Code, frame: Sequence[int], units: int, cost: int, scratch_bytes: int = 0) -> None:
+def run_units(
+    kernel: Code, frame: Sequence[int], units: int, cost: int, scratch_bytes: int = 0, written: int = 0
+) -> None:
     """Call `kernel(0, frame, scratch, first, last)` over `range(units)`. It takes as long as copying `cost` bytes.
 
-    The caller keeps alive whatever the frame points to.
+    The caller keeps alive whatever the frame points to. A trace is told the bytes of results that are `written`.
     """
     tables = Tables()
     tables.reserve(scratch_bytes)
     plan = Plan(f"{len(frame)}n", tables, [Launch(tables.keep_kernel(kernel), 0, units, cost)])
-    launch(plan, frame, cost, False)
+    launch(plan, frame, written, False)

@@ -123,3 +123,11 @@ def test_nothing_is_read_outside_the_tensor(length, end):
 )
 def test_refusals(call):
     check_refusal(call, sample((2, 3)))
+
+
+def test_a_trace_sees_the_results_and_no_copy():
+    x = rs.ones(100, 3)
+    with rs.trace_copies() as copies, rs.trace_passes() as passes:
+        x.t().contiguous().argsort(), x.sort(0)
+    assert len(copies) == 1
+    assert [each.nbytes for each in passes if each.operation == "argsort"] == [300 * 8]

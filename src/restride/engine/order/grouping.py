@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from ...base import T, address, blank
+from ...base import T, address, blank, derive
 from ...dtypes import int64
 from ...kernels.addresses import address_of
 from ...kernels.order.repeats import Grouping, Merging, Modes, group_lister, head_marker, mode_finder, row_merger
-from ...layout import dense
+from ...layout import POINT, dense
 from ..lines import pieces_of, run_units
+from ..mapping import copy
 
 _ITEM_COST, _MERGE_COST = 8, 64  # as bytes that a copy moves in the same time
 
 
 def grouped(rows: T, positions: T | None, with_inverse: bool) -> tuple[T, T]:
-    """The row at which each group starts, and on request each row's group.
+    """The row at which each group starts, with the number of rows after them; and on request each row's group.
 
     That is listed at the row's entry of `positions`, where there are some.
     """
@@ -24,13 +25,14 @@ def grouped(rows: T, positions: T | None, with_inverse: bool) -> tuple[T, T]:
     run_units(head_marker(rows._dtype._format, width > 1), job, pieces, cost)
     heads[0] = 1
     counts[0] += 1
-    starts = blank(type(rows), dense((int(counts.sum()),)), int64)
+    starts = blank(type(rows), dense((int(counts.sum()) + 1,)), int64)
     # A sort of items that another thread changed may have missed some positions.
     inverse = blank(type(rows), dense((height * with_inverse,)), int64, zeroed=positions is not None)
     counts[:] = counts.cumsum() - counts
     job = job._replace(starts=address(starts), inverse=address(inverse) if with_inverse else 0)
     job = job._replace(positions=0 if positions is None else address(positions))
-    run_units(group_lister(), job, pieces, height * _ITEM_COST * 2)
+    run_units(group_lister(), job, pieces, height * _ITEM_COST * 2, written=inverse.nbytes)
+    copy(derive(starts, POINT, starts._layout.numel - 1), height)
     return starts, inverse
 
 

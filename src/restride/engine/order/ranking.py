@@ -18,10 +18,10 @@ from ...kernels.order.short import WIDTHS, short_ranker
 from ...kernels.order.words import word_sorter
 from ...layout import dense, strided
 from ...storage import allocate
-from ..lines import pieces_of, run_units
-from ..mapping import materialise
+from ..lines import pieces_of, rearranged, run_units
 
-LONGEST_WHOLE = 1 << 18  # items; threads share a longer line, whose words would not stay cached
+LONGEST_WHOLE = 1 << 18  # items; threads share a longer line, whose words would not stay cached, and sooner a lone one
+
 _SORT_COST, _SIFT_COST = 64, 8  # an item takes about as long as copying so many bytes
 
 
@@ -33,11 +33,12 @@ def ranked(
     The lines and the results are dense matrices.
     """
     (height, length), format = lines._layout.shape, lines._dtype._format
-    sifts, is_long = sieve.is_worth_sifting(length, count), length > LONGEST_WHOLE
+    sifts = count * 4 <= length
+    is_long = length > (LONGEST_WHOLE // 4 if height == 1 and count == length else LONGEST_WHOLE)
     if is_long and not sifts and count < length:
         assert isinstance(first, int), "only narrow ranges differ by line"
         part, whole = strided((height, count), (length, 1)), ranked(lines, 0, length, descending, with_values)
-        return [materialise(derive(each, part, first), dense(part.shape), each._dtype) for each in whole]
+        return [rearranged(derive(each, part, first), dense(part.shape)) for each in whole]
     results = [blank(type(lines), dense((height, count)), dtype) for dtype in (int64, lines._dtype)[: 1 + with_values]]
     if not height * count:
         return results
@@ -49,10 +50,16 @@ def ranked(
     )  # fmt: skip
     if not helpers:
         width = next(width for width in WIDTHS if width >= length)
-        run_units(short_ranker(format, width), job, height, height * length * _SORT_COST // 2)
+        run_units(
+            short_ranker(format, width),
+            job,
+            height,
+            height * length * _SORT_COST // 2,
+            written=height * _written(format, job),
+        )
     elif not is_long:
         cost = height * length * (_SIFT_COST if sifts else _SORT_COST)
-        run_units(sieve.ranker(format, sifts), job, height, cost, 16 * length)
+        run_units(sieve.ranker(format, sifts), job, height, cost, 16 * length, height * _written(format, job))
     else:
         for index in range(height):
             if sifts:
@@ -60,6 +67,11 @@ def ranked(
             else:
                 _sort_long(format, _one_line(job, index, format.itemsize))
     return results
+
+
+def _written(format: Format, job: Ranking) -> int:
+    """The bytes of one line's results."""
+    return job.count * (8 + format.itemsize * bool(job.values))
 
 
 def _one_line(job: Ranking, index: int, itemsize: int) -> Ranking:
@@ -90,7 +102,8 @@ def _sort_long(format: Format, job: Ranking) -> None:
 
     shares = starts.searchsorted(np.minimum(np.arange(pieces + 1) * piece, job.length))
     dealing = dealing._replace(starts=address_of(starts), shares=address_of(shares))
-    run_units(buckets.bucket_sorter(format), job + dealing, pieces, job.length * _SORT_COST, 8 * int(sizes.max()))
+    cost, scratch_bytes = job.length * _SORT_COST, 8 * int(sizes.max())
+    run_units(buckets.bucket_sorter(format), job + dealing, pieces, cost, scratch_bytes, _written(format, job))
 
 
 def _sift_long(format: Format, job: Ranking, first: int) -> None:
@@ -109,4 +122,4 @@ def _sift_long(format: Format, job: Ranking, first: int) -> None:
     starts[1:], words = counts[:, 1].cumsum(), allocate(8 * within)
     sifting = sifting._replace(words=words._address, under=under)
     run_units(sieve.sifter(format), job + sifting, pieces, cost)
-    run_units(sieve.finisher(format), job + sifting, 1, within * _SORT_COST, 8 * within)
+    run_units(sieve.finisher(format), job + sifting, 1, within * _SORT_COST, 8 * within, _written(format, job))

@@ -20,7 +20,7 @@ def search(answers: TensorBase, lines: TensorBase, items: TensorBase, question: 
     length, total = lines._layout.shape[1], items._layout.numel
     kernel = searcher(lines._dtype._format, items._dtype._format, question, f"i{8 * answers._dtype.itemsize}")
     job = Search(address(lines), length, address(items), items._layout.shape[1], total, address(answers))
-    run_units(kernel, job, -(-total // STRETCH), total * (length.bit_length() + 1) * _STEP_COST)
+    run_units(kernel, job, -(-total // STRETCH), total * (length.bit_length() + 1) * _STEP_COST, written=answers.nbytes)
 
 
 def tally(items: TensorBase, span: range) -> NDArray[np.int64]:
@@ -41,7 +41,7 @@ def translate(answers: TensorBase, items: TensorBase, dtype: dtype, least: int, 
         address(items), total, STRETCH, _as_word(least), len(table) - 1, address_of(table), address(answers)
     )
     kernel = translator(dtype._format, items._dtype._format, table.itemsize)
-    run_units(kernel, job, -(-total // STRETCH), total * _STEP_COST)
+    run_units(kernel, job, -(-total // STRETCH), total * _STEP_COST, written=answers.nbytes)
 
 
 def _as_word(number: int) -> int:

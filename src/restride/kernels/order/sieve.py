@@ -17,7 +17,6 @@ from .lines import Line
 FIRST_MARGIN = 2  # about so many standard deviations of a rank within the sample
 MARGIN_GROWTH = 3
 _BLOCK = 32  # items that are compared at once; a bound's position is that of its block
-_SHORTEST_SIFTED = 192
 _SCRAMBLER = 0x9E3779B1
 
 
@@ -28,11 +27,6 @@ class Bounds(NamedTuple):
     low_position: Any
     high_key: Any
     high_position: Any
-
-
-def is_worth_sifting(length: Any, count: Any) -> Any:
-    """Of Python's integers, or of a kernel's."""
-    return (length >= _SHORTEST_SIFTED) & (count * 4 <= length)
 
 
 def _root(number: Integer) -> Integer:

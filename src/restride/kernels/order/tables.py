@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ..expressions.casts import scalar_of
 from ..flow import loop
 from ..native import emitted
 from ..number_formats import Format
@@ -24,8 +25,8 @@ class Tabulation(NamedTuple):
 def _slot(job: Tabulation, at: Integer, item_format: Format, format: Format) -> Integer:
     items, least, size = (at.like(field) for field in (job.items, job.least, job.size))
     codes = load_as(items + at * item_format.itemsize, item_format, format, 1)
-    value = (codes.view(f"i{format.bits}") if format.kind == "int" else codes).to("i64")
-    return (value - least.as_lane()).call("umin", size.as_lane()).lane(0)
+    codes = codes.differs(0) if format.kind == "bool" else codes.view(scalar_of(format))
+    return (codes.to("i64") - least.as_lane()).call("umin", size.as_lane()).lane(0)
 
 
 @emitted

@@ -9,7 +9,7 @@ from ..simd import Integer
 from .keys import Extremes, as_bits, in_vectors
 
 _MOST_INSERTED = 16
-_WIDEST_DIGIT = 10  # bits; the counts, and the ends of as many runs, stay cached
+_WIDEST_DIGIT = 11  # bits; the counts, and the ends of as many runs, stay cached
 
 
 @emitted
@@ -43,7 +43,7 @@ def _insert(words: Integer, count: Integer) -> None:
 
 def _by_digits(words: Integer, count: Integer, spare: Integer, base: Integer, lowest: Integer, bits: Integer) -> None:
     """A radix sort on so many `bits` of `word - base`, from the `lowest` up."""
-    widest = (count.bit_length() - 1).at_most(_WIDEST_DIGIT)
+    widest = count.bit_length().at_most(_WIDEST_DIGIT)
     passes = (bits + widest - 1) // widest
     width = (bits + passes - 1) // passes
     digits, table = count.like(1) << width, count.reserve(8 << _WIDEST_DIGIT)

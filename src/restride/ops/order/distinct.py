@@ -6,12 +6,12 @@ from typing import Any, Literal, SupportsIndex, overload
 import numpy as np
 
 from ... import dtypes, engine
-from ...base import T, blank, existing_dim, pinned
-from ...interop.numpy_views import as_array
+from ...base import T, blank, derive, existing_dim, pinned
 from ...layout import dense
 from ...support.arguments import dim_or_axis
 from ...support.errors import refusal
 from ..indexing.gathers import index_select
+from ..pointwise.arithmetic import sub
 from ..reduce.reduction import ValuesAndIndices, check_ordered, one_axis
 from ..values.numpy_arithmetic import as_result
 from ..views.shapes import movedim, view
@@ -173,9 +173,9 @@ def _by_groups(rows: T, with_inverse: bool, with_counts: bool, sorts: bool) -> t
     elif sorts:
         positions = engine.sort_rows(rows, as_result(cls, np.arange(height), dtypes.int64))
         rows = index_select(rows, 0, positions)
-    starts, inverse = engine.grouped(rows, positions, with_inverse)
-    counts = as_result(cls, np.diff(as_array(starts), append=height), dtypes.int64) if with_counts else starts
-    return index_select(rows, 0, starts), inverse, counts
+    edges, inverse = engine.grouped(rows, positions, with_inverse)
+    starts, ends = (derive(edges, dense((edges._layout.numel - 1,)), shift) for shift in range(2))
+    return index_select(rows, 0, starts), inverse, sub(ends, starts) if with_counts else starts
 
 
 def mode(

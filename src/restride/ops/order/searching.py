@@ -100,8 +100,8 @@ def isin(
 
 
 def small_span(integers: TensorBase, affordable: int) -> range | None:
-    """From the least of them to the greatest, if a table of so many entries is affordable. Other dtypes have none."""
-    if integers._dtype._format.kind not in ("int", "uint") or not integers._layout.numel:
+    """From the least of them to the greatest, if a table of so many entries is affordable. Floats have none."""
+    if integers._dtype._format.is_inexact or not integers._layout.numel:
         return None
     least, greatest = (int(computable(end)) for end in aminmax(integers))
     return range(least, greatest + 1) if greatest - least < min(max(affordable, _FREE_TABLE), _LARGEST_TABLE) else None
