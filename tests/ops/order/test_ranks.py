@@ -57,7 +57,7 @@ def test_every_pattern_at_every_length(pattern, dtype):
 
 
 def test_a_sample_that_misleads_costs_only_time():
-    """Each round puts the largest values where the smallest of the sample were."""
+    """The largest values lie just where `kthvalue` takes its sample."""
     for length in 1000, 5003:
         x, step = sample((1, length)), int(length**0.5) // int(int((length // 3 + 1) ** 0.5) ** 0.5)
         at = np.arange(length // step)
