@@ -31,6 +31,7 @@ def test_every_dtype(dtype):
     np.testing.assert_array_equal(values_of(values), expected[0])
     np.testing.assert_array_equal(values_of(values)[inverse.numpy()], array)
     assert np.array_equal(counts.numpy(), expected[1])
+    np.testing.assert_array_equal(values_of(x.unique()), expected[0])
 
 
 @pytest.mark.parametrize("dtype", COMMON)

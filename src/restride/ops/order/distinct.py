@@ -7,6 +7,7 @@ import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, blank, derive, existing_dim, pinned
+from ...interop.numpy_views import as_array
 from ...layout import dense
 from ...support.arguments import dim_or_axis
 from ...support.errors import refusal
@@ -167,7 +168,9 @@ def _by_groups(rows: T, with_inverse: bool, with_counts: bool, sorts: bool) -> t
     if not height:
         inverse, counts = (blank(cls, dense((0,)), dtypes.int64) for _ in range(2))
         return blank(cls, rows._layout, rows._dtype), inverse, counts
-    if sorts and width == 1:
+    if sorts and width == 1 and not with_inverse and rows._dtype.itemsize >= 4:
+        rows = as_result(cls, np.sort(as_array(rows), 0), rows._dtype)  # it spends no time or memory on positions
+    elif sorts and width == 1:
         positions, line = engine.ranked(view(rows, 1, height), 0, height)
         rows = view(line, height, 1)
     elif sorts:
