@@ -72,11 +72,14 @@ def as_tuple(result):
     return result if isinstance(result, tuple) else (result,)
 
 
-def check_agreement(ours, theirs, tolerance):
+def check_agreement(ours, theirs, tolerance, outliers=0):
+    """So many values may differ by more, where a rounding can move an item across a threshold."""
     for our, their in zip(as_tuple(ours), as_tuple(theirs), strict=True):
         our, their = (torch.from_dlpack(our), their) if isinstance(our, rs.Tensor) else map(torch.tensor, (our, their))
         assert our.dtype == their.dtype
-        if tolerance or not torch.equal(our.float(), their.float()):
+        if outliers:
+            assert (~torch.isclose(our.float(), their.float(), tolerance, tolerance)).sum() <= outliers
+        elif tolerance or not torch.equal(our.float(), their.float()):
             torch.testing.assert_close(our.float(), their.float(), rtol=tolerance, atol=tolerance)
 
 
@@ -100,7 +103,7 @@ def whole_jobs(title, chosen, rounds, peers):
         calls["shared"] = rs.compile(partial(job, rs, *map(rs.from_dlpack, theirs)))
         expected = calls["PyTorch"]()
         for name in "restride", "compiled", "shared":
-            check_agreement(calls[name](), expected, job.tolerance)
+            check_agreement(calls[name](), expected, job.tolerance, getattr(job, "outliers", 0))
         calls["copy"] = plain_copy([*theirs, *as_tuple(expected)])
         calls |= {name: prepare(job, theirs) for name, prepare in peers.items()}
         table.add(job.__name__, race(calls, rounds))

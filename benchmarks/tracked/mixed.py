@@ -9,16 +9,16 @@ import restride as rs
 JOBS = {}
 
 
-def job(*inputs, tolerance=0):
+def job(*inputs, tolerance=0, outliers=0):
     def declare(function):
-        function.inputs, function.tolerance = inputs, tolerance
+        function.inputs, function.tolerance, function.outliers = inputs, tolerance, outliers
         JOBS[function.__name__] = function
         return function
 
     return declare
 
 
-@job(((8, 128_256), "float32", -2.4, 2.4), tolerance=1e-5)
+@job(((8, 128_256), "float32", -2.4, 2.4), tolerance=1e-5, outliers=16)
 def filter_top_p(torch, noise):
     ranked, order = (noise**3 / 0.8).sort(descending=True, stable=True)
     beyond = ranked.softmax(-1).cumsum(-1) > 0.9
