@@ -13,6 +13,7 @@ from pathlib import Path
 import compare_calls
 import compare_copies
 import compare_jobs
+import compare_lines
 import compare_order
 import compare_resize
 import jobs
@@ -68,6 +69,7 @@ def main():
         "scaling": compare_copies.scaling,
         "resize": lambda: compare_resize.resizes(options.match, options.rounds),
         "order": lambda: compare_order.order(matches, options.rounds),
+        "lines": lambda: compare_lines.lines(matches, options.rounds),
         "joins": compare_calls.joins,
         "overhead": compare_calls.overhead,
         "stalls": compare_calls.stalls,

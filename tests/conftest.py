@@ -1,5 +1,6 @@
 import ast
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -22,3 +23,12 @@ def pytest_ignore_collect(collection_path, config):
     if config.getoption("markexpr") == "numpy_only" and collection_path.match("test_*.py"):
         return "numpy_only" not in module_markers(collection_path) or None  # None leaves it to pytest's own rules
     return None
+
+
+@pytest.fixture
+def small_pieces(monkeypatch):
+    """Short lines are cut into pieces, and shared among three threads, as long ones are."""
+    monkeypatch.setattr("restride.engine.lines.SMALLEST_PIECE", 256)
+    monkeypatch.setattr("restride.engine.threads.BYTES_PER_THREAD", 1)
+    monkeypatch.setattr("restride.engine.planning.plan.BYTES_PER_THREAD", 0)
+    monkeypatch.setattr("restride.engine.threads._pool.thread_count", 3)

@@ -106,8 +106,6 @@ from .ops.indexing.masks import (
 )
 from .ops.indexing.repeats import meshgrid as meshgrid, repeat_interleave as repeat_interleave, tile as tile
 from .ops.indexing.takes import (
-    index_put as index_put,
-    index_put_ as index_put_,
     take as take,
     take_along_dim as take_along_dim,
 )
@@ -130,7 +128,7 @@ from .ops.movement.joins import (
     vstack as vstack,
 )
 from .ops.movement.triangles import diag as diag, tril as tril, triu as triu
-from .ops.order.counting import bincount as bincount
+from .ops.order.counting import bincount as bincount, histc as histc, histogram as histogram
 from .ops.order.distinct import mode as mode, unique as unique, unique_consecutive as unique_consecutive
 from .ops.order.quantiles import (
     kthvalue as kthvalue,
@@ -302,13 +300,28 @@ from .ops.reduce.extrema import (
 from .ops.reduce.normalising import (
     cosine_similarity as cosine_similarity,
     log_softmax as log_softmax,
+    logsumexp as logsumexp,
     softmax as softmax,
 )
-from .ops.reduce.statistics import mean as mean, norm as norm, std as std, var as var
+from .ops.reduce.skipping import nanmean as nanmean, nansum as nansum
+from .ops.reduce.statistics import (
+    mean as mean,
+    norm as norm,
+    std as std,
+    std_mean as std_mean,
+    var as var,
+    var_mean as var_mean,
+)
 from .ops.reduce.totals import all as all, any as any, count_nonzero as count_nonzero, prod as prod, sum as sum
 from .ops.rules.promotion import promote_types as promote_types, result_type as result_type
 from .ops.scans.differences import diff as diff
-from .ops.scans.running import cumprod as cumprod, cumsum as cumsum
+from .ops.scans.running import (
+    cummax as cummax,
+    cummin as cummin,
+    cumprod as cumprod,
+    cumsum as cumsum,
+    logcumsumexp as logcumsumexp,
+)
 from .ops.scatters.along_an_axis import (
     index_add as index_add,
     index_copy as index_copy,
@@ -316,6 +329,8 @@ from .ops.scatters.along_an_axis import (
     scatter as scatter,
     scatter_add as scatter_add,
 )
+from .ops.scatters.at_indices import index_put as index_put, index_put_ as index_put_
+from .ops.scatters.reducing import index_reduce as index_reduce, scatter_reduce as scatter_reduce
 from .ops.spectra.fourier import stft as stft
 from .ops.spectra.tapers import hamming_window as hamming_window, hann_window as hann_window
 from .ops.values.printing import set_printoptions as set_printoptions

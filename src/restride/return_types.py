@@ -5,6 +5,7 @@ from .diagnostics.pass_trace import Pass, PassTrace
 from .diagnostics.placement import Placement
 from .diagnostics.report import Report
 from .linalg import Decomposition, LeastSquares
+from .ops.order.counting import Histogram
 from .ops.reduce.extrema import MinAndMax
 from .ops.reduce.reduction import ValuesAndIndices
 from .support.naming import name_exports
@@ -12,8 +13,8 @@ from .support.tracing import Origin
 from .tf.variable import VariablePart
 
 __all__ = [
-    "Copy", "CopyTrace", "Decomposition", "LeastSquares", "MinAndMax", "Origin", "Pass", "PassTrace", "Placement",
-    "Report", "ValuesAndIndices", "VariablePart",
+    "Copy", "CopyTrace", "Decomposition", "Histogram", "LeastSquares", "MinAndMax", "Origin", "Pass", "PassTrace",
+    "Placement", "Report", "ValuesAndIndices", "VariablePart",
 ]  # fmt: skip
 
 name_exports(globals(), __all__)

@@ -16,9 +16,9 @@ from .ops.movement import copies, flips, triangles
 from .ops.order import counting, distinct, quantiles, sorting
 from .ops.pointwise import arithmetic, bounds, comparisons, elementary, logic, operators, powers, trigonometry
 from .ops.random import distributions
-from .ops.reduce import extrema, normalising, statistics, totals
+from .ops.reduce import extrema, normalising, skipping, statistics, totals
 from .ops.scans import differences, running
-from .ops.scatters import along_an_axis
+from .ops.scatters import along_an_axis, at_indices, reducing
 from .ops.spectra import fourier
 from .ops.values import printing, python_values
 from .ops.views import in_place, reinterpret, shapes, slices, splits
@@ -193,19 +193,29 @@ class Tensor(TensorBase):
     scatter_ = along_an_axis.scatter_
     scatter_add = along_an_axis.scatter_add
     scatter_add_ = along_an_axis.scatter_add_
+    scatter_reduce = reducing.scatter_reduce
+    scatter_reduce_ = reducing.scatter_reduce_
+    index_reduce = reducing.index_reduce
+    index_reduce_ = reducing.index_reduce_
     index_fill = along_an_axis.index_fill
     index_fill_ = along_an_axis.index_fill_
     where = masks.where_method
     take = takes.take
     take_along_dim = takes.take_along_dim
-    index_put = takes.index_put
-    index_put_ = takes.index_put_
+    index_put = at_indices.index_put
+    index_put_ = at_indices.index_put_
     argwhere = masks.argwhere
 
     # Reductions
     sum = totals.sum
     prod = totals.prod
     cumsum = running.cumsum
+    logsumexp = normalising.logsumexp
+    nansum = skipping.nansum
+    nanmean = skipping.nanmean
+    cummax = running.cummax
+    cummin = running.cummin
+    logcumsumexp = running.logcumsumexp
     any = totals.any
     all = totals.all
     mean = statistics.mean
@@ -227,6 +237,8 @@ class Tensor(TensorBase):
     unique_consecutive = distinct.unique_consecutive
     mode = distinct.mode
     bincount = counting.bincount
+    histc = counting.histc
+    histogram = counting.histogram
     softmax = normalising.softmax
     log_softmax = normalising.log_softmax
     diff = differences.diff

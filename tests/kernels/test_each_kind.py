@@ -39,6 +39,11 @@ EXACT = {
     "selection": (lambda p, f: f.view(-1).kthvalue(99).values, np.sort(FLOATS, None)[98]),
     "search": (lambda p, f: rs.bucketize(f, f[0].sort().values), np.sort(FLOATS[0]).searchsorted(FLOATS)),
     "unique": (lambda p, f: f.unique(), np.unique(FLOATS)),
+    "mask": (lambda p, f: f[f > 4], FLOATS[FLOATS > 4]),
+    "nonzero": (lambda p, f: p.nonzero(), np.argwhere(PIXELS)),
+    "scan along": (lambda p, f: p.view(-1).cumsum(0), PIXELS.cumsum()),
+    "scan across": (lambda p, f: f.cummax(0).values, np.maximum.accumulate(FLOATS)),
+    "scatter": (lambda p, f: p.view(-1).bincount(p.view(-1)), np.bincount(PIXELS.ravel(), PIXELS.ravel())),
     "fused": (
         rs.compile(lambda p, f: f[0][p.repeat(3, 1, 1).long() % 130] * 2),
         FLOATS[0][np.tile(PIXELS, (3, 1, 1)) % 130] * 2,

@@ -58,7 +58,13 @@ def pieces_of(length: int, at_least: int = 1) -> tuple[int, int]:
 
 
 def run_units(
-    kernel: Code, frame: Sequence[int], units: int, cost: int, scratch_bytes: int = 0, written: int = 0
+    kernel: Code,
+    frame: Sequence[int],
+    units: int,
+    cost: int,
+    scratch_bytes: int = 0,
+    written: int = 0,
+    is_copy: bool = False,
 ) -> None:
     """Call `kernel(0, frame, scratch, first, last)` over `range(units)`. It takes as long as copying `cost` bytes.
 
@@ -67,4 +73,4 @@ def run_units(
     tables = Tables()
     tables.reserve(scratch_bytes)
     plan = Plan(f"{len(frame)}n", tables, [Launch(tables.keep_kernel(kernel), 0, units, cost)])
-    launch(plan, frame, written, False)
+    launch(plan, frame, written, is_copy)

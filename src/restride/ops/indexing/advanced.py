@@ -12,7 +12,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from ... import dtypes, engine
-from ...base import T, TensorBase, blank
+from ...base import T, TensorBase, blank, derive
 from ...interop.array_likes import ArrayLike
 from ...interop.numpy_views import as_array
 from ...layout import Layout, common_shape, dense, expanded, memoised, strided, viewed
@@ -24,7 +24,8 @@ from ..rules.result_layout import dense_following
 from ..values.numpy_arithmetic import computable
 from ..views.slices import WHOLE, rows, sliced
 from .lookups import deferred_lookup
-from .picking import check_positions, check_same_dtype, gathered, put, true_positions
+from .picking import check_positions, gathered, true_positions
+from .placing import at_all
 
 Entry = SupportsIndex | slice | EllipsisType | ArrayLike | None
 Index = Entry | Nested[Entry]
@@ -139,6 +140,14 @@ class Selection:
             if 0 not in self.shape or (not size and 0 not in self.block):
                 check_positions(entry, axis, size, IndexError, from_end=True)
 
+    def places(self, target: TensorBase, positions: Mapping[int, TensorBase]) -> engine.Places:
+        after = len(self.shape) - self._leading - len(self.block)
+        spread = {
+            axis: derive(entry, strided((*layout.shape, *[1] * after), (*layout.strides, *[0] * after)))
+            for (axis, entry), layout in zip(positions.items(), self._positions.values())
+        }
+        return at_all(target, self.shape, self._around_block(self._view.strides, (0,) * len(self.block)), spread)
+
     def gather(self, dtype: dtypes.dtype, index_dtypes: Sequence[dtypes.dtype]) -> engine.Gather:
         """Its result follows the view's order in memory, and the positions' within the block."""
         view, shape, layouts = self._view, self.shape, self._positions.values()
@@ -181,11 +190,8 @@ def _reading(
     return selection, selection.gather(dtype, [index_dtype for _, _, index_dtype in described])
 
 
-def assign(target: T, positions: dict[int, T], source: T) -> None:
-    """Write `source`, broadcast, at these positions."""
+def checked_places(target: T, positions: dict[int, T]) -> engine.Places:
+    """The elements at these positions, for writing."""
     selection = Selection(target._layout, {axis: entry._layout for axis, entry in positions.items()})
     selection.check(positions)
-    check_same_dtype(target, source)
-    if expanded(source._layout, selection.shape).numel:
-        arrays = {axis: as_array(engine.apart_from(target, entry)) for axis, entry in positions.items()}
-        put(target, tuple(arrays.get(axis, WHOLE) for axis in range(target.ndim)), source)
+    return selection.places(target, positions)

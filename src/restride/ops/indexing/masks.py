@@ -1,19 +1,13 @@
 """Elements chosen by a mask."""
 
 from collections.abc import Sequence
-from time import perf_counter
 from typing import Any, Literal, overload
 
-import numpy as np
-
 from ... import dtypes, engine
-from ...base import T, TensorBase, assemble, broadcast, expect_tensor, layout_of
-from ...interop.numpy_views import as_array, as_bits
+from ...base import T, TensorBase, broadcast, expect_tensor, layout_of
 from ...kernels.expressions import nodes
-from ...layout import Layout, common_shape, contiguous_format, dense, may_overlap_itself
-from ...storage import over_buffer
+from ...layout import Layout, common_shape, contiguous_format, may_overlap_itself
 from ...support.errors import refusal
-from ...support.tracing import report
 from ..movement.copies import clone
 from ..pointwise.operands import Operand, Operands, Outcome, in_row_major_order
 from ..pointwise.recipes import apply
@@ -21,8 +15,7 @@ from ..rules.out import deliver_exactly
 from ..rules.result_class import classed_with
 from ..rules.result_layout import dense_following
 from ..rules.scalars import Scalar, as_number
-from ..values.numpy_arithmetic import computable
-from ..views.shapes import t, view
+from ..views.shapes import reshape, t, view
 from ..views.slices import rows
 from .picking import check_same_dtype, checked_scalar, true_positions
 
@@ -109,9 +102,7 @@ def _filling(operands: Operands, _formula: None) -> Outcome:
 def fill_where(target: TensorBase, mask: TensorBase, filler: Any) -> None:
     """Write a number, or a new 0-d tensor of the target's dtype, where a mask that broadcasts to it holds."""
     if may_overlap_itself(target._layout):  # rewriting the other elements could undo the fill
-        np.copyto(
-            as_bits(target), as_bits(checked_scalar(filler, target)), where=computable(engine.apart_from(target, mask))
-        )
+        engine.Mask(broadcast(mask, target._layout.shape)).write(target, checked_scalar(filler, target))
     else:
         apply(_filling, None, target, target, mask, filler)
 
@@ -122,11 +113,8 @@ def masked_select(input: T, mask: TensorBase, *, out: T | None = None) -> T:
 
 
 def selected(input: T, mask: TensorBase) -> T:
-    """`masked_select` with a mask of the input's shape. NumPy takes any nonzero byte of an index as true."""
-    start = perf_counter()
-    bits = as_bits(input)[as_array(mask)]
-    report(bits.nbytes, start)
-    return assemble(type(input), over_buffer(bits, is_shared=False), dense(bits.shape), 0, input._dtype)
+    """`masked_select` with a mask of the input's shape."""
+    return engine.Mask(mask).read(input)
 
 
 def masked_scatter(input: T, mask: TensorBase, source: TensorBase) -> T:
@@ -144,12 +132,9 @@ def masked_scatter_(self: T, mask: TensorBase, source: TensorBase) -> T:
 def _scatter_where(target: T, mask: TensorBase, source: TensorBase) -> T:
     engine.check_writable(target)
     check_same_dtype(target, expect_tensor(source))
-    chosen = computable(engine.apart_from(target, mask))
-    if (count := np.count_nonzero(chosen)) > source._layout.numel:
-        raise refusal(RuntimeError, f"the mask chooses {count} elements, but source has {source._layout.numel}")
-    values, start = as_bits(engine.apart_from(target, source)), perf_counter()
-    as_bits(target)[chosen] = values.reshape(-1)[:count]
-    report(int(count) * target.itemsize, start)
+    if (chosen := engine.Mask(mask)).count > source._layout.numel:
+        raise refusal(RuntimeError, f"the mask chooses {chosen.count} elements, but source has {source._layout.numel}")
+    chosen.write(target, reshape(engine.apart_from(target, source), -1))
     return target
 
 

@@ -1,27 +1,19 @@
-"""Reading chosen elements on the engine, and writing them through NumPy, as bit patterns so that every dtype works."""
+"""Checking positions, and reading the elements that they choose."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from time import perf_counter
 from typing import Any
-
-import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, TensorBase, expect_tensor
-from ...interop.numpy_views import Array, as_array, as_bits, from_array
-from ...layout import Layout, dense, memoised, strided
+from ...interop.numpy_views import as_array
+from ...kernels.number_formats import INT64, UINT64
+from ...layout import POINT, Layout, dense, memoised, strided
 from ...support.errors import refusal
-from ...support.tracing import current_listeners, report
-from ..movement.copies import cast, clone
+from ..movement.copies import clone
+from ..rules import folds
 from ..rules.scalars import as_number, check_fits, check_zero_dimensional, scalar
-from ..values.numpy_arithmetic import NARROW_FLOATS, as_result, computable, quietly
 from ..values.python_values import item
-from ..views.slices import WHOLE
-
-Key = tuple[Array | slice | int, ...]
-"""A NumPy index. Its positions have been checked, and lie in no memory that is about to be written."""
-_MOST_AXES_OF_UFUNC_AT = 32  # with more, NumPy crashes
 
 
 def check_same_dtype(target: TensorBase, source: TensorBase) -> None:
@@ -36,11 +28,25 @@ def check_int64(index: TensorBase, error: type[Exception]) -> None:
 
 def check_positions(index: TensorBase, dim: int, size: int, error: type[Exception], *, from_end: bool = False) -> None:
     """Refuse a position outside an axis. With `from_end`, negative ones count from its end."""
-    if index._layout.numel:
-        positions = as_array(engine.unexpanded(index))
-        for position in (int(positions.max()), int(positions.min())):
-            if not (-size if from_end else 0) <= position < size:
-                raise refusal(error, f"index {position} is out of range for dim {dim}, which has size {size}")
+    if not (index := engine.unexpanded(index))._layout.numel:
+        return
+    if item(_reach(index._layout, index._dtype, from_end).new(TensorBase, (index,))) >= size:
+        positions = as_array(index)
+        position = highest if (highest := int(positions.max())) >= size else int(positions.min())
+        raise refusal(error, f"index {position} is out of range for dim {dim}, which has size {size}")
+
+
+@memoised
+def _reach(layout: Layout, dtype: dtypes.dtype, from_end: bool) -> engine.Reducer:
+    return engine.Reducer(_farthest(dtype, from_end), (layout,), layout, POINT, POINT)
+
+
+@memoised
+def _farthest(dtype: dtypes.dtype, from_end: bool) -> engine.Summary:
+    """One number that is less than the size of any axis which has all the positions."""
+    position = engine.leaf_for(0, dtype).to(INT64)
+    folded = folds.extreme((position ^ position >> 63 if from_end else position).view(UINT64), is_largest=True)
+    return folded.giving(dtype, (folded.values[0], dtypes.uint64))
 
 
 def checked_scalar(value: Any, like: T) -> T:
@@ -97,38 +103,6 @@ def gathered(
     return result
 
 
-def put(target: TensorBase, key: Key, values: TensorBase) -> None:
-    """`target[key] = values`, for values of the same dtype, as if they were read first."""
-    bits, start = as_bits(engine.apart_from(target, values)), perf_counter()
-    as_bits(target)[key] = bits
-    if current_listeners():
-        report(np.broadcast_to(False, target._layout.shape)[key].size * target.itemsize, start)
-
-
-@quietly()
-def accumulate(combine: np.ufunc, target: TensorBase, axis: int, arrays: Sequence[Array], values: Array) -> None:
-    """Combine `values` with the elements that `arrays` name along the axes from `axis` on, which may repeat.
-
-    The values are of the target's `compute_dtype`, and apart from it.
-    """
-    leading = (WHOLE,) * axis
-    if (rank := max(target.ndim, values.ndim, *(array.ndim for array in arrays))) > _MOST_AXES_OF_UFUNC_AT:
-        raise refusal(RuntimeError, f"it accumulates over at most {_MOST_AXES_OF_UFUNC_AT} axes, got {rank}")
-    if target._dtype not in NARROW_FLOATS:
-        combine.at(as_array(target), (*leading, *arrays), values)  # type: ignore[arg-type]
-        return
-    # Only the elements that are named are widened, each once, and rounded when all that is theirs has been added.
-    sizes = target._layout.shape[axis : axis + len(arrays)]
-    places = np.ravel_multi_index(arrays, sizes)
-    distinct, which = np.unique(places, return_inverse=True)
-    touched: Any = *leading, *np.unravel_index(distinct, sizes)
-    working = cast(from_array(TensorBase, as_bits(target)[touched], target._dtype), dtypes.float32)
-    combine.at(as_array(working), (*leading, which.reshape(places.shape)), values)  # type: ignore[arg-type]
-    as_bits(target)[touched] = as_bits(cast(working, target._dtype))
-
-
 def true_positions(mask: T) -> T:
     """The positions of the elements that are not zero: one row for each axis, one column for each element."""
-    truth = computable(mask, dtypes.bool)
-    found = np.array(truth.nonzero()) if truth.ndim else np.empty((0, int(truth)), np.int64)
-    return as_result(type(mask), found, dtypes.int64)
+    return engine.Mask(mask).positions(type(mask))

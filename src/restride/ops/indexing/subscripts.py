@@ -5,16 +5,17 @@ from typing import NoReturn
 import numpy as np
 
 from ... import dtypes, engine
-from ...base import T, TensorBase
+from ...base import T, TensorBase, broadcast
 from ...support.errors import refusal
 from ..creation.construct import construct
 from ..creation.nested import Data
 from ..rules.result_class import classed_with
 from ..rules.scalars import fill_value, scalar
 from ..views.slices import basic_index, row, sliced, some_rows
-from .advanced import Index, as_positions, assign, chosen, split_index
+from .advanced import Index, as_positions, checked_places, chosen, split_index
 from .masks import fill_where, selected
-from .picking import checked_scalar
+from .picking import check_same_dtype, checked_scalar
+from .placing import put
 
 _SEQUENCES = np.ndarray, list, tuple, range
 
@@ -72,11 +73,18 @@ def delitem(self: TensorBase, index: Index) -> NoReturn:
 def _assign_chosen(target: T, advanced: dict[int, T], source: T) -> None:
     engine.check_writable(target, is_fill=not source.ndim)
     source = _without_leading_ones(source, 0)
-    if not source.ndim and (mask := _only_mask(advanced)) is not None:
+    mask = _only_mask(advanced)
+    if mask is not None and not source.ndim:
         trailing = target.ndim - min(advanced) - mask.ndim
         fill_where(target, sliced(mask, (..., *[None] * trailing)), checked_scalar(source, target))
-        return
-    assign(target, as_positions(advanced), source)
+    elif mask is not None and mask.ndim == target.ndim:
+        choice = engine.Mask(mask)
+        check_same_dtype(target, source)
+        choice.write(target, broadcast(engine.apart_from(target, source), (choice.count,)))
+    else:
+        places = checked_places(target, as_positions(advanced))
+        check_same_dtype(target, source)
+        put(places, source)
 
 
 def _only_mask(advanced: dict[int, T]) -> T | None:

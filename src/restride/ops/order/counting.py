@@ -1,17 +1,43 @@
 """How often values occur."""
 
-from typing import SupportsIndex
+import math
+from collections.abc import Sequence
+from typing import Any, Generic, NamedTuple, SupportsIndex
 
-import numpy as np
-
-from ... import dtypes
-from ...base import T, TensorBase, blank, expect_tensor, layout_of
-from ...interop.numpy_views import as_array
+from ... import dtypes, engine
+from ...base import T, TensorBase, assemble, blank, expect_tensor, layout_of
+from ...interop.numpy_views import from_array
+from ...kernels.expressions.nodes import operation, where
+from ...kernels.number_formats import INT32
 from ...layout import MAX_INDEX, dense
 from ...support.arguments import as_int
 from ...support.errors import refusal
+from ..creation.ranges import linspace
+from ..indexing.masks import masked_fill_
+from ..movement.copies import cast
+from ..pointwise.arithmetic import div
+from ..pointwise.comparisons import eq
+from ..reduce.extrema import aminmax
+from ..reduce.reduction import as_flag, deliver_both
+from ..reduce.totals import sum
+from ..rules.out import deliver_exactly
 from ..rules.result_class import result_class
-from ..values.numpy_arithmetic import computable, quietly
+from ..rules.scalars import as_number, scalar
+from ..scans.differences import diff
+from ..values.numpy_arithmetic import compute_dtype
+from ..values.python_values import item
+from ..views.shapes import reshape
+from ..views.slices import row, sliced
+from .searching import searchsorted
+
+_MOST_BINS = 2**31 - 3  # so that a bin's number fits int32
+
+
+class Histogram(NamedTuple, Generic[T]):
+    """What each bin holds, and the edges of the bins."""
+
+    hist: T
+    bin_edges: T
 
 
 def bincount(input: T, weights: TensorBase | None = None, minlength: SupportsIndex = 0) -> T:
@@ -24,13 +50,109 @@ def bincount(input: T, weights: TensorBase | None = None, minlength: SupportsInd
     if weights is not None and expect_tensor(weights)._layout.shape != shape:
         raise refusal(RuntimeError, f"weights must have the input's shape {shape}, got {weights._layout.shape}")
     cls: type[T] = result_class(input, weights)
-    if not len(bins := computable(input)):
+    if not engine.as_lines(input, None)._layout.numel:
         return blank(cls, dense((least,)), dtypes.int64, zeroed=True)
-    lowest, highest = int(bins.min()), int(bins.max())
+    lowest, highest = _extremes(input)
     if lowest < 0 or highest >= MAX_INDEX:
         raise refusal(RuntimeError, f"values must lie in [0, 2**63 - 2], got values from {lowest} to {highest}")
     dtype = dtypes.int64 if weights is None else dtypes.float32 if weights._dtype is dtypes.float32 else dtypes.float64
-    totals = blank(cls, dense((max(highest + 1, least),)), dtype, zeroed=True)
-    with quietly():  # not `np.bincount`, which adds float32 weights in float64 and so rounds unlike PyTorch
-        np.add.at(as_array(totals), bins, 1 if weights is None else computable(weights, dtype))
-    return totals
+    return _totals(cls, input, max(highest + 1, least), weights, dtype)
+
+
+def _extremes(input: TensorBase) -> list[Any]:
+    return [item(end) for end in aminmax(input)]
+
+
+def _totals(cls: type[T], bins: TensorBase, count: int, weights: TensorBase | None, dtype: dtypes.dtype) -> T:
+    """For a vector of `bins`, of which those outside `range(count)` are left out. Weights add in their own order."""
+    if weights is None and count <= len(bins):
+        return cast(from_array(cls, engine.tally(engine.as_lines(bins, None), range(count)), dtypes.int64), dtype)
+    totals = blank(cls, dense((count,)), dtypes.int64 if weights is None else compute_dtype(dtype), zeroed=True)
+    places = engine.Places(totals, bins._layout.shape, (0,), bins, 1, range(count))
+    engine.scatter(places, scalar(TensorBase, 1, dtypes.int64) if weights is None else weights, "add")
+    return cast(totals, dtype)
+
+
+def histc(input: T, bins: SupportsIndex = 100, min: float = 0, max: float = 0, *, out: T | None = None) -> T:
+    """How many floats fall in each of `bins` equal parts of `[min, max]`, or of their own range if those are equal.
+
+    >>> restride.tensor([1.0, 2.0, 1.0]).histc(4, 0, 3).tolist()
+    [0.0, 2.0, 1.0, 0.0]
+    """
+    values, count = _floats(input), _bin_count(bins)
+    inputs = values, float(count), *_outer_edges(values, None if min == max else (min, max), margin=1)
+    wide = compute_dtype(input._dtype)._format
+    x, parts, low, high = (engine.leaf_for(at, float if at else input._dtype).to(wide) for at in range(4))
+    last = engine.leaf_for(1, float).to(INT32) - 1
+    place = operation("minimum", ((x - low) * parts / (high - low)).to(INT32), last)
+    binner = engine.map_for(where(~((x >= low) & (x <= high)), -1, place), dense((len(values),)), dtypes.int32, inputs)
+    return deliver_exactly(_totals(type(input), binner.new(TensorBase, inputs), count, None, input._dtype), out)
+
+
+def histogram(
+    input: T,
+    bins: SupportsIndex | TensorBase = 100,
+    *,
+    range: Sequence[float] | None = None,
+    weight: TensorBase | None = None,
+    density: bool = False,
+    out: tuple[T, T] | None = None,
+) -> Histogram[T]:
+    """The count or the `weight` of the floats in each bin. `bins` is the edges, or a number of equal parts of `range`.
+
+    A bin includes its left edge, and the last one its right edge too. With `density`, the histogram's area is 1.
+    """
+    values, dtype = _floats(input), input._dtype
+    if weight is not None and (expect_tensor(weight)._dtype, weight._layout.shape) != (dtype, input._layout.shape):
+        wanted, given = (f"{each._dtype} of shape {each._layout.shape}" for each in (input, weight))
+        raise refusal(RuntimeError, f"weight must be {wanted} as the input is, got {given}")
+    if not isinstance(bins, TensorBase):
+        ends = _outer_edges(values, (0, 1) if range is None and not len(values) else range, margin=0.5)
+        edges = _spaced(input, *ends, _bin_count(bins) + 1)
+    elif range is not None:
+        raise refusal(TypeError, "give the edges of the bins or a range, not both")
+    elif bins._dtype is not dtype or bins.ndim != 1:
+        raise refusal(
+            RuntimeError, f"bins must be a vector of {dtype}, got {bins._dtype} of shape {bins._layout.shape}"
+        )
+    else:
+        engine.copy(edges := blank(type(input), dense((_bin_count(len(bins) - 1) + 1,)), dtype), bins)
+    count = len(edges) - 1
+    after = masked_fill_(searchsorted(edges, values, right=True, out_int32=True), eq(values, row(edges, -1)), count)
+    totals = _totals(
+        type(input), after, count + 1, None if weight is None else reshape(weight, -1), compute_dtype(dtype)
+    )
+    hist = sliced(totals, (slice(1, None),))
+    if as_flag("density", density):
+        hist = div(div(hist, sum(hist)), diff(edges))
+    return Histogram(*deliver_both(engine.materialise(hist, dense((count,)), dtype), edges, out))
+
+
+def _spaced(like: T, start: float, end: float, steps: int) -> T:
+    points = linspace(start, end, steps, dtype=like._dtype, device="cpu")
+    return assemble(type(like), points._storage, points._layout, 0, like._dtype)
+
+
+def _floats(input: T) -> T:
+    if not expect_tensor(input)._dtype.is_floating_point:
+        raise refusal(NotImplementedError, f"expected a floating-point dtype, got {input._dtype}; use .float()")
+    return reshape(engine.as_lines(input, None), -1)
+
+
+def _bin_count(bins: SupportsIndex) -> int:
+    if not 0 < (count := as_int("bins", bins)) <= _MOST_BINS:
+        raise refusal(RuntimeError, f"the number of bins must lie in [1, {_MOST_BINS}], got {count}")
+    return count
+
+
+def _outer_edges(values: TensorBase, given: Sequence[float] | None, margin: float) -> tuple[float, float]:
+    """A range without width gets a `margin` on either side."""
+    if given is None:
+        given = _extremes(values) if len(values) else (0, 0)
+    ends = [as_number(item(end) if isinstance(end, TensorBase) else end) for end in given]
+    if len(ends) != 2 or not all(isinstance(end, int | float) and math.isfinite(end) for end in ends):
+        raise refusal(RuntimeError, f"the range must be two finite numbers, got {ends}")
+    low, high = (float(end.real) for end in ends)
+    if low > high:
+        raise refusal(RuntimeError, f"the range cannot end before it starts, got {ends}")
+    return (low, high) if low < high else (low - margin, high + margin)

@@ -4,11 +4,14 @@ import math
 from collections.abc import Callable
 from typing import Any, SupportsIndex
 
+import numpy as np
+
 from ... import dtypes, engine
 from ...base import T, broadcast, expect_tensor
 from ...dtypes import DTypeLike
-from ...layout import dense, dense_like
-from ...support.arguments import REQUIRED, Ints
+from ...kernels.expressions import nodes
+from ...layout import dense, dense_like, memoised
+from ...support.arguments import REQUIRED, Ints, dim_or_axis
 from ...support.errors import refusal
 from ..indexing.masks import where
 from ..movement.copies import cast, contiguous
@@ -16,12 +19,13 @@ from ..pointwise.arithmetic import div, div_, mul, sub, sub_
 from ..pointwise.bounds import clamp_min_
 from ..pointwise.comparisons import isinf
 from ..pointwise.elementary import exp, exp_, log_
-from ..rules.out import deliver_exactly
+from ..rules import folds
+from ..rules.out import check_out_dtype, deliver, deliver_exactly
 from ..rules.promotion import common_dtype
 from ..values.numpy_arithmetic import compute_dtype
 from ..views.shapes import broadcast_tensors
 from .extrema import amax
-from .reduction import one_axis
+from .reduction import check_ordered, one_axis, reduction
 from .rescaling import lies_within
 from .statistics import norm
 from .totals import sum
@@ -73,6 +77,34 @@ def _from_the_peak(finish: Callable[[T, int], T], input: T, axis: int, requested
         raise refusal(NotImplementedError, f"expected a floating-point dtype, got {dtype}; pass dtype=")
     values = contiguous(cast(cast(input, dtype), compute_dtype(dtype)))
     return cast(finish(sub(values, amax(values, axis, True)), axis), dtype)
+
+
+def logsumexp(
+    input: T,
+    dim: Ints = REQUIRED,
+    keepdim: bool = False,
+    *,
+    out: T | None = None,
+    axis: Ints | None = None,
+    keepdims: bool = False,
+) -> T:
+    """The logarithm of the sum of `exp(input)` over some axes, which never overflows. It takes real numbers."""
+    over = reduction(input, dim_or_axis(dim, axis), keepdim, None, keepdims)
+    check_ordered(input._dtype, NotImplementedError)
+    dtype = input._dtype if input._dtype.is_floating_point else dtypes.get_default_dtype()
+    peaks = amax(input, over.axes, True) if over.count else cast(sum(input, over.axes, True), input._dtype)
+    result = over.reducer(_log_of_sums(input._dtype, dtype), peaks._layout).new(type(input), (input, peaks))
+    if out is not None:
+        check_out_dtype(expect_tensor(out)._dtype, dtype)
+    return deliver(result, out)
+
+
+@memoised
+def _log_of_sums(source: dtypes.dtype, dtype: dtypes.dtype) -> engine.Summary:
+    value, peak = (engine.leaf_for(input, source).to(compute_dtype(dtype)._format) for input in range(2))
+    shift = nodes.where(np.isinf(peak), 0, peak)
+    folded = folds.sums([np.exp(value - shift)], is_compensated=dtype is dtypes.float64)
+    return folded.giving(source, (np.log(folded.values[0].to(shift.format)) + shift, dtype), beside=[source])
 
 
 def normalize(input: T, p: float = 2.0, dim: Ints = 1, eps: float = 1e-12, out: T | None = None) -> T:

@@ -91,6 +91,38 @@ def std(
     return _spread(input, reduction(input, dim, keepdim, axis, keepdims), correction, dtype, out, root=True)
 
 
+def var_mean(
+    input: T,
+    dim: Ints | None = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+    axis: Ints | None = None,
+    keepdims: bool = False,
+) -> tuple[T, T]:
+    """`var` and `mean`, over the same axes."""
+    dim, correction = _dim_and_correction(dim, unbiased, correction, None)
+    spread = var(input, dim, None, keepdim, correction=correction, axis=axis, keepdims=keepdims)
+    return spread, mean(input, dim, keepdim, axis=axis, keepdims=keepdims)
+
+
+def std_mean(
+    input: T,
+    dim: Ints | None = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
+    *,
+    correction: float | None = None,
+    axis: Ints | None = None,
+    keepdims: bool = False,
+) -> tuple[T, T]:
+    """`std` and `mean`, over the same axes."""
+    dim, correction = _dim_and_correction(dim, unbiased, correction, None)
+    spread = std(input, dim, None, keepdim, correction=correction, axis=axis, keepdims=keepdims)
+    return spread, mean(input, dim, keepdim, axis=axis, keepdims=keepdims)
+
+
 def _inexact(input: TensorBase, requested: Any, out: TensorBase | None) -> dtypes.dtype:
     """The requested dtype, or the input's own. Neither that nor `out` may be integral."""
     dtype = input._dtype if requested is None else dtypes.as_dtype(requested)

@@ -1,23 +1,16 @@
-"""Running sums and products."""
+"""Running sums, products and extremes."""
 
-import math
-from typing import Any, SupportsIndex
+from typing import Any, Literal, SupportsIndex
 
-import numpy as np
-
-from ... import engine
-from ...base import T, TensorBase
+from ... import dtypes, engine
+from ...base import T
 from ...dtypes import DTypeLike
-from ...layout import dense
+from ...kernels.scans import Scan
 from ...support.arguments import REQUIRED
-from ..reduce.reduction import accumulator, one_axis
+from ...support.errors import refusal
+from ..reduce.reduction import ValuesAndIndices, check_ordered, deliver_both, one_axis
 from ..reduce.totals import result_dtype
 from ..rules.out import deliver_exactly
-from ..values.numpy_arithmetic import BLOCK, blocks_of_lines, computable, quietly, write_block
-from ..views.shapes import view
-from ..views.slices import sliced
-
-_FEWEST_STEPS = 64  # in a block of running sums; NumPy starts anew for each line
 
 
 def cumsum(
@@ -29,7 +22,7 @@ def cumsum(
     axis: SupportsIndex | None = None,
 ) -> T:
     """The running sums along an axis. Integers and bools sum to int64."""
-    return _running(np.add, input, one_axis(input, dim, axis), dtype, out)
+    return _running("sum", input, one_axis(input, dim, axis), dtype, out)
 
 
 def cumprod(
@@ -41,32 +34,47 @@ def cumprod(
     axis: SupportsIndex | None = None,
 ) -> T:
     """The running products along an axis. Integers and bools multiply to int64."""
-    return _running(np.multiply, input, one_axis(input, dim, axis), dtype, out)
+    return _running("product", input, one_axis(input, dim, axis), dtype, out)
 
 
-def _running(combine: np.ufunc, input: T, along: int, requested: Any, out: T | None) -> T:
-    dtype = result_dtype(input, requested, out)
-    result = engine.blank_beside(input, dense(input._layout.shape), dtype)
-    if result._layout.numel:
-        shape = input._layout.shape or (1,)
-        _accumulate(combine, view(result, shape), view(input, shape), along)
+def _running(name: Literal["sum", "product", "logsumexp"], input: T, along: int, requested: Any, out: T | None) -> T:
+    dtypes.check_unpacked(dtype := result_dtype(input, requested, out))
+    (result,) = engine.scanned(Scan(name, input._dtype._format, dtype._format), input, along, dtype)
     return deliver_exactly(result, out)
 
 
-@quietly()
-def _accumulate(combine: np.ufunc, target: TensorBase, source: TensorBase, axis: int) -> None:
-    shape, wide = source._layout.shape, accumulator(target._dtype)
-    length = min(shape[axis], max(BLOCK // math.prod(shape[axis + 1 :]), _FEWEST_STEPS))
-    for lines in blocks_of_lines(shape, axis, length):
-        carried = None
-        for start in range(0, shape[axis], length):
-            key = (*lines[:axis], slice(start, start + length), *lines[axis + 1 :])
-            sums = computable(sliced(source, key), target._dtype).astype(wide)
-            steps = np.moveaxis(sums, axis, 0)
-            if carried is not None:
-                steps[0] = combine(steps[0], carried)
-            carried = combine.accumulate(steps, out=steps)[-1]
-            write_block(target, key, sums)
+def logcumsumexp(
+    input: T, dim: SupportsIndex = REQUIRED, *, out: T | None = None, axis: SupportsIndex | None = None
+) -> T:
+    """The logarithm of the running sums of `exp(input)`, which never overflows. It takes real floats."""
+    along = one_axis(input, dim, axis)
+    if not input._dtype.is_floating_point:
+        raise refusal(NotImplementedError, f"expected a floating-point dtype, got {input._dtype}")
+    return _running("logsumexp", input, along, input._dtype, out)
+
+
+def cummax(
+    input: T, dim: SupportsIndex = REQUIRED, *, out: tuple[T, T] | None = None, axis: SupportsIndex | None = None
+) -> ValuesAndIndices[T]:
+    """The largest element so far along an axis, and where it last occurred. A NaN beats every number.
+
+    >>> restride.tensor([1, 3, 2, 3]).cummax(0).indices.tolist()
+    [0, 1, 1, 3]
+    """
+    return _running_extreme("max", input, one_axis(input, dim, axis), out)
+
+
+def cummin(
+    input: T, dim: SupportsIndex = REQUIRED, *, out: tuple[T, T] | None = None, axis: SupportsIndex | None = None
+) -> ValuesAndIndices[T]:
+    """The smallest element so far along an axis, and where it last occurred. A NaN beats every number."""
+    return _running_extreme("min", input, one_axis(input, dim, axis), out)
+
+
+def _running_extreme(name: Literal["max", "min"], input: T, along: int, out: tuple[T, T] | None) -> ValuesAndIndices[T]:
+    check_ordered(dtype := input._dtype, NotImplementedError)
+    values, indices = engine.scanned(Scan(name, dtype._format, dtype._format), input, along, dtype)
+    return deliver_both(values, indices, out)
 
 
 def cumsum_(

@@ -6,32 +6,27 @@ where it depends on the kernel that happens to run.
 
 from typing import Literal, SupportsIndex
 
-import numpy as np
-
 from ... import dtypes, engine
 from ...base import T, TensorBase, broadcast, expect_tensor, layout_of
-from ...interop.numpy_views import as_array
+from ...kernels.scatter import How
 from ...layout import contiguous_format
 from ...support.arguments import REQUIRED
 from ...support.errors import refusal
 from ..indexing.gathers import as_vector, check_fits_within, check_index_dtype, named_axis, with_an_axis
 from ..indexing.picking import (
-    Key,
-    accumulate,
     check_int64,
     check_positions,
     check_same_dtype,
     checked_scalar,
-    put,
 )
+from ..indexing.placing import along, put, slices_at
 from ..movement.copies import clone
 from ..rules.out import deliver_exactly
 from ..rules.result_class import classed_with
 from ..rules.scalars import Scalar
-from ..values.numpy_arithmetic import computable, quietly
-from ..views.slices import WHOLE, sliced
-
-_REDUCTIONS: dict[str, np.ufunc] = {"add": np.add, "multiply": np.multiply}
+from ..values.python_values import item
+from ..views.slices import sliced
+from .combining import combine
 
 
 def index_copy(
@@ -44,7 +39,7 @@ def index_copy(
     out: T | None = None,
 ) -> T:
     """A copy with the slices of `source` at the positions `index` of an axis."""
-    return deliver_exactly(index_copy_(_copy(input, index, source), dim, index, source, axis=axis), out)
+    return deliver_exactly(index_copy_(copy_for(input, index, source), dim, index, source, axis=axis), out)
 
 
 def index_copy_(
@@ -58,9 +53,9 @@ def index_copy_(
     """Write the slices of `source` at the positions `index` of an axis."""
     at, positions = named_axis(self, dim, axis), as_vector(index)
     target, slices = with_an_axis(self), with_an_axis(expect_tensor(source))
-    _check_slices(target, at, positions, slices, IndexError)
+    check_slices(target, at, positions, slices, IndexError)
     check_positions(positions, at, target._layout.shape[at], IndexError)
-    put(target, _slice_key(target, at, positions), slices)
+    put(slices_at(target, at, positions), slices)
     return self
 
 
@@ -75,7 +70,7 @@ def index_add(
     out: T | None = None,
 ) -> T:
     """A copy with `alpha` times the slices of `source` added at the positions `index`, which may repeat."""
-    result = index_add_(_copy(input, index, source), dim, index, source, alpha=alpha, axis=axis)
+    result = index_add_(copy_for(input, index, source), dim, index, source, alpha=alpha, axis=axis)
     return deliver_exactly(result, out)
 
 
@@ -94,14 +89,11 @@ def index_add_(
         raise refusal(RuntimeError, f"source must have the rank of {self._layout.shape}, got {source._layout.shape}")
     target: TensorBase
     target, slices = with_an_axis(self), with_an_axis(source)
-    _check_slices(target, at, positions, slices, RuntimeError if self.ndim else IndexError)
-    factor = computable(checked_scalar(alpha, self))
-    as_scatter = self.ndim > 1 and at in (0, self.ndim - 1) and positions._dtype is dtypes.int64 and factor == 1
+    check_slices(target, at, positions, slices, RuntimeError if self.ndim else IndexError)
+    is_scaled = item(factor := checked_scalar(alpha, self)) != 1
+    as_scatter = self.ndim > 1 and at in (0, self.ndim - 1) and positions._dtype is dtypes.int64 and not is_scaled
     check_positions(positions, at, target._layout.shape[at], RuntimeError if as_scatter else IndexError)
-    at, (target, slices) = _without_unit_axes(at, target, slices)
-    values, places = computable(engine.apart_from(target, slices)), as_array(engine.apart_from(target, positions))
-    with quietly():
-        accumulate(np.add, target, at, [places], values if factor == 1 else values * factor)
+    combine(slices_at(target, at, positions), slices, "add", factor if is_scaled else None)
     return self
 
 
@@ -132,7 +124,7 @@ def index_fill_(
     at, positions, target = named_axis(self, dim, axis), as_vector(index), with_an_axis(self)
     engine.check_writable(target, is_fill=True)
     check_positions(positions, at, target._layout.shape[at], IndexError, from_end=True)
-    put(target, _slice_key(target, at, positions), checked_scalar(value, self))
+    put(slices_at(target, at, positions)._replace(from_end=True), checked_scalar(value, self))
     return self
 
 
@@ -152,7 +144,7 @@ def scatter(
     >>> restride.tensor([[1, 2], [3, 4]]).scatter(1, restride.tensor([[1], [0]]), 0).tolist()
     [[1, 0], [0, 4]]
     """
-    result = scatter_(_copy(input, index, src), dim, index, src, value=value, reduce=reduce, axis=axis)
+    result = scatter_(copy_for(input, index, src), dim, index, src, value=value, reduce=reduce, axis=axis)
     return deliver_exactly(result, out)
 
 
@@ -172,13 +164,13 @@ def scatter_(
     """
     if (src is None) == (value is None):
         raise refusal(TypeError, "expected either a tensor src or a number value")
-    if reduce is not None and reduce not in _REDUCTIONS:
+    if reduce is not None and reduce not in ("add", "multiply"):
         raise refusal(RuntimeError, f"reduce must be 'add' or 'multiply', got {reduce!r}")
     at = named_axis(self, dim, axis)
     if not isinstance(src, TensorBase):
         filler = checked_scalar(value if src is None else src, self)
         src = broadcast(filler, layout_of(index).shape)
-    return _scatter(self, at, index, src, _REDUCTIONS[reduce] if reduce else None)
+    return _scatter(self, at, index, src, reduce or "copy")
 
 
 def scatter_add(
@@ -191,7 +183,7 @@ def scatter_add(
     out: T | None = None,
 ) -> T:
     """A copy after `scatter_add_`."""
-    return deliver_exactly(scatter_add_(_copy(input, index, src), dim, index, src, axis=axis), out)
+    return deliver_exactly(scatter_add_(copy_for(input, index, src), dim, index, src, axis=axis), out)
 
 
 def scatter_add_(
@@ -203,37 +195,37 @@ def scatter_add_(
     axis: SupportsIndex | None = None,
 ) -> T:
     """For `dim=1`, add `src[i, j]` to `self[i, index[i, j]]`. Positions may repeat."""
-    return _scatter(self, named_axis(self, dim, axis), index, src, np.add)
+    return _scatter(self, named_axis(self, dim, axis), index, src, "add")
 
 
-def _scatter(self: T, axis: int, index: TensorBase, source: TensorBase, combine: np.ufunc | None) -> T:
+def _scatter(self: T, axis: int, index: TensorBase, source: TensorBase, how: How) -> T:
+    if found := scattered(self, axis, index, source):
+        combine(*found, how)
+    return self
+
+
+def scattered(
+    self: TensorBase, axis: int, index: TensorBase, source: TensorBase
+) -> tuple[engine.Places, TensorBase] | None:
+    """The checked places and values of a scatter, if it has any."""
     engine.check_writable(self)
     check_same_dtype(self, expect_tensor(source))
     if not layout_of(index).numel:
-        return self
-    tensors: list[TensorBase] = [self, engine.apart_from(self, index), source]
-    target, index, source = map(with_an_axis, tensors)
+        return None
+    target, index, source = map(with_an_axis, (self, index, source))
     check_fits_within(index, source, None)
     check_index_dtype(index)
     check_fits_within(index, target, axis)
     check_positions(index, axis, target._layout.shape[axis], RuntimeError)
-    source = sliced(source, tuple(map(slice, index._layout.shape)))
-    axis, (index, target, source) = _without_unit_axes(axis, index, target, source)
-    # Each element of `index` stands for its own position, but with its value along `axis`.
-    key = list(np.indices(index._layout.shape, sparse=True))
-    key[axis] = as_array(index)
-    if combine is None:
-        put(target, tuple(key), source)
-    else:
-        accumulate(combine, target, 0, key, computable(engine.apart_from(target, source)))
-    return self
+    shape = index._layout.shape
+    return along(target, axis, index, shape), sliced(source, tuple(map(slice, shape)))
 
 
-def _copy(tensor: T, *others: object) -> T:
+def copy_for(tensor: T, *others: object) -> T:
     return clone(classed_with(expect_tensor(tensor), *others), memory_format=contiguous_format)
 
 
-def _check_slices(
+def check_slices(
     target: TensorBase, axis: int, positions: TensorBase, source: TensorBase, error: type[Exception]
 ) -> None:
     """Check that `source` holds a slice of `target` for each position. `error` is for a wrong rank or count."""
@@ -247,13 +239,3 @@ def _check_slices(
             f"for {len(positions)} positions at dim {axis} of shape {shape}, "
             f"source must have shape {needed}; got {given}",
         )
-
-
-def _slice_key(target: TensorBase, axis: int, positions: TensorBase) -> Key:
-    return (*[WHOLE] * axis, as_array(engine.apart_from(target, positions)))
-
-
-def _without_unit_axes(axis: int, first: TensorBase, *others: TensorBase) -> tuple[int, list[TensorBase]]:
-    """Views without the other axes on which `first` has one position, for NumPy's sake, and where `axis` is in them."""
-    key = tuple(0 if size == 1 and each != axis else WHOLE for each, size in enumerate(first._layout.shape))
-    return key[:axis].count(WHOLE), [sliced(tensor, key) for tensor in (first, *others)]

@@ -1,0 +1,135 @@
+"""Writing a source's elements at the positions that an index lists, in row-major order.
+
+A unit of work owns a part of the target and takes all that falls there in order, so threads change nothing.
+"""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from .addresses import move, move_piece
+from .expressions import casts
+from .expressions.nodes import Node, from_parts, in_order, item, operation
+from .expressions.primitives import emit
+from .flow import loop, when
+from .native import emitted
+from .number_formats import FLOAT32, Format
+from .order.keys import in_vectors
+from .simd import Integer
+
+How = Literal["copy", "fetch", "add", "multiply", "maximum", "minimum"]
+"""What becomes of an element of the target. "fetch" copies it the other way."""
+Rows = Literal["dense", "uniform"] | None
+"""How the source advances along the last axis, if the target is dense there and has one position."""
+
+_BYTES_AT_ONCE = 32
+
+
+class Scattering(NamedTuple):
+    """The positions that are valid are `size` from the `least`. The frame goes on with a `Loop` for each axis."""
+
+    target: int
+    source: int
+    positions: int
+    least: int
+    size: int
+    stride: int
+    units: int
+    factor: int  # its address
+
+
+class Loop(NamedTuple):
+    """A size, and each operand's stride in bytes."""
+
+    size: int
+    target: int
+    source: int
+    position: int
+
+
+class Writing(NamedTuple):
+    how: How
+    target: Format
+    source: Format
+    position: Format
+    from_end: bool
+    is_scaled: bool  # by a factor of the target's format
+
+
+def _combined(writing: Writing, old: Node, new: Node, factor: Node) -> Node:
+    def product(a: Node, b: Node) -> Node:
+        if a.format.kind != "complex":
+            return a * b
+        (p, q), (r, s) = a.parts, b.parts
+        return from_parts(p * r - q * s, p * s + q * r)
+
+    wide = FLOAT32 if casts.is_narrow(old.format) else old.format
+    old, new = old.to(wide), product(new.to(wide), factor) if writing.is_scaled else new.to(wide)
+    return (product(old, new) if writing.how == "multiply" else operation(writing.how, old, new)).to(writing.target)
+
+
+def _update(writing: Writing, job: Scattering, target: Integer, source: Integer, lanes: int, source_lanes: int) -> None:
+    size = writing.target.itemsize
+    if writing.how == "fetch":
+        return move_piece(source, target, size * lanes)
+    if writing.how == "copy":
+        return target.store(source.load("u8", size * source_lanes).repeated(size * lanes))
+    old, new, factor = item(0, writing.target), item(1, writing.source), item(2, writing.target)
+    known = {old: casts.load(target, old.format, lanes), new: casts.load(source, new.format, source_lanes)}
+    if writing.is_scaled:
+        known[factor] = casts.load(target.like(job.factor), factor.format, 1)
+    result = _combined(writing, old, new, factor)
+    return target.store(casts.as_stored(emit(in_order([result]), known)[result]))
+
+
+@emitted
+def scatterer(
+    writing: Writing,
+    rank: int,
+    shared: int | None,
+    rows: Rows,
+    *,
+    _program: Integer,
+    frame: Integer,
+    _scratch: Integer,
+    first: Integer,
+    last: Integer,
+) -> None:
+    """Units share the axis `shared`, or else the positions.
+
+    A position is checked as it is used, since another thread may have changed it.
+    """
+    job = frame.record(Scattering)
+    loops = [(frame + 8 * len(Scattering._fields)).record(Loop, axis) for axis in range(rank)]
+
+    def share_of(size: Integer, is_shared: bool) -> tuple[Integer, Integer]:
+        each = (size + job.units - 1) // job.units
+        return ((each * first).at_most(size), (each * last).at_most(size)) if is_shared else (size.like(0), size)
+
+    spans = [share_of(each.size, axis == shared) for axis, each in enumerate(loops)]
+    low, high = share_of(job.size, shared is None)
+    low, owned = low + job.least, (high - low).as_lane().view("u64")
+
+    def visit(axis: int, target: Integer, source: Integer, index: Integer) -> Iterator[tuple[Integer, ...]]:
+        if axis == rank - bool(rows):
+            yield target, source, index
+            return
+        (start, stop), by = spans[axis], loops[axis]
+        for at in loop(stop, start=start):
+            yield from visit(axis + 1, target + at * by.target, source + at * by.source, index + at * by.position)
+
+    for origin, source, index in visit(0, job.target, job.source, job.positions):
+        position = casts.load(index, writing.position, 1).to("i64").lane(0)
+        if writing.from_end:
+            position = position.replace(position < 0, position + job.size)
+        with when(((position - low).as_lane().view("u64") < owned).to("i64").lane(0)):
+            target, (start, stop) = origin + position * job.stride, spans[-1]
+            if not rows:
+                _update(writing, job, target, source, 1, 1)
+            elif writing.how == "copy" and rows == "dense":
+                skipped, size = start * writing.target.itemsize, writing.target.itemsize
+                move(target + skipped, source + skipped, (stop - start) * size, start.like(0))
+            else:
+                is_dense = rows == "dense"
+                for at, lanes in in_vectors(stop, start, _BYTES_AT_ONCE // writing.target.itemsize):
+                    places = target + at * writing.target.itemsize, source + at * (writing.source.itemsize * is_dense)
+                    _update(writing, job, *places, lanes, lanes if is_dense else 1)

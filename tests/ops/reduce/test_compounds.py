@@ -1,0 +1,26 @@
+import math
+
+import pytest
+import torch
+from parity import check, check_refusal, sample
+
+CASES = [((), 0), ((0, 3), 0), ((3, 0), 0), ((3001,), 0), ((40, 8), 1), ((5, 9, 70), 1), ((5, 9, 70), (0, 2))]
+TOLERANCES = {"bfloat16": 2e-2, "float32": 1e-5, "float64": 1e-12}
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), TOLERANCES.items())
+@pytest.mark.parametrize(("shape", "dim"), CASES)
+def test_against_pytorch(dtype, tolerance, shape, dim):
+    x = sample(shape, dtype)
+    check(lambda m, x: (m.var_mean(x, dim), m.std_mean(x, dim, correction=0, keepdim=True)), x, tolerance=tolerance)
+    check(lambda _, x: (x.logsumexp(dim), (x * 512).logsumexp(dim, True)), x, tolerance=tolerance)
+    holed = x.where(x < 0.5, math.nan)
+    check(lambda _, x: (x.nansum(dim), x.nanmean(dim, True), x.nansum(), x.nanmean()), holed, tolerance=tolerance)
+
+
+def test_infinities_and_integers():
+    x = torch.tensor([[-math.inf, -math.inf], [math.inf, 1], [math.nan, 1], [math.inf, -math.inf], [-math.inf, 0]])
+    check(lambda _, x: (x.logsumexp(1), x.nansum(1), x.nanmean(1), x.nansum(1, dtype=x.double().dtype)), x)
+    check(lambda _, x: (x.logsumexp(1), x.nansum(1)), whole := sample((4, 5), "int16"), tolerance=1e-6)
+    check_refusal(lambda _, x: x.nanmean(), whole)
+    check_refusal(lambda m, x: m.var_mean(x), whole)
