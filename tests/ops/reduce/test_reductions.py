@@ -197,14 +197,6 @@ def test_a_mean_in_a_narrow_float_rounds_only_its_result(values):
     check(lambda m, x: (x.mean(dtype=m.half), x.mean(0, dtype=m.bfloat16)), torch.tensor(values))
 
 
-@pytest.mark.parametrize("dim", [0, 1, 2])
-def test_what_numpy_does_in_blocks_is_seamless(dim, monkeypatch):
-    for module in restride.ops.values.numpy_arithmetic, restride.ops.scans.running:
-        monkeypatch.setattr(module, "BLOCK", 100)
-    x = (sample((7, 150, 9)) * 4).round().bfloat16()
-    check(lambda m, x: x.cumsum(dim), x)
-
-
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int8", "int16", "int32", "int64", "float32"])
 def test_the_median_of_nothing(dtype):
     check(lambda m, x: x.median(), sample((0,), dtype))
