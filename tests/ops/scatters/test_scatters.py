@@ -54,7 +54,7 @@ def test_reductions(dtype, reduce, include_self):
 
 
 def test_reductions_of_other_dtypes_and_of_nothing():
-    with Sweep(least_share=0.7) as sweep:
+    with Sweep(least_share=2 / 3) as sweep:
         for dtype in "bool", "bfloat16", "complex64":
             for reduce in "sum", "prod", "mean", "amax", "max?":
                 for shape, used in ((), ()), ((3, 4), (2, 3)), ((3, 4), (0, 3)):

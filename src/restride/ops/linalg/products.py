@@ -18,7 +18,7 @@ from ..values.numpy_arithmetic import (
     BLOCK,
     NARROW_FLOATS,
     as_result,
-    blocks_of_lines,
+    blocks_of,
     computable,
     compute_dtype,
     quietly,
@@ -133,7 +133,7 @@ def _in_blocks(a: T, b: TensorBase, batch: tuple[int, ...]) -> T:
     left, right = broadcast(left, (*batch, height, depth)), broadcast(right, (*batch, depth, width))
     result = blank(type(a), dense((*batch, height, width)), a._dtype)
     side = max(BLOCK // max(depth, _SHORTEST_SIDE), _SHORTEST_SIDE)
-    for stack in blocks_of_lines(batch, None, max(height * depth, depth * width, height * width)):
+    for stack in blocks_of(batch, max(height * depth, depth * width, height * width)):
         for column in range(0, width, side):
             panel = computable(sliced(right, (*stack, WHOLE, columns := slice(column, column + side))))
             for row in range(0, height, side):
