@@ -1,4 +1,5 @@
 import ast
+from importlib import import_module
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -28,6 +29,7 @@ def pytest_ignore_collect(collection_path, config):
 @pytest.fixture
 def small_pieces(monkeypatch):
     """Short lines are cut into pieces, and shared among three threads, as long ones are."""
+    monkeypatch.setattr("restride.engine.lines._plan", import_module("restride.engine.lines")._plan.__wrapped__)
     monkeypatch.setattr("restride.engine.lines.SMALLEST_PIECE", 256)
     monkeypatch.setattr("restride.engine.threads.BYTES_PER_THREAD", 1)
     monkeypatch.setattr("restride.engine.planning.plan.BYTES_PER_THREAD", 0)

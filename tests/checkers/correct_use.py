@@ -62,6 +62,10 @@ def indexing(x: Tensor) -> None:
     assert_type(next(iter(x)), Tensor)
     assert_type(x.nonzero(as_tuple=True), tuple[Tensor, ...])
     assert_type(rs.where(x > 0, x, 0), Tensor)
+    assert_type(x.cummax(0).indices, Tensor)
+    assert_type(x.histogram(4, range=(0, 1)).bin_edges, Tensor)
+    assert_type(rs.var_mean(x, 0), tuple[Tensor, Tensor])
+    assert_type(x.scatter_reduce(1, x.argsort(), x, "amax").logsumexp(0), Tensor)
     assert_type(x.scatter(1, x.argsort(), 1.5).gather(dim=0, index=x.argsort()), Tensor)
     x[0], x[1], x[:, 0], x[x > 9] = 1, [1, 2.5], np.ones(2), x.mean()
 

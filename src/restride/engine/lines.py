@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ..base import T, derive
 from ..dtypes import check_unpacked
-from ..kernels.native import Code
+from ..kernels.native import KEPT_KERNELS, Code
 from ..layout import Layout, contiguous_format, dense, has_format, memoised, strided
 from .cuda.storage import refuse_gpus
 from .launching import launch
@@ -70,7 +71,11 @@ def run_units(
 
     The caller keeps alive whatever the frame points to. A trace is told the bytes of results that are `written`.
     """
+    launch(_plan(kernel, len(frame), units, cost, scratch_bytes), frame, written, is_copy)
+
+
+@lru_cache(maxsize=KEPT_KERNELS)
+def _plan(kernel: Code, words: int, units: int, cost: int, scratch_bytes: int) -> Plan:
     tables = Tables()
     tables.reserve(scratch_bytes)
-    plan = Plan(f"{len(frame)}n", tables, [Launch(tables.keep_kernel(kernel), 0, units, cost)])
-    launch(plan, frame, written, is_copy)
+    return Plan(f"{words}n", tables, [Launch(tables.keep_kernel(kernel), 0, units, cost)])

@@ -62,10 +62,13 @@ class Scan(NamedTuple):
         if self.source != self.result:
             values = casts.cast(values, self.source, self.result, False)
         values = casts.cast(values, self.result, self._wide, False)
+        if self.name == "logsumexp":
+            return values, values.like(0)
         return (values, position) if self.has_indices else (values,)
 
     def write(self, job: Scanning, at: Integer, total: Total) -> None:
-        values = casts.as_stored(casts.cast(total[0], self._wide, self.result, False))
+        values = total[0] + _log_of_one_plus(total[1]) if self.name == "logsumexp" else total[0]
+        values = casts.as_stored(casts.cast(values, self._wide, self.result, False))
         (at * self.result.itemsize + job.target).store(values)
         if self.has_indices:
             (at * 8 + job.indices).store(total[1])
@@ -76,6 +79,8 @@ class Scan(NamedTuple):
         low, high = (-math.inf, math.inf) if wide.is_inexact else (wide.lowest, wide.largest)
         value = {"sum": 0, "product": 1, "max": low, "min": high, "logsumexp": low}[self.name]
         values = anchor.constants(casts.scalar_of(wide), [value, 0][: casts.lanes_per_item(wide)] * lanes)
+        if self.name == "logsumexp":
+            return values, values.like(0)
         return (values, anchor.constants("i64", [0] * lanes)) if self.has_indices else (values,)
 
     def join(self, earlier: Total, later: Total) -> Total:
@@ -84,8 +89,11 @@ class Scan(NamedTuple):
             wins = b >= a if self.name == "max" else b <= a
             wins = wins | b.isnan() if self.result.is_inexact else wins
             return [old.replace(wins, new) for old, new in zip(earlier, later)]
-        if self.name == "logsumexp":
-            return (_log_of_sum(a, b),)
+        if self.name == "logsumexp":  # the peak, and the other terms in multiples of its own
+            share = (-(a - b).call("fabs")).replace(a.equals(b), 0).call("exp")  # equal infinities have no difference
+            rises = b > a
+            kept, joining = earlier[1].replace(rises, later[1]), later[1].replace(rises, earlier[1])
+            return a.replace(rises, b), kept + (joining + 1) * share
         if self.name == "sum":
             return (a + b,)
         if self.result.kind == "complex":
@@ -94,10 +102,9 @@ class Scan(NamedTuple):
         return (a * b,)
 
 
-def _log_of_sum(a: Lanes, b: Lanes) -> Lanes:
-    share = (-(a - b).call("fabs")).replace(a.equals(b), 0).call("exp")  # equal infinities have no difference
-    rounded = share + 1
-    return a.replace(b > a, b) + (rounded.call("log") + (share - (rounded - 1)) / rounded)
+def _log_of_one_plus(x: Lanes) -> Lanes:
+    rounded = x + 1
+    return rounded.call("log") + (x - (rounded - 1)) / rounded
 
 
 def _within_vector(scan: Scan, anchor: Integer, total: Total) -> Total:
@@ -115,18 +122,21 @@ def _set(variables: Sequence[Variable[Lanes]], total: Total) -> None:
 
 
 def _along(scan: Scan, job: Scanning, line: Integer, piece: Integer, before: Total, writes: bool) -> Total:
-    """The total after a piece of a line."""
+    """The total after a piece of a line. Unless it `writes`, there is nothing `before`."""
     start, stop = piece * job.piece, ((piece + 1) * job.piece).at_most(job.length)
     origin, whole = line * job.length, stop - (stop - start) % LANES if scan.may_regroup else start
     if scan.may_regroup:
+        by_lane = not writes and not scan.has_indices  # a sum alone needs no order
         running = [Variable(field.repeated(LANES)) for field in before]
         for at in loop(whole, LANES, start=start):
-            own = _within_vector(scan, at, scan.read(job, origin + at, counting_from(at, LANES)))
-            earlier = [field.value for field in running]
+            earlier, own = [field.value for field in running], scan.read(job, origin + at, counting_from(at, LANES))
+            if not by_lane:
+                own = _within_vector(scan, at, own)
             if writes:
                 scan.write(job, origin + at, scan.join(earlier, own))
-            _set(running, scan.join(earlier, [field.pick([LANES - 1] * LANES) for field in own]))
-        before = [field.value.pick([0]) for field in running]
+            _set(running, scan.join(earlier, own if by_lane else [field.pick([LANES - 1] * LANES) for field in own]))
+        before = [field.value for field in running]
+        before = [field.pick([LANES - 1]) for field in (_within_vector(scan, start, before) if by_lane else before)]
     running = [Variable(field) for field in before]
     for at in loop(stop, start=whole):
         _set(running, total := scan.join([field.value for field in running], scan.read(job, origin + at, at.as_lane())))

@@ -10,7 +10,7 @@ from .addresses import move, move_piece
 from .expressions import casts
 from .expressions.nodes import Node, from_parts, in_order, item, operation
 from .expressions.primitives import emit
-from .flow import loop, when
+from .flow import Variable, loop, when
 from .native import emitted
 from .number_formats import FLOAT32, Format
 from .order.keys import in_vectors
@@ -107,21 +107,25 @@ def scatterer(
 
     spans = [share_of(each.size, axis == shared) for axis, each in enumerate(loops)]
     low, high = share_of(job.size, shared is None)
-    low, owned = low + job.least, (high - low).as_lane().view("u64")
+    low, owned = low + job.least, high - low
 
-    def visit(axis: int, target: Integer, source: Integer, index: Integer) -> Iterator[tuple[Integer, ...]]:
+    def visit(axis: int, *origins: Integer) -> Iterator[tuple[Integer, ...]]:
+        """Each operand's address."""
         if axis == rank - bool(rows):
-            yield target, source, index
+            yield origins
             return
-        (start, stop), by = spans[axis], loops[axis]
-        for at in loop(stop, start=start):
-            yield from visit(axis + 1, target + at * by.target, source + at * by.source, index + at * by.position)
+        (start, stop), (_, *steps) = spans[axis], loops[axis]
+        cursors = [Variable(origin + start * step) for origin, step in zip(origins, steps)]
+        for _ in loop(stop, start=start):
+            yield from visit(axis + 1, *(cursor.value for cursor in cursors))
+            for cursor, step in zip(cursors, steps):
+                cursor.value += step
 
     for origin, source, index in visit(0, job.target, job.source, job.positions):
         position = casts.load(index, writing.position, 1).to("i64").lane(0)
         if writing.from_end:
             position = position.replace(position < 0, position + job.size)
-        with when(((position - low).as_lane().view("u64") < owned).to("i64").lane(0)):
+        with when((position - low).is_below(owned)):
             target, (start, stop) = origin + position * job.stride, spans[-1]
             if not rows:
                 _update(writing, job, target, source, 1, 1)

@@ -65,6 +65,10 @@ class Integer:
         """`other` if `condition` holds, else this."""
         return self._made(self.builder.select(condition.is_true(), self.like(other).value, self.value))
 
+    def is_below(self, limit: Integer) -> Integer:
+        """`0 <= self < limit`, in one comparison, for a limit that is not negative."""
+        return self._made(self.builder.zext(self.builder.icmp_unsigned("<", self.value, limit.value), I64))
+
     def bit_length(self) -> Integer:
         return self.like(64) - self._made(self.builder.ctlz(self.value, ir.IntType(1)(0)))
 

@@ -97,3 +97,28 @@ def test_a_position_that_went_bad_after_its_check_is_skipped(monkeypatch):
     memory = rs.zeros(9)
     memory[3:6].index_add_(0, rs.tensor([-1, 3, 1, 2**62]), rs.ones(4))
     assert memory.tolist() == [0, 0, 0, 0, 1, 0, 0, 0, 0]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_results_that_wait_under_compile_see_the_target_as_it_was(dtype):
+    def job(x, at):
+        y = x * 2
+        before, flipped, picked = y + 1, y.flip(0), y[at]
+        y.index_add_(0, at, before)
+        between = y * 3
+        mask = y > 0
+        y[mask] = flipped[mask]
+        y.scatter_reduce_(0, at, y + picked, "mean", include_self=False)
+        return y, before, flipped, picked, between, y.cumsum(0), y.histc(9)
+
+    x, at = (
+        rs.tensor(sample((1 << 18,)).numpy(), dtype=dtype),
+        rs.tensor(sample((1 << 18,), "int64", 0, 1 << 18).numpy()),
+    )
+    assert all(map(rs.equal, rs.compile(job)(x, at), job(x, at)))
+
+
+def test_a_mean_counts_beyond_its_dtype():
+    values, at = rs.zeros(256, dtype=rs.uint8), rs.zeros(256, dtype=rs.int64)
+    values[0] = 200
+    assert values[:1].index_reduce(0, at, values, "mean", include_self=False).tolist() == [0]
