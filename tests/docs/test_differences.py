@@ -149,3 +149,12 @@ def test_limits_are_named_but_slices_are_clamped():
 
 def test_an_empty_view_never_starts_before_the_storage():
     assert restride.arange(8.0).as_strided((0, 4), (1, -5))[:, 3].storage_offset() == 0
+
+
+def test_nan_is_the_mode_or_the_nanmedian_only_of_a_line_without_numbers():
+    x = restride.tensor([[math.nan, 4, math.nan, 2, math.nan], [math.nan] * 5])
+    assert x.mode().indices.tolist() == x.nanmedian(1).indices.tolist() == [3, 0]
+
+
+def test_integers_that_round_alike_are_not_found_among_each_other():
+    assert not restride.isin(restride.tensor([2**40, 2**40 + 1]), restride.arange(100.0)).any()

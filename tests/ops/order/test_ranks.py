@@ -131,3 +131,10 @@ def test_a_trace_sees_the_results_and_no_copy():
         x.t().contiguous().argsort(), x.sort(0)
     assert len(copies) == 1
     assert [each.nbytes for each in passes if each.operation == "argsort"] == [300 * 8]
+
+
+def test_a_single_quantile_needs_no_axis_beyond_the_last_possible():
+    x = rs.tensor([3.0, 1, 2, 5]).view(*[1] * 62, 2, 2)
+    found = x.quantile(0.5, -1, keepdim=True)
+    assert found.shape == (*[1] * 62, 2, 1)
+    assert found.flatten().tolist() == [2, 3.5]

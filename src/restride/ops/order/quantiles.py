@@ -199,8 +199,8 @@ def _quantile(input: T, q: Scalar, dim: Any, keepdim: bool, interpolation: str, 
     below, above = _neighbours(lines, ranks)
     if interpolation in ("linear", "midpoint"):
         below = _between(below, above, (ranks % 1).astype(below.dtype), dtype)
-    found = view(as_result(type(input), below, dtype), (*over.shape, shares.size))
-    return movedim(found, -1, 0) if shares.ndim else view(found, over.shape)
+    found = view(as_result(type(input), below, dtype), (*over.shape, *shares.shape))
+    return movedim(found, -1, 0) if shares.ndim else found
 
 
 def _neighbours(lines: TensorBase, ranks: Array) -> list[Array]:
