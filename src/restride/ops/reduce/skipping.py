@@ -48,7 +48,7 @@ def nanmean(
 ) -> T:
     """The `mean` of the elements that are not NaN, or NaN if there are none.
 
-    >>> restride.tensor([1.0, float("nan"), 3.0]).nanmean().item()
+    >>> restride.tensor([1.0, restride.nan, 3.0]).nanmean().item()
     2.0
     """
     over = reduction(input, dim, keepdim, axis, keepdims)
