@@ -7,7 +7,7 @@ from functools import lru_cache
 from ..base import T, derive
 from ..dtypes import check_unpacked
 from ..kernels.native import KEPT_KERNELS, Code
-from ..layout import Layout, contiguous_format, dense, has_format, memoised, strided
+from ..layout import Layout, dense, memoised, strided
 from .cuda.storage import refuse_gpus
 from .launching import launch
 from .mapping import leaf_for, map_for
@@ -15,6 +15,7 @@ from .planning.plan import Launch, Plan, Tables
 
 SMALLEST_PIECE = 1 << 16  # items
 _MOST_PIECES = 64
+_COST_STEP = 1 << 16  # bytes; costs that differ by less share a plan
 
 
 def as_lines(tensor: T, axis: int | None) -> T:
@@ -25,10 +26,7 @@ def as_lines(tensor: T, axis: int | None) -> T:
     refuse_gpus((tensor,))
     check_unpacked(tensor._dtype)
     turned, matrix = _lines_of(tensor._layout, axis)
-    lines = derive(tensor, turned)
-    if not has_format(turned, contiguous_format):
-        lines = rearranged(lines, dense(turned.shape))
-    return derive(lines, matrix)
+    return derive(tensor if turned.is_contiguous else rearranged(derive(tensor, turned), dense(turned.shape)), matrix)
 
 
 @memoised
@@ -42,7 +40,7 @@ def _lines_of(layout: Layout, axis: int | None) -> tuple[Layout, Layout]:
 def from_lines(lines: T, layout: Layout, axis: int) -> T:
     """New dense lines, as a tensor in a dense `layout` in which they run along `axis`."""
     turned, _ = _lines_of(layout, axis)
-    if has_format(turned, contiguous_format):
+    if turned.is_contiguous:
         return derive(lines, layout)
     return derive(rearranged(derive(lines, dense(turned.shape)), turned), layout)
 
@@ -71,7 +69,7 @@ def run_units(
 
     The caller keeps alive whatever the frame points to. A trace is told the bytes of results that are `written`.
     """
-    launch(_plan(kernel, len(frame), units, cost, scratch_bytes), frame, written, is_copy)
+    launch(_plan(kernel, len(frame), units, cost & -_COST_STEP, scratch_bytes), frame, written, is_copy)
 
 
 @lru_cache(maxsize=KEPT_KERNELS)

@@ -1,13 +1,14 @@
 """Reading, writing and listing the elements that a mask chooses."""
 
-import struct
+from array import array
 from itertools import accumulate, chain
 
 from .. import dtypes
 from ..base import T, TensorBase, address, blank
-from ..kernels.addresses import BYTES_HEADER, table_of
+from ..kernels.addresses import BYTES_HEADER
 from ..kernels.masks import WORD, Choice, axis_of, chosen_mover, position_lister, truth_packer
 from ..layout import Layout, dense, may_overlap_itself, memoised
+from ..storage import allocate
 from .cuda.storage import refuse_gpus
 from .lines import as_lines, pieces_of, run_units
 
@@ -24,13 +25,12 @@ class Mask:
         if not (total := line._layout.numel):
             return
         piece, self._pieces = pieces_of(total)
-        self._words = blank(TensorBase, dense((-(-total // WORD),)), dtypes.int64)
+        self._words = allocate(8 * -(-total // WORD))
         counts = bytes(8 * self._pieces)
-        job = Choice(total, piece // WORD, address(self._words), id(counts) + BYTES_HEADER, address(line))
-        run_units(truth_packer(line._dtype._format), job, self._pieces, line.nbytes)
-        *starts, self.count = accumulate(struct.unpack(f"{self._pieces}n", counts), initial=0)
-        self._starts = table_of(starts)
-        self._job = total, piece // WORD, job.words, id(self._starts) + BYTES_HEADER
+        job = Choice(total, piece // WORD, self._words._address, id(counts) + BYTES_HEADER, address(line))
+        run_units(truth_packer(line._dtype._format), job, self._pieces, total * line._dtype.itemsize)
+        self._starts = array("q", accumulate(array("q", counts), initial=0))
+        self._job, self.count = (total, piece // WORD, job.words, self._starts.buffer_info()[0]), self._starts[-1]
 
     def read(self, source: T) -> T:
         """A new vector of the chosen elements of a tensor of the mask's shape."""

@@ -69,14 +69,14 @@ def generated(variant: Hashable, emit: Emit, arguments: int = 2) -> Code:
 
 def emitted(emit: Emit) -> Callable[..., Code]:
     """Declare a family of kernels. Its positional parameters pick a member, whose own are the keyword-only ones."""
-    names = inspect.getfullargspec(emit).kwonlyargs
+    names, family = inspect.getfullargspec(emit).kwonlyargs, (emit.__module__, emit.__name__)
 
     def emit_member(variant: tuple[Hashable, ...], *integers: Integer) -> Integer | None:
         return emit(*variant, **dict(zip(names, integers)))
 
     @wraps(emit)
     def member(*variant: Hashable) -> Code:
-        return generated((emit.__module__, emit.__name__, *variant), partial(emit_member, variant), len(names))
+        return _find(key := family + variant) or generated(key, partial(emit_member, variant), len(names))
 
     return member
 

@@ -8,7 +8,7 @@ from typing import Any
 from ...base import TensorBase
 from ...storage import UntypedStorage, allocate, over_address
 from ...support.errors import refusal
-from .driver import STREAM, DriverError, Gpu
+from .driver import STREAM, DriverError, Gpu, gpus
 
 
 class _Tenure:
@@ -89,7 +89,7 @@ def needs_the_cpu(storage: UntypedStorage) -> RuntimeError:
 
 def refuse_gpus(values: Iterable[object]) -> None:
     """For a pass that has nothing to read, and so would not ask for an address."""
-    if (tensor := first_on_a_gpu(values)) is not None:
+    if gpus and (tensor := first_on_a_gpu(values)) is not None:
         raise needs_the_cpu(tensor._storage)
 
 
