@@ -45,7 +45,7 @@ class Scan(NamedTuple):
 
     @property
     def may_regroup(self) -> bool:
-        """Whether the order of joining changes nothing, or only bits of a sum that its result has no room for."""
+        """Whether the order of joining changes nothing, or only the roundings of a sum wider than its result."""
         is_roomy_sum = self.name == "sum" and self.result.kind == "float" and self.result.bits < 64
         return self.has_indices or not self.result.is_inexact or is_roomy_sum
 

@@ -4,6 +4,8 @@ import pytest
 import torch
 from parity import LAYOUTS, check, check_refusal, sample
 
+import restride
+
 pytestmark = pytest.mark.usefixtures("small_pieces")
 
 
@@ -32,6 +34,24 @@ def test_values_that_are_not_finite_lie_in_no_bin():
     check(lambda _, x: (x.histc(4, 0, 2), x.histogram(4, range=(0, 2))), x)
     check_refusal(lambda _, x: x.histc(), x)
     check_refusal(lambda _, x: x.histogram(3), x)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize("value", [0, 2.0**24, 2.0**25, 1.7e9, -1e20])
+def test_histc_of_one_large_value(dtype, value):
+    check(lambda _, x: (x.histc(4), x.histc(100)), torch.full((3,), value, dtype=dtype))
+
+
+@pytest.mark.parametrize("dtype", [restride.float32, restride.float64])
+def test_histc_of_the_widest_range(dtype):
+    x = restride.tensor([-1, -0.3, 0.1, 0.2, 1], dtype=dtype) * restride.finfo(dtype).max
+    assert x.histc(4).tolist() == [1, 1, 2, 1]
+
+
+def test_bincount_refuses_packed_weights():
+    weights = restride.tensor([7], dtype=restride.uint8).view(restride.float4_e2m1fn_x2)
+    with pytest.raises(NotImplementedError, match="packs two numbers"):
+        restride.bincount(restride.tensor([0]), weights)
 
 
 @pytest.mark.parametrize(

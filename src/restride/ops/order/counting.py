@@ -1,8 +1,11 @@
 """How often values occur."""
 
+import builtins
 import math
 from collections.abc import Sequence
 from typing import Any, Generic, NamedTuple, SupportsIndex
+
+import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, TensorBase, assemble, blank, expect_tensor, layout_of
@@ -31,6 +34,7 @@ from ..views.slices import row, sliced
 from .searching import searchsorted
 
 _MOST_BINS = 2**31 - 3  # so that a bin's number fits int32
+_SHRINKING = 2.0**-33  # keeps the widest range finite when it is multiplied by the most bins
 
 
 class Histogram(NamedTuple, Generic[T]):
@@ -49,6 +53,8 @@ def bincount(input: T, weights: TensorBase | None = None, minlength: SupportsInd
         raise refusal(RuntimeError, f"expected a vector and minlength >= 0, got shape {shape} and minlength {least}")
     if weights is not None and expect_tensor(weights)._layout.shape != shape:
         raise refusal(RuntimeError, f"weights must have the input's shape {shape}, got {weights._layout.shape}")
+    if weights is not None:
+        dtypes.check_unpacked(weights._dtype)
     cls: type[T] = result_class(input, weights)
     if not engine.as_lines(input, None)._layout.numel:
         return blank(cls, dense((least,)), dtypes.int64, zeroed=True)
@@ -80,11 +86,16 @@ def histc(input: T, bins: SupportsIndex = 100, min: float = 0, max: float = 0, *
     [0.0, 2.0, 1.0, 0.0]
     """
     values, count = _floats(input), _bin_count(bins)
-    inputs = values, float(count), *_outer_edges(values, None if min == max else (min, max), margin=1)
     wide = compute_dtype(input._dtype)._format
-    x, parts, low, high = (engine.leaf_for(at, float if at else input._dtype).to(wide) for at in range(4))
+    limits = np.finfo(f"float{wide.bits}")
+    start, end = _outer_edges(values, None if min == max else (min, max), margin=0)
+    if start == end:  # 1 may be too little to change a large number
+        below, above = np.nextafter(limits.dtype.type(start), [limits.min, limits.max]).tolist()
+        start, end = builtins.min(start - 1, below), builtins.max(end + 1, above)
+    inputs = values, float(count), start, end, _SHRINKING if (end - start) * count > float(limits.max) / 2 else 1.0
+    x, parts, low, high, scale = (engine.leaf_for(at, float if at else input._dtype).to(wide) for at in range(5))
     last = engine.leaf_for(1, float).to(INT32) - 1
-    place = operation("minimum", ((x - low) * parts / (high - low)).to(INT32), last)
+    place = operation("minimum", ((x * scale - low * scale) * parts / (high * scale - low * scale)).to(INT32), last)
     binner = engine.map_for(where(~((x >= low) & (x <= high)), -1, place), dense((len(values),)), dtypes.int32, inputs)
     return deliver_exactly(_totals(type(input), binner.new(TensorBase, inputs), count, None, input._dtype), out)
 

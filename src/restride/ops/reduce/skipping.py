@@ -54,7 +54,7 @@ def nanmean(
     over = reduction(input, dim, keepdim, axis, keepdims)
     for each in input._dtype, (result := result_dtype(input, dtype, out)):
         if not each._format.is_inexact:
-            raise refusal(NotImplementedError, f"needs a floating-point or complex dtype, got {each}; cast it first")
+            raise refusal(RuntimeError, f"needs a floating-point or complex dtype, got {each}; cast it first")
     return run(over, _summary(input._dtype, result, True), input, out)
 
 
