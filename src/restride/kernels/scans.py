@@ -45,9 +45,8 @@ class Scan(NamedTuple):
 
     @property
     def may_regroup(self) -> bool:
-        """Whether the order of joining changes nothing, or only the roundings of a sum wider than its result."""
-        is_roomy_sum = self.name == "sum" and self.result.kind == "float" and self.result.bits < 64
-        return self.has_indices or not self.result.is_inexact or is_roomy_sum
+        """Whether the order of joining changes nothing. Among floats, a term could be lost beside two that cancel."""
+        return self.has_indices or not self.result.is_inexact
 
     @property
     def _wide(self) -> Format:

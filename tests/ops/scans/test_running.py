@@ -45,6 +45,10 @@ def test_logcumsumexp(dtype, tolerance):
     check(lambda _, x: x.logcumsumexp(0), odd, tolerance=tolerance)
 
 
+def test_sums_lose_no_term_by_regrouping():
+    check(lambda _, x: x.cumsum(0), torch.tensor([1e20, -1e20, 1, 1] * 300))
+
+
 def test_products_never_overflow_by_regrouping():
     check(lambda _, x: x.cumprod(0), torch.tensor([1e-300, 1, 1e200, 1e200, 1e-100] * 300, dtype=torch.float64))
 
