@@ -11,6 +11,7 @@ from ..layout import Layout, dense, may_overlap_itself, memoised
 from ..storage import allocate
 from .cuda.storage import refuse_gpus
 from .lines import as_lines, pieces_of, run_units
+from .planning.axes import Axis, coalesce
 
 _COST_OF_A_CHOICE = 16  # bytes that could be copied in the time
 
@@ -69,11 +70,6 @@ class Mask:
 @memoised
 def _fewest_axes(layout: Layout, itemsize: int) -> tuple[int, tuple[int, ...]]:
     """How many axes give the same order of elements, and their records."""
-    axes: list[tuple[int, int]] = []
-    for size, stride in zip(reversed(layout.shape), reversed(layout.strides)):
-        if axes and stride == axes[-1][0] * axes[-1][1]:
-            axes[-1] = size * axes[-1][0], axes[-1][1]
-        elif size > 1:
-            axes.append((size, stride))
-    records = [axis_of(size, stride * itemsize) for size, stride in axes or [(1, 1)]]
+    axes = coalesce(Axis(*axis) for axis in zip(layout.shape[::-1], layout.strides[::-1]) if axis[0] > 1)
+    records = [axis_of(size, stride * itemsize) for size, stride in axes or [Axis(1, 1)]]
     return len(records), tuple(chain.from_iterable(records))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from operator import mul
 from typing import NamedTuple
 
 from ..base import TensorBase, address
@@ -10,6 +11,7 @@ from ..kernels.scatter import How, Loop, Rows, Scattering, Writing, scatterer
 from ..layout import Layout, expanded, may_overlap_itself, memoised
 from .cuda.storage import refuse_gpus
 from .lines import run_units
+from .planning.axes import Axis, coalesce
 from .threads import get_num_threads
 
 _COST_OF_A_POSITION = 16  # bytes that could be copied in the time
@@ -61,13 +63,9 @@ def _loops(
     shape: tuple[int, ...], strides: tuple[int, ...], source: Layout, index: Layout, itemsizes: tuple[int, ...]
 ) -> Sequence[Loop]:
     """The fewest that visit the elements in the same order."""
-    loops: list[Loop] = []
-    for size, *steps in zip(shape, strides, expanded(source, shape).strides, expanded(index, shape).strides):
-        if size > 1:
-            new = Loop(size, *(step * itemsize for step, itemsize in zip(steps, itemsizes)))
-            continues = loops and all(outer == size * inner for outer, inner in zip(loops[-1][1:], new[1:]))
-            loops.append(new._replace(size=size * loops.pop().size) if continues else new)
-    return loops or [Loop(1, 0, 0, 0)]
+    operands = strides, expanded(source, shape).strides, expanded(index, shape).strides
+    axes = [Axis(size, *map(mul, steps, itemsizes)) for size, *steps in zip(shape, *operands) if size > 1]
+    return [Loop(*axis) for axis in coalesce(axes[::-1])[::-1]] or [Loop(1, 0, 0, 0)]
 
 
 def _sharing(loops: Sequence[Loop], has_rows: bool) -> tuple[int | None, int]:
