@@ -17,12 +17,13 @@ from .resize import Windows, resized
 from .restraint import Restraint
 from .scanning import scanned
 from .scattering import Places, scatter
+from .threads import run_blocks
 
 __all__ = [
     "Fold", "Gather", "Input", "Join", "Kind", "Map", "MapTask", "Mask", "Places", "Reducer", "Restraint", "Summary",
     "Totals", "Windows", "apart_from", "as_lines", "blank_among", "blank_beside", "blank_on", "check_writable",
     "common_place", "copy", "deferring", "duplicate", "eagerly", "fetched", "from_lines", "grouped", "is_at",
     "is_deferred", "kinds_and_layouts", "leaf_for", "map_for", "map_over", "map_task", "materialise", "may_defer",
-    "mode_places", "moved", "overlaps", "ranked", "resized", "scanned", "scatter", "search", "sort_rows", "tally",
-    "transfer", "translate", "unexpanded",
+    "mode_places", "moved", "overlaps", "ranked", "resized", "run_blocks", "scanned", "scatter", "search", "sort_rows",
+    "tally", "transfer", "translate", "unexpanded",
 ]  # fmt: skip

@@ -1,4 +1,4 @@
-"""A lazy, fork-safe pool of threads for kernels that release the GIL.
+"""A lazy, fork-safe pool of threads for kernels, and for calls of NumPy, that release the GIL.
 
 Numba's own threading layers kill a forked child or abort under concurrent callers.
 """
@@ -9,7 +9,10 @@ import os
 import queue
 import struct
 import threading
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import TypeVar
 
 from ..kernels import team
 from ..kernels.addresses import table_of
@@ -19,6 +22,9 @@ from ..support.arguments import as_int
 from ..support.errors import refusal
 from ..support.machine import usable_cpus
 from .planning.plan import BYTES_PER_THREAD, Plan
+
+Block = TypeVar("Block")
+Errand = Callable[[], object]
 
 _MOST_KEPT_SCRATCH = 8 << 20
 _BATCHES_PER_THREAD = 16  # so that a slow core takes fewer
@@ -56,14 +62,14 @@ class _Pool:
         self.forget_workers()
 
     def forget_workers(self) -> None:
-        self._jobs: queue.SimpleQueue[tuple[bytes, int]] = queue.SimpleQueue()
+        self._errands: queue.SimpleQueue[Errand] = queue.SimpleQueue()
         self._workers: dict[int, threading.Thread] = {}
 
-    def offer(self, job: bytes, scratch_bytes: int, helpers: int) -> None:
+    def offer(self, errand: Errand, helpers: int) -> None:
         if len(self._workers) < helpers:
             self._hire(helpers)
         for _ in range(min(helpers, len(self._workers))):
-            self._jobs.put((job, scratch_bytes))
+            self._errands.put(errand)
 
     def _hire(self, count: int) -> None:
         """It takes no lock, because a signal handler that copies would find it held by the code that it interrupts."""
@@ -78,13 +84,47 @@ class _Pool:
 
     def _serve(self) -> None:
         while True:
-            _help_with(*self._jobs.get())
+            self._errands.get()()
 
 
 def _help_with(job: bytes, scratch_bytes: int) -> None:
     with contextlib.suppress(RuntimeError):  # without memory for scratch, leave the job to the others
         scratch = _scratch.reserve(scratch_bytes)
         take_part.call(job, scratch._address, False)
+
+
+class _Backlog:
+    """The calls of one `run_blocks`. A handler that interrupts it has a backlog of its own, and so meets no lock."""
+
+    def __init__(self, calls: Iterable[Errand]) -> None:
+        self.calls = deque(calls)
+        self.errors: list[BaseException] = []
+        self._shifts: list[threading.Lock] = []
+
+    def work(self) -> None:
+        while True:
+            try:
+                call = self.calls.popleft()
+            except IndexError:
+                return
+            call()
+
+    def help(self) -> None:
+        """A worker signs on before it claims a call, so one that the caller does not wait for finds none."""
+        with (shift := threading.Lock()):
+            self._shifts.append(shift)
+            try:
+                self.work()
+            except BaseException as error:
+                self.errors.append(error)
+                self.calls.clear()
+
+    def close(self) -> None:
+        """Drop the calls that have not begun, and wait for the others."""
+        self.calls.clear()
+        for shift in self._shifts:
+            with shift:
+                pass
 
 
 _pool, _scratch = _Pool(), _Scratch()
@@ -116,6 +156,27 @@ def run(plan: Plan, words: Sequence[float]) -> None:
         job, work = _pack_job(kernel, program, units, batch, 0, 0) + frame, take_part.load()
         try:
             if count > 1:
-                _pool.offer(job, plan.tables.scratch_bytes, count - 1)
+                _pool.offer(partial(_help_with, job, plan.tables.scratch_bytes), count - 1)
         finally:
             work(job, scratch._address, True)  # even after Ctrl-C: no worker may outlast this call
+
+
+def run_blocks(work: Callable[[Block], object], blocks: Iterable[Block]) -> None:
+    """Call `work(block)` for each block, on several threads and in no order. The first exception ends it.
+
+    It pays where a block spends 0.1 ms or more without the GIL. A worker has none of the caller's context, such as
+    `np.errstate`, a trace or `compile`, so give it arrays and not tensors.
+    """
+    backlog = _Backlog([partial(work, block) for block in blocks])
+    try:
+        _pool.offer(backlog.help, min(_pool.thread_count, len(backlog.calls)) - 1)
+        backlog.work()
+    finally:
+        while True:  # even Ctrl-C must wait: no worker may outlast this call
+            try:
+                backlog.close()
+                break
+            except BaseException as error:
+                backlog.errors.append(error)
+    if backlog.errors:
+        raise backlog.errors.pop(0)
