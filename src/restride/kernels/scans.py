@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from .expressions import casts
+from .expressions import casts, functions
 from .flow import Variable, cases, loop
 from .native import emitted
 from .number_formats import FLOAT64, INT64, Format
@@ -49,6 +49,10 @@ class Scan(NamedTuple):
         return self.has_indices or not self.result.is_inexact
 
     @property
+    def _has_peak(self) -> bool:
+        return self.name == "logsumexp" and self.result.kind != "complex"
+
+    @property
     def _wide(self) -> Format:
         if self.result.is_inexact:
             return FLOAT64._replace(kind=self.result.kind)
@@ -61,12 +65,12 @@ class Scan(NamedTuple):
         if self.source != self.result:
             values = casts.cast(values, self.source, self.result, False)
         values = casts.cast(values, self.result, self._wide, False)
-        if self.name == "logsumexp":
+        if self._has_peak:
             return values, values.like(0)
         return (values, position) if self.has_indices else (values,)
 
     def write(self, job: Scanning, at: Integer, total: Total) -> None:
-        values = total[0] + _log_of_one_plus(total[1]) if self.name == "logsumexp" else total[0]
+        values = total[0] + _log_of_one_plus(total[1]) if self._has_peak else total[0]
         values = casts.as_stored(casts.cast(values, self._wide, self.result, False))
         (at * self.result.itemsize + job.target).store(values)
         if self.has_indices:
@@ -78,7 +82,7 @@ class Scan(NamedTuple):
         low, high = (-math.inf, math.inf) if wide.is_inexact else (wide.lowest, wide.largest)
         value = {"sum": 0, "product": 1, "max": low, "min": high, "logsumexp": low}[self.name]
         values = anchor.constants(casts.scalar_of(wide), [value, 0][: casts.lanes_per_item(wide)] * lanes)
-        if self.name == "logsumexp":
+        if self._has_peak:
             return values, values.like(0)
         return (values, anchor.constants("i64", [0] * lanes)) if self.has_indices else (values,)
 
@@ -88,11 +92,13 @@ class Scan(NamedTuple):
             wins = b >= a if self.name == "max" else b <= a
             wins = wins | b.isnan() if self.result.is_inexact else wins
             return [old.replace(wins, new) for old, new in zip(earlier, later)]
-        if self.name == "logsumexp":  # the peak, and the other terms in multiples of its own
+        if self._has_peak:  # the peak, and the other terms in multiples of its own
             share = (-(a - b).call("fabs")).replace(a.equals(b), 0).call("exp")  # equal infinities have no difference
             rises = b > a
             kept, joining = earlier[1].replace(rises, later[1]), later[1].replace(rises, earlier[1])
             return a.replace(rises, b), kept + (joining + 1) * share
+        if self.name == "logsumexp":
+            return (_log_of_complex_sum(a, b),)
         if self.name == "sum":
             return (a + b,)
         if self.result.kind == "complex":
@@ -104,6 +110,20 @@ class Scan(NamedTuple):
 def _log_of_one_plus(x: Lanes) -> Lanes:
     rounded = x + 1
     return rounded.call("log") + (x - (rounded - 1)) / rounded
+
+
+def _log_of_complex_sum(earlier: Lanes, later: Lanes) -> Lanes:
+    """`log(exp(earlier) + exp(later))`, on the branch of the one with the larger real part, as in PyTorch."""
+    p, q, r, s = (casts.part(pairs, which) for pairs in (earlier, later) for which in range(2))
+    falls = (r < p) | r.equals(-math.inf)
+    peak, phase, turn = r.replace(falls, p), s.replace(falls, q), (q - s).replace(falls, s - q)
+    share = (-(p - r).call("fabs")).replace(p.equals(r), 0).call("exp").replace(peak.equals(-math.inf) & p.equals(r), 0)
+    u, y = share * turn.call("cos"), share * turn.call("sin")
+    x, growth = u + 1, u * (u + 2) + y * y
+    doubled = _log_of_one_plus(growth).replace(growth < -0.5, (x * x + y * y).call("log"))
+    rough = functions.angle(y.to("f32"), x.to("f32")).to("f64")  # one step of Newton's gives it all digits
+    cosine, sine = rough.call("cos"), rough.call("sin")
+    return casts.paired(peak + doubled * 0.5, phase + (rough + (y * cosine - x * sine) / (x * cosine + y * sine)))
 
 
 def _within_vector(scan: Scan, anchor: Integer, total: Total) -> Total:

@@ -24,3 +24,12 @@ def test_infinities_and_integers():
     check(lambda _, x: (x.logsumexp(1), x.nansum(1)), whole := sample((4, 5), "int16"), tolerance=1e-6)
     check_refusal(lambda _, x: x.nanmean(), whole)
     check_refusal(lambda m, x: m.var_mean(x), whole)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [("complex64", 1e-4), ("complex128", 1e-12)])
+def test_complex_logsumexp(dtype, tolerance):
+    for shape, dim in CASES:
+        x = sample(shape, dtype)
+        check(lambda _, x, dim=dim: (x.logsumexp(dim), (x + 800).logsumexp(dim, True)), x, tolerance=tolerance)
+    odd = torch.tensor([[-math.inf, -math.inf], [math.inf, 1j], [-math.inf, 7j]], dtype=x.dtype)
+    check(lambda _, x: x.logsumexp(1), odd, tolerance=tolerance)

@@ -65,3 +65,14 @@ def test_refusals():
     check_refusal(lambda _, x: x.cummax(0), sample((3,), "complex64"))
     check_refusal(lambda _, x: x.cummin(1), sample((3,)))
     check_refusal(lambda _, x: x.logcumsumexp(0), sample((3,), "int64"))
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [("complex64", 1e-4), ("complex128", 1e-12)])
+def test_complex_logcumsumexp_stays_on_pytorchs_branch(dtype, tolerance):
+    for scale, shift in (1, 0), (30, 800):
+        for shape, dim in ((), 0), ((0, 3), 0), ((50,), 0), ((9, 11), 0), ((9, 11), 1):
+            check(lambda _, x, dim=dim: x.logcumsumexp(dim), sample(shape, dtype) * scale + shift, tolerance=tolerance)
+    odd = [complex(-math.inf, 1), complex(-math.inf, 2), 1 + 7j, 1 - 1j, complex(-math.inf, 3), math.inf, 2j, math.inf]
+    for last in math.nan, complex(1, math.nan):
+        x = torch.tensor([*odd, last, 1], dtype=getattr(torch, dtype))
+        check(lambda m, x: m.view_as_real(x.logcumsumexp(0)), x, tolerance=tolerance)

@@ -23,9 +23,10 @@ from ..rules import folds
 from ..rules.out import check_out_dtype, deliver, deliver_exactly
 from ..rules.promotion import common_dtype
 from ..values.numpy_arithmetic import compute_dtype
+from ..views.reinterpret import real
 from ..views.shapes import broadcast_tensors
 from .extrema import amax
-from .reduction import check_ordered, one_axis, reduction
+from .reduction import one_axis, reduction
 from .rescaling import lies_within
 from .statistics import norm
 from .totals import sum
@@ -88,23 +89,28 @@ def logsumexp(
     axis: Ints | None = None,
     keepdims: bool = False,
 ) -> T:
-    """The logarithm of the sum of `exp(input)` over some axes, which never overflows. It takes real numbers."""
+    """The logarithm of the sum of `exp(input)` over some axes, which never overflows."""
     over = reduction(input, dim_or_axis(dim, axis), keepdim, None, keepdims)
-    check_ordered(input._dtype, NotImplementedError)
-    dtype = input._dtype if input._dtype.is_floating_point else dtypes.get_default_dtype()
-    peaks = amax(input, over.axes, True) if over.count else cast(sum(input, over.axes, True), input._dtype)
-    result = over.reducer(_log_of_sums(input._dtype, dtype), peaks._layout).new(type(input), (input, peaks))
+    dtypes.check_unpacked(input._dtype)
+    dtype = input._dtype if input._dtype._format.is_inexact else dtypes.get_default_dtype()
+    reals = real(input)
+    peaks = amax(reals, over.axes, True) if over.count else cast(sum(reals, over.axes, True), reals._dtype)
+    result = over.reducer(_log_of_sums(input._dtype, peaks._dtype, dtype), peaks._layout).new(
+        type(input), (input, peaks)
+    )
     if out is not None:
         check_out_dtype(expect_tensor(out)._dtype, dtype)
     return deliver(result, out)
 
 
 @memoised
-def _log_of_sums(source: dtypes.dtype, dtype: dtypes.dtype) -> engine.Summary:
-    value, peak = (engine.leaf_for(input, source).to(compute_dtype(dtype)._format) for input in range(2))
-    shift = nodes.where(np.isinf(peak), 0, peak)
-    folded = folds.sums([np.exp(value - shift)], is_compensated=dtype is dtypes.float64)
-    return folded.giving(source, (np.log(folded.values[0].to(shift.format)) + shift, dtype), beside=[source])
+def _log_of_sums(source: dtypes.dtype, of_peaks: dtypes.dtype, dtype: dtypes.dtype) -> engine.Summary:
+    value = engine.leaf_for(0, source).to(compute_dtype(dtype)._format)
+    peak = engine.leaf_for(1, of_peaks).to(value.parts[0].format)
+    shift = nodes.where(np.isinf(peak), 0, peak).to(value.format)
+    folded = folds.sums(np.exp(value - shift).parts, is_compensated=dtype._format.mantissa > 32)
+    total = nodes.from_parts(*folded.values).to(value.format)
+    return folded.giving(source, (np.log(total) + shift, dtype), beside=[of_peaks])
 
 
 def normalize(input: T, p: float = 2.0, dim: Ints = 1, eps: float = 1e-12, out: T | None = None) -> T:

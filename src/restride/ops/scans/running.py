@@ -46,10 +46,10 @@ def _running(name: Literal["sum", "product", "logsumexp"], input: T, along: int,
 def logcumsumexp(
     input: T, dim: SupportsIndex = REQUIRED, *, out: T | None = None, axis: SupportsIndex | None = None
 ) -> T:
-    """The logarithm of the running sums of `exp(input)`, which never overflows. It takes real floats."""
+    """The logarithm of the running sums of `exp(input)`, which never overflows."""
     along = one_axis(input, dim, axis)
-    if not input._dtype.is_floating_point:
-        raise refusal(NotImplementedError, f"expected a floating-point dtype, got {input._dtype}")
+    if not input._dtype._format.is_inexact:
+        raise refusal(NotImplementedError, f"expected a floating-point or complex dtype, got {input._dtype}")
     return _running("logsumexp", input, along, input._dtype, out)
 
 
