@@ -10,9 +10,12 @@ CASES = {
     "sort a long line": lambda x, labels: x.sort(),
     "topk of lines": lambda x, labels: x.view(32, -1).topk(50),
     "median of a long line": lambda x, labels: x.median(),
+    "msort of rows": lambda x, labels: x.view(64, -1).msort(),
+    "sort of equal values": lambda x, labels: labels.new_ones(labels.shape).sort(),
     "mode": lambda x, labels: labels.view(-1, 4096).mode(),
     "bucketize": lambda x, labels: rs.bucketize(x, rs.linspace(-3, 3, 200)),
     "unique by table": lambda x, labels: labels.unique(return_inverse=True),
+    "unique by counting codes": lambda x, labels: x.half().unique(),
     "unique rows": lambda x, labels: labels.view(-1, 16).unique(dim=0),
     "unique_consecutive": lambda x, labels: labels.unique_consecutive(return_counts=True),
 }

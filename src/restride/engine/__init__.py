@@ -9,7 +9,7 @@ from .lines import as_lines, from_lines
 from .mapping import Map, apart_from, copy, duplicate, leaf_for, map_for, map_over, map_task, materialise
 from .masking import Mask
 from .operands import Kind, kinds_and_layouts
-from .order import grouped, mode_places, ranked, search, sort_rows, tally, translate
+from .order import find_modes, grouped, is_long, ranked, search, sort_rows, tally, translate
 from .overlap import check_writable, overlaps, unexpanded
 from .planning.folds import Fold, Totals
 from .planning.maps import MapTask
@@ -22,8 +22,8 @@ from .threads import run_blocks
 __all__ = [
     "Fold", "Gather", "Input", "Join", "Kind", "Map", "MapTask", "Mask", "Places", "Reducer", "Restraint", "Summary",
     "Totals", "Windows", "apart_from", "as_lines", "blank_among", "blank_beside", "blank_on", "check_writable",
-    "common_place", "copy", "deferring", "duplicate", "eagerly", "fetched", "from_lines", "grouped", "is_at",
-    "is_deferred", "kinds_and_layouts", "leaf_for", "map_for", "map_over", "map_task", "materialise", "may_defer",
-    "mode_places", "moved", "overlaps", "ranked", "resized", "run_blocks", "scanned", "scatter", "search", "sort_rows",
-    "tally", "transfer", "translate", "unexpanded",
+    "common_place", "copy", "deferring", "duplicate", "eagerly", "fetched", "find_modes", "from_lines", "grouped",
+    "is_at", "is_deferred", "is_long", "kinds_and_layouts", "leaf_for", "map_for", "map_over", "map_task",
+    "materialise", "may_defer", "moved", "overlaps", "ranked", "resized", "run_blocks", "scanned", "scatter", "search",
+    "sort_rows", "tally", "transfer", "translate", "unexpanded",
 ]  # fmt: skip

@@ -20,7 +20,8 @@ def test_bincount(dtype, length):
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("shape", [(), (0,), (3,), (70, 43)])
-def test_histograms(dtype, shape):
+def test_histograms(monkeypatch, dtype, shape):
+    monkeypatch.setattr("restride.ops.order.counting.BLOCK", 700)
     smooth, weight = LAYOUTS["permuted"](sample(shape, dtype)), sample(shape, dtype, 0, 1, seed=1)
     for x in smooth, (smooth * 10).round() / 10:  # many lie on an edge
         check(lambda _, x: (x.histc(), x.histc(20, -1, 1), x.histc(1, 2, 2)), x)

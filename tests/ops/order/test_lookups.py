@@ -61,8 +61,9 @@ def test_an_integer_beyond_the_dtype_keeps_its_value():
 
 @pytest.mark.parametrize(("dtype", "least"), [("int64", -(2**63)), ("int64", 2**63 - 9), ("uint64", 2**64 - 9)])
 def test_a_table_at_the_end_of_the_range(dtype, least):
-    x = rs.from_numpy(np.array([least + 8, least, least + 8], dtype))
-    assert [each.tolist() for each in x.unique(True, True, True)] == [[least, least + 8], [1, 0, 1], [1, 2]]
+    x = rs.from_numpy(np.array([least + 8, least, least + 8] * 500, dtype))
+    found = [each.tolist() for each in x.unique(True, True, True)]
+    assert found == [[least, least + 8], [1, 0, 1] * 500, [500, 1000]]
     assert rs.isin(rs.from_numpy(np.array([0, least, least + 1], dtype)), x).tolist() == [False, True, False]
 
 
@@ -79,6 +80,13 @@ def test_distinct_elements_and_slices(shape, layout, dtype):
             check(lambda m, x, name=name: getattr(x, name)(), x)
 
 
+@pytest.mark.parametrize("width", [2, 32, 33, 64, 70])
+def test_rows_that_differ_in_one_place_or_in_none(width):
+    rows = torch.eye(width + 1)[sample((300,), "int64", 0, width + 1), :width].contiguous()
+    for x in rows, rows.unique(dim=0), rows.unique(dim=0).flip(0), rows * 0:
+        check(lambda m, x: x.unique(return_inverse=True, return_counts=True, dim=0), x)
+
+
 def test_each_nan_is_distinct_and_the_zeros_are_one():
     x = torch.tensor([torch.nan, torch.nan, 0.0, -0.0, 1])
     check(lambda m, x: (x.unique(return_counts=True), x.unique_consecutive(return_counts=True), m.isin(x, x)), x)
@@ -87,8 +95,9 @@ def test_each_nan_is_distinct_and_the_zeros_are_one():
 
 @pytest.mark.parametrize("dtype", ["bool", "int64", "float16"])
 @pytest.mark.parametrize("shape", [(), (1,), (9, 8), (0, 3), (3, 100, 2), (2, 2500)])
-def test_mode(shape, dtype):
+def test_mode(monkeypatch, shape, dtype):
     """PyTorch does not say which of a value's positions it gives."""
+    monkeypatch.setattr("restride.ops.order.distinct.BLOCK", 40)
     theirs, ours = twins(whole_numbers(shape, dtype, 2))
     for dim in [dim for dim, size in enumerate(shape or (1,)) if size]:
         values, indices = ours.mode(dim, keepdim=True)
@@ -110,7 +119,8 @@ def test_items_that_another_thread_changes_give_positions_within_the_line():
     writer.start()
     try:
         for line in [x, x[:1500]] * 10:
-            for indices in line.argsort(), line.topk(9).indices, line.unique(return_inverse=True)[1]:
+            inverses = [distinct(line, return_inverse=True)[1] for distinct in (rs.unique, rs.unique_consecutive)]
+            for indices in line.argsort(), line.topk(9).indices, line.mode().indices, *inverses:
                 assert 0 <= indices.numpy().min() <= indices.numpy().max() < len(line)
     finally:
         is_done.set()

@@ -39,6 +39,7 @@ def assert_ranks_agree(x):
         assert_same(ours.argsort(descending=descending), order)
         for k in {1, min(5, length), length // 5, length // 2, length}:
             agree(ours.topk(k, largest=descending), order[:, :k])
+    assert_same(ours.t().msort().view(getattr(rs, bits)).t(), x.view(getattr(torch, bits)).gather(1, order))
     for k in {1, length // 3 + 1, length}:
         agree(ours.kthvalue(k, keepdim=True), order[:, k - 1 : k])
 
@@ -54,6 +55,12 @@ def test_every_dtype(dtype):
 def test_every_pattern_at_every_length(pattern, dtype):
     for length in LENGTHS:
         assert_ranks_agree(PATTERNS[pattern](sample((5, length), dtype, seed=length)))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float8_e5m2", "float16", "float32"])
+def test_one_long_line(dtype):
+    assert_ranks_agree(any_bits((1, 5003), dtype))
+    assert_ranks_agree(torch.tensor([[0.0, -0.0, 0.0] * 1001]).to(getattr(torch, dtype)))
 
 
 def test_a_sample_that_misleads_costs_only_time():

@@ -1,7 +1,7 @@
 """Sorting, selecting, grouping and searching in dense lines."""
 
-from .grouping import grouped, mode_places, sort_rows
-from .ranking import ranked
+from .grouping import find_modes, grouped, sort_rows
+from .ranking import is_long, ranked
 from .searching import search, tally, translate
 
-__all__ = ["grouped", "mode_places", "ranked", "search", "sort_rows", "tally", "translate"]
+__all__ = ["find_modes", "grouped", "is_long", "ranked", "search", "sort_rows", "tally", "translate"]

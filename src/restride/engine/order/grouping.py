@@ -1,48 +1,46 @@
 """Groups of equal neighbours. All tensors here are dense matrices with some items."""
 
+from itertools import accumulate
+
 import numpy as np
 
-from ...base import T, address, blank, derive
+from ...base import T, address, blank
 from ...dtypes import int64
 from ...kernels.addresses import address_of
-from ...kernels.order.repeats import Grouping, Merging, Modes, group_lister, head_marker, mode_finder, row_merger
-from ...layout import POINT, dense
+from ...kernels.order.repeats import Grouping, Merging, Modes, group_counter, group_lister, mode_finder, row_merger
+from ...layout import dense
 from ..lines import pieces_of, run_units
-from ..mapping import copy
 
 _ITEM_COST, _MERGE_COST = 8, 64  # as bytes that a copy moves in the same time
 
 
-def grouped(rows: T, positions: T | None, with_inverse: bool) -> tuple[T, T]:
-    """The row at which each group starts, with the number of rows after them; and on request each row's group.
+def grouped(rows: T, positions: T | None, with_inverse: bool, with_starts: bool) -> tuple[T, T | None, T | None]:
+    """The first row of each group; on request each row's group; and on request the row at which each group starts.
 
-    That is listed at the row's entry of `positions`, where there are some.
+    A row's group is listed at its entry of `positions`, where there are some. The number of rows follows the starts.
     """
-    (height, width), cost = rows._layout.shape, rows._layout.numel * _ITEM_COST
-    piece, pieces = pieces_of(height)
-    heads, counts = np.empty(height, np.uint8), np.empty(pieces, np.int64)
-    job = Grouping(address(rows), height, width, piece, address_of(heads), address_of(counts))
-    run_units(head_marker(rows._dtype._format, width > 1), job, pieces, cost)
-    heads[0] = 1
-    counts[0] += 1
-    starts = blank(type(rows), dense((int(counts.sum()) + 1,)), int64)
+    cls, (height, width), cost = type(rows), rows._layout.shape, rows._layout.numel * _ITEM_COST
+    (piece, pieces), variant = pieces_of(height), (rows._dtype._format, width > 1)
+    counts = np.empty(pieces, np.int64)
+    job = Grouping(address(rows), height, width, piece, address_of(counts))
+    run_units(group_counter(*variant), job, pieces, cost)
+    *counts[:], groups = accumulate(counts.tolist(), initial=0)
+    firsts = blank(cls, dense((groups, width)), rows._dtype)
     # A sort of items that another thread changed may have missed some positions.
-    inverse = blank(type(rows), dense((height * with_inverse,)), int64, zeroed=positions is not None)
-    counts[:] = counts.cumsum() - counts
-    job = job._replace(starts=address(starts), inverse=address(inverse) if with_inverse else 0)
-    job = job._replace(positions=0 if positions is None else address(positions))
-    run_units(group_lister(), job, pieces, height * _ITEM_COST * 2, written=inverse.nbytes)
-    copy(derive(starts, POINT, starts._layout.numel - 1), height)
-    return starts, inverse
+    inverse = blank(cls, dense((height,)), int64, zeroed=positions is not None) if with_inverse else None
+    starts = blank(cls, dense((groups + 1,)), int64) if with_starts else None
+    addresses = [0 if each is None else address(each) for each in (firsts, starts, inverse, positions)]
+    written = firsts.nbytes + 8 * height * with_inverse
+    run_units(group_lister(*variant), Grouping(*job[:5], groups, *addresses), pieces, 2 * cost, written=written)
+    return firsts, inverse, starts
 
 
-def mode_places(lines: T) -> T:
-    """For each sorted line, the last item of its first largest group, counted through all lines."""
+def find_modes(indices: T, values: T, lines: T, sorted_lines: T) -> None:
+    """Write the least of the most frequent values of each line, and where it last occurs."""
     height, length = lines._layout.shape
-    ends = blank(type(lines), dense((height,)), int64)
-    job = Modes(address(lines), length, address(ends))
-    run_units(mode_finder(lines._dtype._format), job, height, height * length * _ITEM_COST)
-    return ends
+    job = Modes(address(lines), address(sorted_lines), length, address(indices), address(values))
+    cost, written = height * length * _ITEM_COST, indices.nbytes + values.nbytes
+    run_units(mode_finder(lines._dtype._format), job, height, cost, written=written)
 
 
 def sort_rows(rows: T, numbers: T) -> T:

@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ...base import T, address, blank, derive
+from ...base import T, TensorBase, address, blank, derive
 from ...dtypes import int64
 from ...kernels.addresses import address_of
 from ...kernels.number_formats import Format
@@ -25,28 +25,43 @@ LONGEST_WHOLE = 1 << 18  # items; threads share a longer line, whose words would
 _SORT_COST, _SIFT_COST = 64, 8  # an item takes about as long as copying so many bytes
 
 
+def is_long(lines: TensorBase) -> bool:
+    """Whether threads share the sorting of each line, which takes a position for every item."""
+    height, length = lines._layout.shape
+    return length > (LONGEST_WHOLE // 4 if height == 1 else LONGEST_WHOLE)
+
+
 def ranked(
-    lines: T, first: int | NDArray[np.int64], count: int, descending: bool = False, with_values: bool = True
+    lines: T,
+    first: int | NDArray[np.int64],
+    count: int,
+    descending: bool = False,
+    with_indices: bool = True,
+    with_values: bool = True,
 ) -> list[T]:
-    """The positions of `count` ranks from the `first`, which may differ by line, and on request the values there.
+    """The positions of `count` ranks from the `first`, which may differ by line, or the values there, or both.
 
     The lines and the results are dense matrices.
     """
     (height, length), format = lines._layout.shape, lines._dtype._format
     sifts = count * 4 <= length
-    is_long = length > (LONGEST_WHOLE // 4 if height == 1 and count == length else LONGEST_WHOLE)
-    if is_long and not sifts and count < length:
+    is_shared = is_long(lines) if count == length else length > LONGEST_WHOLE
+    if is_shared and not with_indices:
+        return ranked(lines, first, count, descending)[1:]
+    if is_shared and not sifts and count < length:
         assert isinstance(first, int), "only narrow ranges differ by line"
-        part, whole = strided((height, count), (length, 1)), ranked(lines, 0, length, descending, with_values)
+        part, whole = strided((height, count), (length, 1)), ranked(lines, 0, length, descending, True, with_values)
         return [rearranged(derive(each, part, first), dense(part.shape)) for each in whole]
-    results = [blank(type(lines), dense((height, count)), dtype) for dtype in (int64, lines._dtype)[: 1 + with_values]]
+    dtypes = [int64] * with_indices + [lines._dtype] * with_values
+    results = [blank(type(lines), dense((height, count)), dtype) for dtype in dtypes]
     if not height * count:
         return results
     firsts = np.ascontiguousarray(first, np.int64)
     helpers = (word_sorter(), orderer(format)) if length > WIDTHS[-1] else ()
     job = Ranking(
         address(lines), length, -descending, address_of(firsts), int(firsts.size > 1), count,
-        address(results[0]), address(results[1]) if with_values else 0, *[kernel.address for kernel in helpers],
+        address(results[0]) if with_indices else 0, address(results[-1]) if with_values else 0,
+        *[kernel.address for kernel in helpers],
     )  # fmt: skip
     if not helpers:
         width = next(width for width in WIDTHS if width >= length)
@@ -57,7 +72,7 @@ def ranked(
             height * length * _SORT_COST // 2,
             written=height * _written(format, job),
         )
-    elif not is_long:
+    elif not is_shared:
         cost = height * length * (_SIFT_COST if sifts else _SORT_COST)
         run_units(sieve.ranker(format, sifts), job, height, cost, 16 * length, height * _written(format, job))
     else:
@@ -71,7 +86,7 @@ def ranked(
 
 def _written(format: Format, job: Ranking) -> int:
     """The bytes of one line's results."""
-    return job.count * (8 + format.itemsize * bool(job.values))
+    return job.count * (8 * bool(job.indices) + format.itemsize * bool(job.values))
 
 
 def _one_line(job: Ranking, index: int, itemsize: int) -> Ranking:
@@ -90,6 +105,11 @@ def _sort_long(format: Format, job: Ranking) -> None:
 
     least, position_bits = int(ranges.min()), (job.length - 1).bit_length()
     bits = (int(ranges.max()) - least).bit_length()
+    if not bits:
+        run_units(
+            buckets.dealer(format, "keep"), job + buckets.Dealing(piece, 0), pieces, cost, 0, _written(format, job)
+        )
+        return
     kept = min(bits, 63 - position_bits)
     shift = position_bits + max(kept - buckets.BUCKET_BITS, 0)
     dealing = buckets.Dealing(piece, address_of(counts), least, bits - kept, shift)
@@ -101,9 +121,11 @@ def _sort_long(format: Format, job: Ranking) -> None:
     run_units(buckets.dealer(format, "deal"), job + dealing, pieces, 4 * cost)
 
     shares = starts.searchsorted(np.minimum(np.arange(pieces + 1) * piece, job.length))
-    dealing = dealing._replace(starts=address_of(starts), shares=address_of(shares))
-    cost, scratch_bytes = job.length * _SORT_COST, 8 * int(sizes.max())
-    run_units(buckets.bucket_sorter(format), job + dealing, pieces, cost, scratch_bytes, _written(format, job))
+    room = min(largest := int(sizes.max()), LONGEST_WHOLE)  # every thread takes so much
+    spare = allocate(8 * job.length if largest > room else 0)
+    dealing = dealing._replace(starts=address_of(starts), shares=address_of(shares), room=room, spare=spare._address)
+    cost = job.length * _SORT_COST
+    run_units(buckets.bucket_sorter(format), job + dealing, pieces, cost, 8 * room, _written(format, job))
 
 
 def _sift_long(format: Format, job: Ranking, first: int) -> None:

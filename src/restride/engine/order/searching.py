@@ -30,7 +30,7 @@ def tally(items: TensorBase, span: range) -> NDArray[np.int64]:
     tables = np.zeros((pieces, len(span) + 1), np.int64)
     job = Tabulation(address(items), total, piece, _as_word(span.start), len(span), address_of(tables))
     run_units(tallier(items._dtype._format), job, pieces, total * _STEP_COST)
-    counts: NDArray[np.int64] = tables.sum(0)[:-1]
+    counts: NDArray[np.int64] = (tables.sum(0) if pieces > 1 else tables[0])[:-1]
     return counts
 
 

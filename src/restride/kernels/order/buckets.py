@@ -7,6 +7,7 @@ buckets, which lie where the indices will. A bucket mostly fits the cache, and i
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ..addresses import move
 from ..flow import loop, when
 from ..native import emitted
 from ..number_formats import Format
@@ -29,6 +30,8 @@ class Dealing(NamedTuple):
     bucket_shift: int = 0  # of a word
     starts: int = 0  # of each bucket, and of one more
     shares: int = 0  # the first bucket of each unit of work, and of one more
+    room: int = 0  # words of scratch memory
+    spare: int = 0  # a word for each item, if a bucket needs more room
 
 
 def _extent(line: Line, job: Any, piece: Integer) -> tuple[Integer, Integer]:
@@ -52,13 +55,21 @@ def _words_and_slots(line: Line, job: Any, piece: Integer) -> Iterator[tuple[Int
 def dealer(
     format: Format, step: str, *, _program: Integer, frame: Integer, _scratch: Integer, first: Integer, last: Integer
 ) -> None:
-    """A unit is a piece, and the `step` is "measure", "count" or "deal"."""
+    """A unit is a piece, and the `step` is "measure", "count" or "deal"; or "keep" for equal items."""
     line = Line(format, frame)
     job = line.record_after(Dealing)
     for piece in loop(last, start=first):
         if step == "measure":
             for field, key in enumerate(line.items.key_range(*_extent(line, job, piece))):
                 job.table.set_entry(piece * 2 + field, key)
+            continue
+        if step == "keep":
+            start, stop = _extent(line, job, piece)
+            for at, lanes in in_vectors(stop, start):
+                (line.job.indices + at * 8).store(counting_from(at, lanes))
+            with when(line.job.values):
+                target = line.job.values + start * format.itemsize
+                move(target, line.items.place(start), (stop - start) * format.itemsize, start.like(0))
             continue
         for word, slot in _words_and_slots(line, job, piece):
             slot.set_entry(0, (place := slot.entry(0)) + 1)
@@ -70,11 +81,11 @@ def dealer(
 def bucket_sorter(
     format: Format, *, _program: Integer, frame: Integer, scratch: Integer, first: Integer, last: Integer
 ) -> None:
-    """Scratch memory has room for the largest bucket."""
     line = Line(format, frame)
     job = line.record_after(Dealing)
     for bucket in loop(job.shares.entry(last), start=job.shares.entry(first)):
         start = job.starts.entry(bucket)
         with when(count := job.starts.entry(bucket + 1) - start):
-            line.sort(words := line.job.indices + start * 8, count, scratch, job.dropped)
+            spare = scratch.replace(count > job.room, job.spare + start * 8)
+            line.sort(words := line.job.indices + start * 8, count, spare, job.dropped)
             line.write(words, count, start)

@@ -18,7 +18,7 @@ class Ranking(NamedTuple):
     firsts: int  # a table
     firsts_step: int  # 0 if all lines share one entry
     count: int  # type: ignore[assignment]
-    indices: int
+    indices: int  # or 0
     values: int  # or 0
     word_sorter: int = 0
     orderer: int = 0
@@ -86,7 +86,8 @@ class Line:
     def write(self, words: Integer, count: Integer, start: Integer | int = 0) -> None:
         """Write the results for these words, from this place among the line's. They may lie where the indices go."""
         first = self._index * self.job.count + start
-        indices, values = self.job.indices + first * 8, self.items._replace(address=self.job.values)
+        indices = words.replace(self.job.indices, self.job.indices + first * 8)
+        values = self.items._replace(address=self.job.values)
         for at, lanes in in_vectors(count):
             positions = (words + at * 8).load("i64", lanes) & spread(self._position_mask, "i64", lanes)
             (indices + at * 8).store(positions.call("smin", spread(self.length - 1, "i64", lanes)))

@@ -37,6 +37,8 @@ def short_ranker(
             positions.set_entry((ranks_at + at * key_bytes).load(key, 1).lane(0), at)
         wanted, values = positions + line.first_rank() * 8, line.items._replace(address=job.values)
         for at in loop(job.count):
-            job.indices.set_entry(index * job.count + at, position := wanted.entry(at))
+            position = wanted.entry(at)
+            with when(job.indices):
+                job.indices.set_entry(index * job.count + at, position)
             with when(job.values):
                 values.place(index * job.count + at).store(line.items.codes(position))

@@ -2,14 +2,14 @@
 
 import builtins
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Generic, NamedTuple, SupportsIndex
 
 import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, TensorBase, assemble, blank, expect_tensor, layout_of
-from ...interop.numpy_views import from_array
+from ...interop.numpy_views import as_array
 from ...kernels.expressions.nodes import operation, where
 from ...kernels.number_formats import INT32
 from ...layout import MAX_INDEX, dense
@@ -27,14 +27,17 @@ from ..rules.out import deliver_exactly
 from ..rules.result_class import result_class
 from ..rules.scalars import as_number, scalar
 from ..scans.differences import diff
-from ..values.numpy_arithmetic import compute_dtype
+from ..values.numpy_arithmetic import BLOCK, compute_dtype
 from ..values.python_values import item
 from ..views.shapes import reshape
 from ..views.slices import row, sliced
 from .searching import searchsorted
 
 _MOST_BINS = 2**31 - 3  # so that a bin's number fits int32
+_BLOCKS = 8  # of items whose bins are found together, so that those take less memory than the narrowest items
 _SHRINKING = 2.0**-33  # keeps the widest range finite when it is multiplied by the most bins
+
+Part = tuple[TensorBase, TensorBase | None]  # a vector of bins, and their weights
 
 
 class Histogram(NamedTuple, Generic[T]):
@@ -62,21 +65,32 @@ def bincount(input: T, weights: TensorBase | None = None, minlength: SupportsInd
     if lowest < 0 or highest >= MAX_INDEX:
         raise refusal(RuntimeError, f"values must lie in [0, 2**63 - 2], got values from {lowest} to {highest}")
     dtype = dtypes.int64 if weights is None else dtypes.float32 if weights._dtype is dtypes.float32 else dtypes.float64
-    return _totals(cls, input, max(highest + 1, least), weights, dtype)
+    return _totals(cls, [(input, weights)], max(highest + 1, least), weights is not None, dtype)
 
 
 def _extremes(input: TensorBase) -> list[Any]:
     return [item(end) for end in aminmax(input)]
 
 
-def _totals(cls: type[T], bins: TensorBase, count: int, weights: TensorBase | None, dtype: dtypes.dtype) -> T:
-    """For a vector of `bins`, of which those outside `range(count)` are left out. Weights add in their own order."""
-    if weights is None and count <= len(bins):
-        return cast(from_array(cls, engine.tally(engine.as_lines(bins, None), range(count)), dtypes.int64), dtype)
-    totals = blank(cls, dense((count,)), dtypes.int64 if weights is None else compute_dtype(dtype), zeroed=True)
-    places = engine.Places(totals, bins._layout.shape, (0,), bins, 1, range(count))
-    engine.scatter(places, scalar(TensorBase, 1, dtypes.int64) if weights is None else weights, "add")
+def _totals(cls: type[T], parts: Iterable[Part], count: int, is_weighted: bool, dtype: dtypes.dtype) -> T:
+    """Bins outside `range(count)` are left out. Weights add in their own order."""
+    totals = blank(cls, dense((count,)), compute_dtype(dtype) if is_weighted else dtypes.int64, zeroed=True)
+    for bins, weights in parts:
+        if weights is None and count <= len(bins):
+            as_array(totals)[:] += engine.tally(engine.as_lines(bins, None), range(count))
+        else:
+            places = engine.Places(totals, bins._layout.shape, (0,), bins, 1, range(count))
+            engine.scatter(places, scalar(TensorBase, 1, dtypes.int64) if weights is None else weights, "add")
     return cast(totals, dtype)
+
+
+def _binned(
+    values: TensorBase, weights: TensorBase | None, bins_of: Callable[[TensorBase], TensorBase]
+) -> Iterator[Part]:
+    step = max(-(-len(values) // _BLOCKS), BLOCK)
+    for start in range(0, len(values), step):
+        key = (slice(start, start + step),)
+        yield bins_of(sliced(values, key)), None if weights is None else sliced(weights, key)
 
 
 def histc(input: T, bins: SupportsIndex = 100, min: float = 0, max: float = 0, *, out: T | None = None) -> T:
@@ -92,12 +106,17 @@ def histc(input: T, bins: SupportsIndex = 100, min: float = 0, max: float = 0, *
     if start == end:  # 1 may be too little to change a large number
         below, above = np.nextafter(limits.dtype.type(start), [limits.min, limits.max]).tolist()
         start, end = builtins.min(start - 1, below), builtins.max(end + 1, above)
-    inputs = values, float(count), start, end, _SHRINKING if (end - start) * count > float(limits.max) / 2 else 1.0
+    numbers = float(count), start, end, _SHRINKING if (end - start) * count > float(limits.max) / 2 else 1.0
     x, parts, low, high, scale = (engine.leaf_for(at, float if at else input._dtype).to(wide) for at in range(5))
     last = engine.leaf_for(1, float).to(INT32) - 1
     place = operation("minimum", ((x * scale - low * scale) * parts / (high * scale - low * scale)).to(INT32), last)
-    binner = engine.map_for(where(~((x >= low) & (x <= high)), -1, place), dense((len(values),)), dtypes.int32, inputs)
-    return deliver_exactly(_totals(type(input), binner.new(TensorBase, inputs), count, None, input._dtype), out)
+    formula = where(~((x >= low) & (x <= high)), -1, place)
+
+    def bins_of(block: TensorBase) -> TensorBase:
+        inputs = block, *numbers
+        return engine.map_for(formula, dense((len(block),)), dtypes.int32, inputs).new(TensorBase, inputs)
+
+    return deliver_exactly(_totals(type(input), _binned(values, None, bins_of), count, False, input._dtype), out)
 
 
 def histogram(
@@ -129,10 +148,13 @@ def histogram(
     else:
         engine.copy(edges := blank(type(input), dense((_bin_count(len(bins) - 1) + 1,)), dtype), bins)
     count = len(edges) - 1
-    after = masked_fill_(searchsorted(edges, values, right=True, out_int32=True), eq(values, row(edges, -1)), count)
-    totals = _totals(
-        type(input), after, count + 1, None if weight is None else reshape(weight, -1), compute_dtype(dtype)
-    )
+
+    def edges_passed(block: TensorBase) -> TensorBase:
+        passed = searchsorted(edges, block, right=True, out_int32=True)
+        return masked_fill_(passed, eq(block, row(edges, -1)), count)
+
+    parts = _binned(values, None if weight is None else reshape(weight, -1), edges_passed)
+    totals = _totals(type(input), parts, count + 1, weight is not None, compute_dtype(dtype))
     hist = sliced(totals, (slice(1, None),))
     if as_flag("density", density):
         hist = div(div(hist, sum(hist)), diff(edges))

@@ -7,17 +7,21 @@ import numpy as np
 
 from ... import dtypes, engine
 from ...base import T, blank, derive, existing_dim, pinned
-from ...interop.numpy_views import as_array
 from ...layout import dense
 from ...support.arguments import dim_or_axis
 from ...support.errors import refusal
 from ..indexing.gathers import index_select
 from ..pointwise.arithmetic import sub
 from ..reduce.reduction import ValuesAndIndices, check_ordered, one_axis
-from ..values.numpy_arithmetic import as_result
+from ..values.numpy_arithmetic import BLOCK, as_result
 from ..views.shapes import movedim, view
+from ..views.slices import sliced
 from .quantiles import choice_along, deliver_choice
 from .searching import small_span
+from .sorting import sorted_values
+
+_SORTED_ANYWAY = 1024  # items, which take less time to sort than a table takes to set up
+_MODE_BLOCKS = 8  # so that a sorted copy adds little to a turned one
 
 
 @overload
@@ -135,12 +139,12 @@ def _distinct(input: T, dim: Any, with_inverse: bool, with_counts: bool, sorts: 
     check_ordered((input := pinned(input))._dtype, NotImplementedError)
     if dim is None:
         line = engine.as_lines(input, None)
-        if sorts and (span := small_span(line, line.nbytes // 8)):
-            values, inverse, counts = _by_table(line, span, with_inverse)
+        if sorts and line._layout.numel > _SORTED_ANYWAY and (span := small_span(line, line.nbytes // 8)):
+            values, inverse, counts = _by_table(line, span, with_inverse, with_counts)
         else:
             values, inverse, counts = _by_groups(view(line, line._layout.numel, 1), with_inverse, with_counts, sorts)
         values = view(values, values._layout.numel)
-        inverse = view(inverse, input._layout.shape) if with_inverse else inverse
+        inverse = None if inverse is None else view(inverse, input._layout.shape)
     else:
         slices = movedim(input, along := existing_dim(input, dim), 0)
         height, *others = slices._layout.shape
@@ -149,36 +153,41 @@ def _distinct(input: T, dim: Any, with_inverse: bool, with_counts: bool, sorts: 
         rows = view(engine.as_lines(slices, None), height, math.prod(others))
         values, inverse, counts = _by_groups(rows, with_inverse, with_counts, sorts)
         values = movedim(view(values, values._layout.shape[0], *others), 0, along)
-    extras = [inverse] * with_inverse + [counts] * with_counts
+    extras = [each for each in (inverse, counts) if each is not None]
     return (values, *extras) if extras else values
 
 
-def _by_table(line: T, span: range, with_inverse: bool) -> tuple[T, T, T]:
+def _by_table(line: T, span: range, with_inverse: bool, with_counts: bool) -> tuple[T, T | None, T | None]:
     cls, dtype, counts = type(line), line._dtype, engine.tally(line, span)
-    present, inverse = np.flatnonzero(counts), blank(cls, dense((line._layout.numel * with_inverse,)), dtypes.int64)
+    (present,), inverse = counts.nonzero(), None
     if with_inverse:
+        inverse = blank(cls, dense((line._layout.numel,)), dtypes.int64)
         engine.translate(inverse, line, dtype, span.start, np.append(np.cumsum(counts > 0) - 1, 0))
     values = as_result(cls, (present.astype(np.uint64) + np.uint64(span.start % 2**64)).view(np.int64), dtype)
-    return values, inverse, as_result(cls, counts[present], dtypes.int64)
+    return values, inverse, as_result(cls, counts[present], dtypes.int64) if with_counts else None
 
 
-def _by_groups(rows: T, with_inverse: bool, with_counts: bool, sorts: bool) -> tuple[T, T, T]:
-    """The distinct rows, the inverse and the counts. What was not asked for is meaningless."""
+def _by_groups(rows: T, with_inverse: bool, with_counts: bool, sorts: bool) -> tuple[T, T | None, T | None]:
+    """The distinct rows, and on request the inverse and the counts."""
     cls, (height, width), positions = type(rows), rows._layout.shape, None
     if not height:
-        inverse, counts = (blank(cls, dense((0,)), dtypes.int64) for _ in range(2))
+        inverse, counts = (
+            blank(cls, dense((0,)), dtypes.int64) if is_wanted else None for is_wanted in (with_inverse, with_counts)
+        )
         return blank(cls, rows._layout, rows._dtype), inverse, counts
-    if sorts and width == 1 and not with_inverse and rows._dtype.itemsize >= 4:
-        rows = as_result(cls, np.sort(as_array(rows), 0), rows._dtype)  # it spends no time or memory on positions
+    if sorts and width == 1 and not with_inverse:
+        rows = derive(sorted_values(derive(rows, dense((1, height)))), rows._layout)
     elif sorts and width == 1:
-        positions, line = engine.ranked(view(rows, 1, height), 0, height)
-        rows = view(line, height, 1)
+        positions, line = engine.ranked(derive(rows, dense((1, height))), 0, height)
+        rows = derive(line, rows._layout)
     elif sorts:
         positions = engine.sort_rows(rows, as_result(cls, np.arange(height), dtypes.int64))
         rows = index_select(rows, 0, positions)
-    edges, inverse = engine.grouped(rows, positions, with_inverse)
-    starts, ends = (derive(edges, dense((edges._layout.numel - 1,)), shift) for shift in range(2))
-    return index_select(rows, 0, starts), inverse, sub(ends, starts) if with_counts else starts
+    values, inverse, edges = engine.grouped(rows, positions, with_inverse, with_counts)
+    if edges is None:
+        return values, inverse, None
+    starts, ends = (derive(edges, dense((len(values),)), shift) for shift in range(2))
+    return values, inverse, sub(ends, starts)
 
 
 def mode(
@@ -195,8 +204,10 @@ def mode(
     [2, 3]
     """
     over = choice_along(input := pinned(input), along := one_axis(input, dim, axis, default=-1), keepdim)
-    found = engine.ranked(engine.as_lines(input, along), 0, over.count)
-    if found[0]._layout.numel:
-        places = engine.mode_places(found[1])
-        found = [index_select(view(each, -1), 0, places) for each in found]
+    height = len(lines := engine.as_lines(input, along))
+    found = [blank(type(input), dense((height,)), dtype) for dtype in (dtypes.int64, input._dtype)]
+    step = max(-(-height // _MODE_BLOCKS), BLOCK // (over.count * input._dtype.itemsize), 1)
+    for top in range(0, height, step):
+        indices, values, block = (sliced(each, (slice(top, top + step),)) for each in (*found, lines))
+        engine.find_modes(indices, values, block, sorted_values(block))
     return deliver_choice(over, found, out)

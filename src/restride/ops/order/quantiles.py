@@ -6,20 +6,22 @@ from typing import Any, Literal, SupportsIndex, overload
 import numpy as np
 
 from ... import dtypes, engine
-from ...base import T, TensorBase, derive, pinned
+from ...base import T, TensorBase, broadcast, derive, pinned
 from ...interop.numpy_views import Array, as_array
-from ...layout import POINT, dense
+from ...kernels.expressions.nodes import Node, where
+from ...layout import POINT, dense, memoised
 from ...support.arguments import as_int, dim_or_axis
 from ...support.errors import refusal
-from ..pointwise.arithmetic import lerp
 from ..pointwise.comparisons import isnan
+from ..pointwise.formulas import lerp
 from ..reduce.extrema import amax
 from ..reduce.reduction import Reduction, ValuesAndIndices, check_ordered, deliver_both, one_axis, reduction
 from ..reduce.totals import sum
 from ..rules.out import deliver_exactly
 from ..rules.scalars import Scalar, as_number, scalar
-from ..values.numpy_arithmetic import as_result, computable, quietly
+from ..values.numpy_arithmetic import as_result, computable
 from ..views.shapes import movedim, permute, view
+from .sorting import sorted_values
 
 _INTERPOLATIONS: dict[str, Any] = {
     "linear": np.positive, "midpoint": lambda ranks: (np.floor(ranks) + np.ceil(ranks)) / 2,
@@ -196,10 +198,12 @@ def _quantile(input: T, q: Scalar, dim: Any, keepdim: bool, interpolation: str, 
     ranks = _INTERPOLATIONS[interpolation](ranks.astype(np.float64))
     if not skips_nan:
         ranks = np.where(counts < over.count, over.count - 1, ranks)
-    below, above = _neighbours(lines, ranks)
+    ends = [as_result(type(input), each, dtype) for each in _neighbours(lines, ranks)]
     if interpolation in ("linear", "midpoint"):
-        below = _between(below, above, (ranks % 1).astype(below.dtype), dtype)
-    found = view(as_result(type(input), below, dtype), (*over.shape, *shares.shape))
+        weights = as_result(TensorBase, (ranks % 1).astype(dtypes.numpy_dtype(dtype)), dtype)
+        inputs = ends[0], ends[1], broadcast(weights, ends[0]._layout.shape)
+        ends[0] = engine.map_for(_blend(dtype), ends[0]._layout, dtype, inputs).new(type(input), inputs)
+    found = view(ends[0], (*over.shape, *shares.shape))
     return movedim(found, -1, 0) if shares.ndim else found
 
 
@@ -209,19 +213,19 @@ def _neighbours(lines: TensorBase, ranks: Array) -> list[Array]:
     ends = [end(ranks).astype(np.int64) for end in (np.floor, np.ceil)]
     if length > 1 and 1 <= share_count <= min(length // _ITEMS_PER_SHARE + 1, _MOST_SELECTED_SHARES):
         firsts = np.minimum(ends[0], length - 2)
-        found = np.hstack([as_array(engine.ranked(lines, first, 2)[1]) for first in firsts.T])
+        found = np.hstack([as_array(engine.ranked(lines, first, 2, with_indices=False)[0]) for first in firsts.T])
         ends = [end - firsts + 2 * np.arange(share_count) for end in ends]
     else:
-        found = as_array(engine.ranked(lines, 0, length)[1])
+        found = as_array(sorted_values(lines))
     return [found.take(end[0], 1) if len(end) == 1 else np.take_along_axis(found, end, 1) for end in ends]
 
 
-@quietly()
-def _between(below: Array, above: Array, weights: Array, dtype: dtypes.dtype) -> Array:
+@memoised
+def _blend(dtype: dtypes.dtype) -> Node:
     """`lerp`, unless the gap is infinite."""
-    start, end, weight = (as_result(TensorBase, each, dtype) for each in (below, above, weights))
-    blend = np.where(weights == 0, below, below * (1 - weights) + above * weights)
-    return np.where(np.isfinite(above - below), computable(lerp(start, end, weight)), blend)
+    below, above, weight = (engine.leaf_for(at, dtype) for at in range(3))
+    weighted = where(weight > 0, below * (-weight + 1) + above * weight, below)
+    return where(np.isfinite(above - below), lerp(below, above, weight), weighted)
 
 
 def _as_shares(q: Any, dtype: dtypes.dtype) -> Array:

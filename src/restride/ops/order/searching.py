@@ -17,6 +17,7 @@ from ..rules.promotion import common_dtype
 from ..rules.result_class import result_class
 from ..rules.scalars import Scalar, as_number, scalar
 from ..values.numpy_arithmetic import computable
+from .sorting import sorted_values
 
 _LARGEST_TABLE = 1 << 18  # entries; a larger one would not stay cached
 _FREE_TABLE = 256
@@ -95,7 +96,7 @@ def isin(
         table = np.append(engine.tally(line, span) > 0, False) ^ bool(invert)
         engine.translate(found, items, dtype, span.start, table)
     else:
-        engine.search(found, engine.ranked(line, 0, length)[1], items, "not among" if invert else "among")
+        engine.search(found, sorted_values(line), items, "not among" if invert else "among")
     return deliver_exactly(found, out)
 
 
