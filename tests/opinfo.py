@@ -27,9 +27,10 @@ from torch.utils._pytree import tree_flatten, tree_unflatten
 def check_samples(name, dtypes, *, tolerance=0.0, memory_order=False, unless=None, through=operator.call):
     """`check` the samples of those `dtypes` that PyTorch supports, as they are and with gaps between their items."""
     info = _database()[name]
-    supported = [dtype for dtype in map(partial(getattr, torch), dtypes) if dtype in info.supported_dtypes("cpu")]
     with _global_state_kept():
-        samples = [sample for dtype in supported for sample in _seeded(info.sample_inputs, dtype)]
+        samples = [
+            sample for dtype in supported(name, dtypes) for sample in _seeded(info.sample_inputs, getattr(torch, dtype))
+        ]
     samples = [sample for sample in samples if not (unless and unless(sample))]
     assert samples, f"{name} has no sample to compare in {dtypes}"
     for sample in samples:
@@ -46,6 +47,13 @@ def check_errors(name, *, unless=None, through=operator.call):
     assert errors, f"{name} has no error input to compare"
     for error in errors:
         _run(partial(check_refusal, raises=error.error_type), info, error.sample_input, through)
+
+
+def supported(name, dtypes):
+    """Those of the `dtypes` for which PyTorch has the operation. It fails if there is none."""
+    kept = [dtype for dtype in dtypes if getattr(torch, dtype) in _database()[name].supported_dtypes("cpu")]
+    assert kept, f"{name} has no sample to compare in {dtypes}"
+    return kept
 
 
 def has_errors(name):
