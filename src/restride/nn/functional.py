@@ -7,14 +7,29 @@ from ..ops.movement.padding import pad
 from ..ops.pointwise import elementary
 from ..ops.reduce import normalising
 from ..ops.reduce.normalising import cosine_similarity, normalize
-from ..ops.windows.patches import unfold
-from ..ops.windows.pooling import avg_pool2d, max_pool2d
+from ..ops.windows.patches import fold, unfold
+from ..ops.windows.pooling import (
+    adaptive_avg_pool1d,
+    adaptive_avg_pool2d,
+    adaptive_avg_pool3d,
+    adaptive_max_pool1d,
+    adaptive_max_pool2d,
+    adaptive_max_pool3d,
+    avg_pool1d,
+    avg_pool2d,
+    avg_pool3d,
+    max_pool1d,
+    max_pool2d,
+    max_pool3d,
+)
 from ..ops.windows.resize import interpolate
 from ..support.naming import name_exports as _name_exports
 
 __all__ = [
-    "avg_pool2d", "channel_shuffle", "cosine_similarity", "interpolate", "log_softmax", "max_pool2d", "normalize",
-    "one_hot", "pad", "pixel_shuffle", "pixel_unshuffle", "relu", "sigmoid", "softmax", "unfold",
+    "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d", "adaptive_max_pool2d",
+    "adaptive_max_pool3d", "avg_pool1d", "avg_pool2d", "avg_pool3d", "channel_shuffle", "cosine_similarity", "fold",
+    "interpolate", "log_softmax", "max_pool1d", "max_pool2d", "max_pool3d", "normalize", "one_hot", "pad",
+    "pixel_shuffle", "pixel_unshuffle", "relu", "sigmoid", "softmax", "unfold",
 ]  # fmt: skip
 
 

@@ -1,13 +1,22 @@
-"""Windows that slide over the last two axes, as `unfold` and the poolings see them."""
+"""Windows that slide over the last axes, as `unfold`, `fold` and the poolings see them."""
 
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
-from ...base import T, layout_of
+from ... import engine
+from ...base import T, checked_tensor, layout_of
+from ...layout import dense, strided
 from ...support.arguments import Ints, as_ints
 from ...support.errors import refusal
 from ..movement.padding import pad
+from ..pointwise.arithmetic import add_
 from ..views import slices
-from ..views.shapes import movedim, reshape
+from ..views.shapes import movedim, reshape, view
+
+_FEW_TAPS = 16  # so many are added in their order, as PyTorch does, even if there are fewer windows
 
 
 class Slide(NamedTuple):
@@ -22,21 +31,28 @@ class Slide(NamedTuple):
 
 
 def slides_over(
-    input: T, size: Ints, stride: Ints, padding: Ints, dilation: Ints, ceil_mode: bool = False
+    input: T, size: Ints, stride: Ints, padding: Ints, dilation: Ints, ceil_mode: bool = False, rank: int = 2
 ) -> list[Slide]:
-    """Down and across an image of shape (C, H, W) or (N, C, H, W). Each argument is one integer or two."""
-    if len(shape := layout_of(input).shape) not in (3, 4) or 0 in shape[-3:]:
-        raise refusal(RuntimeError, f"expected (C, H, W) or (N, C, H, W), where only N may be 0; got shape {shape}")
-    pairs = map(
-        _pair, ("kernel_size", "stride", "padding", "dilation"), (size, stride, padding, dilation), (1, 1, 0, 1)
-    )
-    return list(map(_slide, shape[-2:], *pairs, (ceil_mode, ceil_mode)))
+    """Along the last `rank` axes, which follow channels and perhaps a batch. An argument may be one integer for all."""
+    if len(shape := layout_of(input).shape) - rank not in (1, 2) or 0 in shape[-rank - 1 :]:
+        axes = ", ".join("DHW"[-rank:])
+        raise refusal(RuntimeError, f"expected (C, {axes}) or (N, C, {axes}), where only N may be 0; got shape {shape}")
+    return _slides_along(shape[-rank:], size, stride, padding, dilation, ceil_mode)
 
 
-def _pair(name: str, value: Ints, least: int) -> tuple[int, int]:
-    if len(given := as_ints(name, (value,))) not in (1, 2) or min(given) < least:
-        raise refusal(RuntimeError, f"{name} must be one or two integers of at least {least}, got {value}")
-    return given[0], given[-1]
+def _slides_along(
+    lengths: Sequence[int], size: Ints, stride: Ints, padding: Ints, dilation: Ints, ceil_mode: bool = False
+) -> list[Slide]:
+    named = ("kernel_size", size, 1), ("stride", stride, 1), ("padding", padding, 0), ("dilation", dilation, 1)
+    arguments = [for_each_axis(*each, len(lengths)) for each in named]
+    return list(map(partial(_slide, ceil_mode=ceil_mode), lengths, *arguments))
+
+
+def for_each_axis(name: str, value: Ints, least: int, rank: int) -> tuple[int, ...]:
+    if len(given := as_ints(name, (value,))) not in (1, rank) or min(given) < least:
+        count = "one integer" if rank == 1 else f"one integer or {rank},"
+        raise refusal(RuntimeError, f"{name} must be {count} of at least {least}, got {value}")
+    return given * (rank // len(given))
 
 
 def _slide(length: int, size: int, stride: int, padding: int, dilation: int, ceil_mode: bool) -> Slide:
@@ -49,14 +65,74 @@ def _slide(length: int, size: int, stride: int, padding: int, dilation: int, cei
     return Slide(size, stride, padding, dilation, steps + 1, max(steps * stride - room, 0))
 
 
-def windows(image: T, slides: list[Slide], border: Any) -> T:
-    """A view of shape (..., rows, columns, window height, window width), of a padded copy if there is a border."""
-    widths = [width for slide in reversed(slides) for width in (slide.padding, slide.padding + slide.overhang)]
+def windows(image: T, slides: Sequence[Slide], border: Any) -> T:
+    """A view of shape (..., *counts, *sizes), of a padded copy if some window passes an edge."""
+    rank = len(slides)
+    widths = [
+        width
+        for (size, stride, padding, dilation, count, _), length in zip(reversed(slides), image._layout.shape[::-1])
+        for width in (padding, max((count - 1) * stride + (size - 1) * dilation + 1 - padding - length, 0))
+    ]
     image = pad(image, widths, value=border) if any(widths) else image
-    for slide in slides:
-        image = slices.unfold(image, -2, (slide.size - 1) * slide.dilation + 1, slide.stride)
-    spans = [slice(slide.count) for slide in slides] + [slice(None, None, slide.dilation) for slide in slides]
-    return slices.sliced(image, (..., *spans))
+    shape, strides = (layout := image._layout).shape, layout.strides
+    axes = [(slide.count, slide.stride * step) for slide, step in zip(slides, strides[-rank:])]
+    axes += [(slide.size, slide.dilation * step) for slide, step in zip(slides, strides[-rank:])]
+    return _with_axes(image, shape[:-rank], strides[:-rank], axes)
+
+
+def _with_axes(
+    tensor: T, shape: Sequence[int], strides: Sequence[int], axes: Sequence[tuple[int, int]], shift: int = 0
+) -> T:
+    """A view with some more `axes`, each a size and a stride. A stride that is never followed may be huge."""
+    layout = strided([*shape, *(size for size, _ in axes)], [*strides, *(step * (size > 1) for size, step in axes)])
+    return checked_tensor(type(tensor), tensor._storage, layout, tensor._offset + shift, tensor._dtype)
+
+
+def summed(patches: T, slides: Sequence[Slide], lengths: Sequence[int]) -> T:
+    """The reverse of `windows`: an image of these `lengths` in which each place has the sum of all that falls on it."""
+    rank, lead = len(slides), patches._layout.shape[: -2 * len(slides)]
+    image = engine.blank_beside(patches, layout := dense((*lead, *lengths)), patches._dtype, zeroed=True)
+    for boxes in itertools.product(*map(_boxes, slides, lengths)) if layout.numel else ():
+        places, taps = zip(*boxes)
+        steps = list(zip(slides, places, taps, layout.strides[-rank:]))
+        axes = [(len(some), slide.stride * step) for slide, some, _, step in steps]
+        axes += [(len(some), slide.dilation * step) for slide, _, some, step in steps]
+        shift = sum(
+            (at[0] * slide.stride + tap[0] * slide.dilation - slide.padding) * step for slide, at, tap, step in steps
+        )
+        part = slices.sliced(patches, (..., *[slice(each.start, each.stop) for each in (*places, *taps)]))
+        add_(_with_axes(image, lead, layout.strides[:-rank], axes, shift), part)
+    return image
+
+
+def _boxes(slide: Slide, length: int) -> list[tuple[range, range]]:
+    """Ranges of windows and of their taps, which cover all that falls inside the axis. In a box, no two taps meet."""
+    places, taps = (slide.count, slide.stride), (slide.size, slide.dilation)
+    if slide.size / max(slide.stride // slide.dilation, 1) <= slide.count or slide.size <= _FEW_TAPS:
+        return list(_in_groups(places, taps, slide.padding, length))
+    return [box[::-1] for box in _in_groups(taps, places, slide.padding, length)]
+
+
+def _in_groups(
+    outer: tuple[int, int], inner: tuple[int, int], padding: int, length: int
+) -> Iterator[tuple[range, range]]:
+    """`_boxes` for two counts with their steps. A group of `inner` spans one outer step, so an edge cuts it once."""
+
+    def inside(count: int, step: int, first: int, last: int) -> range:
+        """The steps after which the positions `first` and `last` both lie inside."""
+        return range(max(-((first - padding) // step), 0), min((length - 1 + padding - last) // step + 1, count))
+
+    (count, step), group = inner, max(outer[1] // inner[1], 1)
+    for start in range(0, count, group):
+        members = range(start, min(start + group, count))
+        first, last = members[0] * step, members[-1] * step
+        whole, touching = inside(*outer, first, last), inside(*outer, last, first)
+        if whole:
+            yield whole, members
+        for index in {*touching[:1], *touching[-1:]}:
+            cut = inside(members.stop, step, index * outer[1], index * outer[1])
+            if index not in whole and (cut := range(max(cut.start, start), cut.stop)):
+                yield range(index, index + 1), cut
 
 
 def unfold(input: T, kernel_size: Ints, dilation: Ints = 1, padding: Ints = 0, stride: Ints = 1) -> T:
@@ -71,3 +147,19 @@ def unfold(input: T, kernel_size: Ints, dilation: Ints = 1, padding: Ints = 0, s
     *batch, channels, _, _ = shape
     patches = movedim(windows(input, slides, 0), (-2, -1), (-4, -3))
     return reshape(patches, *batch, channels * down.size * across.size, down.count * across.count, copy=True)
+
+
+def fold(input: T, output_size: Ints, kernel_size: Ints, dilation: Ints = 1, padding: Ints = 0, stride: Ints = 1) -> T:
+    """Columns as `unfold` gives them, put back into an image of `output_size`. Where windows overlap, they are added.
+
+    >>> restride.nn.functional.fold(restride.ones(4, 2), (2, 3), 2).tolist()
+    [[[1.0, 2.0, 1.0], [1.0, 2.0, 1.0]]]
+    """
+    shape, lengths = layout_of(input).shape, for_each_axis("output_size", output_size, 1, 2)
+    slides = _slides_along(lengths, kernel_size, stride, padding, dilation)
+    sizes, counts = [slide.size for slide in slides], [slide.count for slide in slides]
+    taps, places = math.prod(sizes), math.prod(counts)
+    if len(shape) not in (2, 3) or not shape[-2] or shape[-2] % taps or shape[-1] != places:
+        raise refusal(RuntimeError, f"expected (C * {taps}, {places}) or a batch of those, got shape {shape}")
+    patches = view(input, *shape[:-2], shape[-2] // taps, *sizes, *counts)
+    return summed(movedim(patches, (-2, -1), (-4, -3)), slides, lengths)
