@@ -331,8 +331,14 @@ from .ops.scatters.along_an_axis import (
 )
 from .ops.scatters.at_indices import index_put as index_put, index_put_ as index_put_
 from .ops.scatters.reducing import index_reduce as index_reduce, scatter_reduce as scatter_reduce
-from .ops.spectra.fourier import stft as stft
-from .ops.spectra.tapers import hamming_window as hamming_window, hann_window as hann_window
+from .ops.spectra.short_time import istft as istft, stft as stft
+from .ops.spectra.tapers import (
+    bartlett_window as bartlett_window,
+    blackman_window as blackman_window,
+    hamming_window as hamming_window,
+    hann_window as hann_window,
+    kaiser_window as kaiser_window,
+)
 from .ops.values.printing import set_printoptions as set_printoptions
 from .ops.views.ranks import atleast_1d as atleast_1d, atleast_2d as atleast_2d, atleast_3d as atleast_3d
 from .ops.views.reinterpret import (

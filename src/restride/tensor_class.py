@@ -19,7 +19,7 @@ from .ops.random import distributions
 from .ops.reduce import extrema, normalising, skipping, statistics, totals
 from .ops.scans import differences, running
 from .ops.scatters import along_an_axis, at_indices, reducing
-from .ops.spectra import fourier
+from .ops.spectra import short_time
 from .ops.values import printing, python_values
 from .ops.views import in_place, reinterpret, shapes, slices, splits
 from .scope import DeviceLike
@@ -255,7 +255,8 @@ class Tensor(TensorBase):
     addmm = products.addmm
     addmm_ = products.addmm_
     cumsum_ = running.cumsum_
-    stft = fourier.stft
+    stft = short_time.stft
+    istft = short_time.istft
     cumprod = running.cumprod
     count_nonzero = totals.count_nonzero
     cumprod_ = running.cumprod_

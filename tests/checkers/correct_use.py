@@ -168,7 +168,12 @@ def other_modules(x: Tensor) -> None:
     assert_type(F.interpolate(x[None, None], scale_factor=2, mode="bilinear"), Tensor)
     assert_type(F.max_pool2d(x[None], 2), Tensor)
     assert_type(F.max_pool2d(x[None], 2, return_indices=True), tuple[Tensor, Tensor])
+    assert_type(F.adaptive_max_pool2d(x[None], (None, 2), True), tuple[Tensor, Tensor])
+    assert_type(F.adaptive_avg_pool1d(F.avg_pool1d(F.max_pool1d(x, 2), 1), 1), Tensor)
+    assert_type(F.fold(x, (1, 3), (1, 2)), Tensor)
     assert_type(rs.fft.rfft(x, norm="ortho"), Tensor)
+    assert_type(rs.fft.fftshift(rs.fft.fftn(x, (4, 4))) * rs.fft.fftfreq(4), Tensor)
+    assert_type(rs.ones(16).stft(4, return_complex=True).istft(4, window=rs.kaiser_window(4)), Tensor)
     rs.testing.assert_close({"x": x}, {"x": x})
 
 

@@ -55,12 +55,12 @@ def as_result(cls: type[T], values: Any, dtype: dtypes.dtype, layout: Layout | N
     return engine.materialise(result, layout, dtype)
 
 
-def blocks_of(shape: tuple[int, ...], weight: int) -> Iterator[tuple[slice, ...]]:
-    """Keys that cover `shape` in blocks of about `BLOCK` elements, where each position counts as `weight` of them."""
-    room, cuts = max(BLOCK // max(weight, 1), 1), []
-    for size in reversed(shape):
-        cuts.append([slice(start, start + room) for start in range(0, size, room)])
-        room = max(room // max(size, 1), 1)
+def blocks_of(shape: tuple[int, ...], weight: int, size: int = BLOCK) -> Iterator[tuple[slice, ...]]:
+    """Keys that cover `shape` in blocks of about `size` elements, where each position counts as `weight` of them."""
+    room, cuts = max(size // max(weight, 1), 1), []
+    for length in reversed(shape):
+        cuts.append([slice(start, start + room) for start in range(0, length, room)])
+        room = max(room // max(length, 1), 1)
     return itertools.product(*reversed(cuts))
 
 
