@@ -12,6 +12,7 @@ from pathlib import Path
 
 import compare_calls
 import compare_copies
+import compare_draws
 import compare_jobs
 import compare_lines
 import compare_order
@@ -70,6 +71,7 @@ def main():
         "resize": lambda: compare_resize.resizes(options.match, options.rounds),
         "order": lambda: compare_order.order(matches, options.rounds),
         "lines": lambda: compare_lines.lines(matches, options.rounds),
+        "draws": lambda: compare_draws.draws(matches, options.rounds),
         "joins": compare_calls.joins,
         "overhead": compare_calls.overhead,
         "stalls": compare_calls.stalls,

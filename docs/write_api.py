@@ -10,6 +10,7 @@ MODULES = [
     "nn.functional",
     "linalg",
     "fft",
+    "random",
     "testing",
     "safetensors",
     "dask",

@@ -11,6 +11,7 @@ from . import (
     linalg as linalg,
     nn as nn,
     pickling as pickling,
+    random as random,
     return_types as return_types,
     safetensors as safetensors,
     testing as testing,
@@ -275,10 +276,10 @@ from .ops.pointwise.trigonometry import (
     tan as tan,
     tan_ as tan_,
 )
-from .ops.random.distributions import bernoulli as bernoulli, multinomial as multinomial
+from .ops.random.choosing import multinomial as multinomial
+from .ops.random.distributions import bernoulli as bernoulli
 from .ops.random.factories import (
-    initial_seed as initial_seed,
-    manual_seed as manual_seed,
+    normal as normal,
     rand as rand,
     rand_like as rand_like,
     randint as randint,
@@ -288,6 +289,14 @@ from .ops.random.factories import (
     randperm as randperm,
 )
 from .ops.random.generator import Generator as Generator
+from .ops.random.streams import (
+    default_generator as default_generator,
+    get_rng_state as get_rng_state,
+    initial_seed as initial_seed,
+    manual_seed as manual_seed,
+    seed as seed,
+    set_rng_state as set_rng_state,
+)
 from .ops.reduce.extrema import (
     amax as amax,
     amin as amin,

@@ -15,7 +15,7 @@ from .ops.linalg import products
 from .ops.movement import copies, flips, triangles
 from .ops.order import counting, distinct, quantiles, sorting
 from .ops.pointwise import arithmetic, bounds, comparisons, elementary, logic, operators, powers, trigonometry
-from .ops.random import distributions
+from .ops.random import choosing, distributions
 from .ops.reduce import extrema, normalising, skipping, statistics, totals
 from .ops.scans import differences, running
 from .ops.scatters import along_an_axis, at_indices, reducing
@@ -432,8 +432,9 @@ class Tensor(TensorBase):
 
     # Random numbers
     bernoulli = distributions.bernoulli
-    multinomial = distributions.multinomial
+    multinomial = choosing.multinomial
     bernoulli_ = distributions.bernoulli_
+    exponential_ = distributions.exponential_
     uniform_ = distributions.uniform_
     normal_ = distributions.normal_
     random_ = distributions.random_

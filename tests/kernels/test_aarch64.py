@@ -24,7 +24,7 @@ SCRIPT = """
     image.contiguous(), image.transpose(2, 3).contiguous(rs.channels_last), interpolate(image, 50)
     interpolate(image, 35, mode="bilinear"), interpolate(image.half(), 50, mode="bicubic")
     interpolate(rs.ones(1, 1, 20_000), 17_000, mode="linear")
-    long = rs.ones(300_000)
+    long = rs.arange(300_000.0)
     x.sort(), long.sort(), long.topk(3), x.view(2, -1).median(1), x.mode(), x.unique(dim=0), rs.bucketize(x, x[0])
     x.long().unique(return_inverse=True)
 
@@ -52,6 +52,6 @@ SCRIPT = """
 def test_every_kind_of_kernel_compiles():
     kinds = """map fold transposer weaver short_copier streamer fetcher loop_runner concatenator outliner lay_out
         take_part sweeper ring_filler turner across back_turner down halver stepper short_ranker ranker orderer
-        word_sorter dealer bucket_sorter bounder sifter finisher searcher tallier translator head_marker group_lister
+        word_sorter dealer bucket_sorter bounder sifter finisher searcher tallier translator group_counter group_lister
         mode_finder row_merger"""
     assert set(run(SCRIPT).split()) >= set(kinds.split())

@@ -9,6 +9,7 @@ import runpy
 import shutil
 from pathlib import Path
 
+import numpy as np
 import processes
 import pytest
 
@@ -64,7 +65,10 @@ def test_what_the_second_format_added_is_whole(opened):
     assert (stored["min and max"].min.item(), stored["min and max"].max.item()) == (1, 7)
     assert (stored["svd"].S.tolist(), stored["lstsq"].solution.tolist()) == ([1, 1], [[1, 5], [7, 3]])
     assert (stored["gpu"], stored["finfo"].max, stored["iinfo"].min) == (restride.device("cuda:3"), 65504, -128)
-    assert stored["generator"].random() == restride.Generator().manual_seed(7).random()
+    generator, seeded = stored["generator"], np.random.default_rng(7)
+    assert (generator.initial_seed(), generator.random()) == (7, seeded.random())
+    assert restride.rand(5, generator=generator).tolist() == restride.rand(5, generator=seeded).tolist()
+    assert generator.manual_seed(1).get_state().tolist() == restride.Generator().manual_seed(1).get_state().tolist()
     assert repr(stored["placeholder"]) == "Placeholder('a.B', args=(1,), state={'c': 2})"
     assert stored["part of a variable"].assign([8, 9]).tolist() == [1, 8, 9]
     assert stored["pass trace"][-1].fused[0].operation == "__add__"

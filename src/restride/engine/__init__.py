@@ -2,6 +2,7 @@
 
 from .deferral import Input, deferring, eagerly, is_deferred, may_defer
 from .devices import blank_among, blank_beside, blank_on, common_place, fetched, is_at, moved, transfer
+from .drawing import Draw, WordSource, shuffle
 from .folding import Reducer, Summary
 from .gathering import Gather
 from .joining import Join
@@ -20,10 +21,10 @@ from .scattering import Places, scatter
 from .threads import run_blocks
 
 __all__ = [
-    "Fold", "Gather", "Input", "Join", "Kind", "Map", "MapTask", "Mask", "Places", "Reducer", "Restraint", "Summary",
-    "Totals", "Windows", "apart_from", "as_lines", "blank_among", "blank_beside", "blank_on", "check_writable",
-    "common_place", "copy", "deferring", "duplicate", "eagerly", "fetched", "find_modes", "from_lines", "grouped",
-    "is_at", "is_deferred", "is_long", "kinds_and_layouts", "leaf_for", "map_for", "map_over", "map_task",
-    "materialise", "may_defer", "moved", "overlaps", "ranked", "resized", "run_blocks", "scanned", "scatter", "search",
-    "sort_rows", "tally", "transfer", "translate", "unexpanded",
+    "Draw", "Fold", "Gather", "Input", "Join", "Kind", "Map", "MapTask", "Mask", "Places", "Reducer", "Restraint",
+    "Summary", "Totals", "Windows", "WordSource", "apart_from", "as_lines", "blank_among", "blank_beside", "blank_on",
+    "check_writable", "common_place", "copy", "deferring", "duplicate", "eagerly", "fetched", "find_modes",
+    "from_lines", "grouped", "is_at", "is_deferred", "is_long", "kinds_and_layouts", "leaf_for", "map_for", "map_over",
+    "map_task", "materialise", "may_defer", "moved", "overlaps", "ranked", "resized", "run_blocks", "scanned",
+    "scatter", "search", "shuffle", "sort_rows", "tally", "transfer", "translate", "unexpanded",
 ]  # fmt: skip

@@ -9,7 +9,7 @@ from ..dtypes import check_unpacked
 from ..kernels.native import KEPT_KERNELS, Code
 from ..layout import Layout, dense, memoised, strided
 from .cuda.storage import refuse_gpus
-from .launching import launch
+from .launching import Word, launch
 from .mapping import leaf_for, map_for
 from .planning.plan import Launch, Plan, Tables
 
@@ -58,22 +58,24 @@ def pieces_of(length: int, at_least: int = 1) -> tuple[int, int]:
 
 def run_units(
     kernel: Code,
-    frame: Sequence[int],
+    frame: Sequence[Word],
     units: int,
     cost: int,
     scratch_bytes: int = 0,
     written: int = 0,
     is_copy: bool = False,
+    floats: int = 0,
 ) -> None:
     """Call `kernel(0, frame, scratch, first, last)` over `range(units)`. It takes as long as copying `cost` bytes.
 
-    The caller keeps alive whatever the frame points to. A trace is told the bytes of results that are `written`.
+    The caller keeps alive whatever the frame points to, whose last words may be `floats`. A trace is told the bytes
+    of results that are `written`.
     """
-    launch(_plan(kernel, len(frame), units, cost & -_COST_STEP, scratch_bytes), frame, written, is_copy)
+    launch(_plan(kernel, len(frame), floats, units, cost & -_COST_STEP, scratch_bytes), frame, written, is_copy)
 
 
 @lru_cache(maxsize=KEPT_KERNELS)
-def _plan(kernel: Code, words: int, units: int, cost: int, scratch_bytes: int) -> Plan:
+def _plan(kernel: Code, words: int, floats: int, units: int, cost: int, scratch_bytes: int) -> Plan:
     tables = Tables()
     tables.reserve(scratch_bytes)
-    return Plan(f"{words}n", tables, [Launch(tables.keep_kernel(kernel), 0, units, cost)])
+    return Plan(f"{words - floats}n{floats}d", tables, [Launch(tables.keep_kernel(kernel), 0, units, cost)])

@@ -33,11 +33,12 @@ class Scanning(NamedTuple):
 
 
 class Scan(NamedTuple):
-    """As in PyTorch, items are cast to the `result`'s format, and floats then add and multiply in 64 bits."""
+    """As in PyTorch, items are cast to the `result`'s format. If it `widens`, they then add and multiply in 64 bits."""
 
     name: Literal["sum", "product", "max", "min", "logsumexp"]
     source: Format
     result: Format
+    widens: bool = True
 
     @property
     def has_indices(self) -> bool:
@@ -54,6 +55,8 @@ class Scan(NamedTuple):
 
     @property
     def _wide(self) -> Format:
+        if not self.widens:
+            return self.result
         if self.result.is_inexact:
             return FLOAT64._replace(kind=self.result.kind)
         return self.result if self.result.bits == 64 else INT64

@@ -118,10 +118,10 @@ class Integer:
         start = self + index * (8 * len(kind._fields))
         return kind._make(map(start.entry, range(len(kind._fields))))
 
-    def call(self, *arguments: Integer | int) -> None:
-        """Call the function at this address."""
-        signature = ir.FunctionType(ir.VoidType(), [I64] * len(arguments))
-        self.builder.call(self.pointer(signature), [self.like(argument).value for argument in arguments])
+    def call(self, *arguments: Integer | int) -> Integer:
+        """Call the function at this address. Of the result, only the bits that it returns mean anything."""
+        function = self.pointer(ir.FunctionType(I64, [I64] * len(arguments)))
+        return self._made(self.builder.call(function, [self.like(argument).value for argument in arguments]))
 
     def load(self, scalar: str, count: int) -> Lanes:
         return Lanes(self.builder, self.builder.load(self.pointer(vector_type(scalar, count)), align=1), scalar)

@@ -5,6 +5,7 @@ from ..dtypes import DTypeLike
 from ..ops.movement.channels import channel_shuffle, one_hot, pixel_shuffle, pixel_unshuffle
 from ..ops.movement.padding import pad
 from ..ops.pointwise import elementary
+from ..ops.random.distributions import dropout
 from ..ops.reduce import normalising
 from ..ops.reduce.normalising import cosine_similarity, normalize
 from ..ops.windows.patches import fold, unfold
@@ -27,8 +28,8 @@ from ..support.naming import name_exports as _name_exports
 
 __all__ = [
     "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d", "adaptive_max_pool2d",
-    "adaptive_max_pool3d", "avg_pool1d", "avg_pool2d", "avg_pool3d", "channel_shuffle", "cosine_similarity", "fold",
-    "interpolate", "log_softmax", "max_pool1d", "max_pool2d", "max_pool3d", "normalize", "one_hot", "pad",
+    "adaptive_max_pool3d", "avg_pool1d", "avg_pool2d", "avg_pool3d", "channel_shuffle", "cosine_similarity", "dropout",
+    "fold", "interpolate", "log_softmax", "max_pool1d", "max_pool2d", "max_pool3d", "normalize", "one_hot", "pad",
     "pixel_shuffle", "pixel_unshuffle", "relu", "sigmoid", "softmax", "unfold",
 ]  # fmt: skip
 

@@ -1,4 +1,4 @@
-"""`tf.random`. The numbers are NumPy's, so a seed repeats them but does not give TensorFlow's."""
+"""`tf.random`. A seed repeats the numbers, but does not give TensorFlow's."""
 
 import secrets
 
@@ -7,8 +7,8 @@ import numpy as np
 from .. import dtypes
 from ..dtypes import DTypeLike
 from ..ops.creation.nested import Data
-from ..ops.random.factories import manual_seed, rand, randint
-from ..ops.random.streams import Stream
+from ..ops.random.factories import rand, randint
+from ..ops.random.streams import Stream, manual_seed
 from ..support.arguments import Ints, as_int
 from ..support.errors import refusal
 from .tensor import Tensor

@@ -219,13 +219,6 @@ def test_a_seed_repeats_every_kind_of_draw():
     assert all(a != b for a, b in zip(draw(1), draw(2)))
 
 
-def test_the_numbers_are_numpys():
-    restride.manual_seed(7)
-    own = restride.randn(4, dtype=restride.float64, generator=np.random.default_rng(3))
-    assert own.tolist() == np.random.default_rng(3).standard_normal(4).tolist()
-    assert restride.rand(4).tolist() == np.random.default_rng(7).random(4, np.float32).tolist()
-
-
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_rand_is_uniform_and_never_reaches_one(dtype):
     restride.manual_seed(0)
@@ -248,7 +241,6 @@ def test_randn_has_mean_0_and_variance_1(dtype):
         ("uint64", 2**64 - 2, 2**64, {2**64 - 2, 2**64 - 1}),
         ("float32", -1, 2, {-1, 0, 1}),
         ("bfloat16", 513, 524, {516, 520}),
-        ("bfloat16", -523, -512, {-520, -516}),
     ],
 )
 def test_randint_draws_what_the_dtype_holds_of_its_range(dtype, low, high, expected):

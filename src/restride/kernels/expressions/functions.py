@@ -57,17 +57,17 @@ _EXPONENT_BITS = 9  # of a power of two, sign included; a constant with as many 
 
 def exp(x: Lanes) -> Lanes:
     x = x.clamp(*_EXP_RANGE)
-    power, whole = _nearest(x * (1 / math.log(2)))
+    power, whole = rounded(x * (1 / math.log(2)))
     high, low = _split(math.log(2), _EXPONENT_BITS)
     rest = multiply_add(power, -low, multiply_add(power, -high, x))
-    near_one = multiply_add(rest * rest, _polynomial(rest, _EXP_TAIL), rest) + 1
+    near_one = multiply_add(rest * rest, polynomial(rest, _EXP_TAIL), rest) + 1
     half = whole.signed_shift(1)  # two factors, because one could not be subnormal or huge
     return near_one * _power_of_two(half) * _power_of_two(whole - half)
 
 
 def logarithm(x: Lanes, base: float) -> Lanes:
     power, fraction = _power_and_fraction(x)
-    tail = fraction * fraction * _polynomial(fraction, _LOG_TAIL)
+    tail = fraction * fraction * polynomial(fraction, _LOG_TAIL)
     # The smallest terms come first, and each constant comes in two parts, so that powers of the base are exact.
     (unit, unit_low), (two, two_low) = _split(1 / math.log(base), 0), _split(math.log(2, base), _EXPONENT_BITS)
     result = tail * unit
@@ -79,10 +79,10 @@ def logarithm(x: Lanes, base: float) -> Lanes:
 def power(x: Lanes, y: Lanes) -> Lanes:
     twos, fraction = (part.to("f64") for part in _power_and_fraction(x))
     ratio = fraction / (fraction + 2)
-    logarithm = multiply_add(ratio * (2 / math.log(2)), _polynomial(ratio * ratio, _ARTANH_SERIES), twos)
+    logarithm = multiply_add(ratio * (2 / math.log(2)), polynomial(ratio * ratio, _ARTANH_SERIES), twos)
     exponent = (logarithm * y.to("f64")).clamp(-2 * FLOAT32.bias, 2 * FLOAT32.bias)
-    nearest, whole = _nearest(exponent)
-    result = (_polynomial((exponent - nearest) * math.log(2), _EXP_SERIES) * _power_of_two(whole)).to("f32")
+    nearest, whole = rounded(exponent)
+    result = (polynomial((exponent - nearest) * math.log(2), _EXP_SERIES) * _power_of_two(whole)).to("f32")
     is_zero = x.view("i32").equals(0) & (y > 0)  # too common in images to be left to the library
     is_plain = (x > 0) & (x < math.inf) & (y.call("fabs") < math.inf)
     return result.replace(is_zero, 0).rarely_replace(~(is_plain | is_zero), lambda: x.call("pow", y))
@@ -91,10 +91,10 @@ def power(x: Lanes, y: Lanes) -> Lanes:
 def sine(x: Lanes, is_cosine: bool) -> Lanes:
     """sin(n * pi + r) and cos((n - 1/2) * pi + r) are both sin(r), with the sign changed if n is odd."""
     wide = x.to("f64")
-    turns, whole = _nearest(multiply_add(wide, 1 / math.pi, 0.5 * is_cosine))
+    turns, whole = rounded(multiply_add(wide, 1 / math.pi, 0.5 * is_cosine))
     turns = turns - 0.5 if is_cosine else turns
     rest = multiply_add(turns, -_PI_LOW, multiply_add(turns, -_PI_HIGH, wide))
-    result = ((rest * _polynomial(rest * rest, _SINE_SERIES)).view("i64") ^ whole << 63).view("f64").to("f32")
+    result = ((rest * polynomial(rest * rest, _SINE_SERIES)).view("i64") ^ whole << 63).view("f64").to("f32")
     return result.rarely_replace(x.call("fabs") > _LARGEST_ANGLE, lambda: x.call("cos" if is_cosine else "sin"))
 
 
@@ -104,7 +104,7 @@ def angle(y: Lanes, x: Lanes) -> Lanes:
     is_steep, is_left = height > width, x.view("i32") < 0
     slope = height.replace(is_steep, width) / width.replace(is_steep, height)
     slope = slope.replace(height.equals(width), x.like(0).replace(height > 0, 1))  # two zeros, or two infinities
-    result = multiply_add(slope * slope * slope, _polynomial(slope * slope, _ATAN_TAIL), slope)
+    result = multiply_add(slope * slope * slope, polynomial(slope * slope, _ATAN_TAIL), slope)
     for is_mirrored, mirror in (is_steep, math.pi / 2), (is_left, math.pi):
         high, low = _split(mirror, 0)
         result = result.replace(is_mirrored, x.like(high) - (result - low))
@@ -128,19 +128,19 @@ def _power_and_fraction(x: Lanes) -> tuple[Lanes, Lanes]:
     return power, ((shifted & (1 << FLOAT32.mantissa) - 1) + _ROOT_HALF_BITS).view("f32") - 1
 
 
-def _nearest(x: Lanes) -> tuple[Lanes, Lanes]:
+def rounded(x: Lanes) -> tuple[Lanes, Lanes]:
     """The nearest integer, as a float and as an integer. Adding a large constant leaves it in the low bits."""
-    large, integers = x.like(1.5 * 2 ** _format(x).mantissa), f"i{x.bits}"
+    large, integers = x.like(1.5 * 2 ** float_format(x).mantissa), f"i{x.bits}"
     return x + large - large, (x + large).view(integers) - large.view(integers)
 
 
-def _format(x: Lanes) -> Format:
+def float_format(x: Lanes) -> Format:
     return FLOAT64 if x.bits == 64 else FLOAT32
 
 
 def tanh(x: Lanes) -> Lanes:
     size, square = x.call("fabs"), x * x
-    near_zero = multiply_add(size * square, _polynomial(square, _TANH_TAIL), size)
+    near_zero = multiply_add(size * square, polynomial(square, _TANH_TAIL), size)
     elsewhere = x.like(1) - x.like(2) / (exp(size + size) + 1)
     return elsewhere.replace(size < _TANH_LIMIT, near_zero).call("copysign", x)
 
@@ -158,14 +158,14 @@ def multiply_add(a: Lanes, b: Lanes | float, c: Lanes | float) -> Lanes:
     return (a.to("f64") * a.like(b).to("f64") + a.like(c).to("f64")).to(a.scalar)
 
 
-def _polynomial(x: Lanes, coefficients: Sequence[Lanes | float]) -> Lanes:
+def polynomial(x: Lanes, coefficients: Sequence[Lanes | float]) -> Lanes:
     """Estrin's scheme, lowest coefficient first. Its chains of dependent steps are shorter than Horner's."""
     if len(coefficients) == 1:
         return x.like(coefficients[0])
     pairs = [multiply_add(x, high, low) for low, high in zip(coefficients[::2], coefficients[1::2])]
-    return _polynomial(x * x, [*pairs, *coefficients[2 * len(pairs) :]])
+    return polynomial(x * x, [*pairs, *coefficients[2 * len(pairs) :]])
 
 
 def _power_of_two(exponent: Lanes) -> Lanes:
-    format = _format(exponent)
+    format = float_format(exponent)
     return (exponent + format.bias << format.mantissa).view(f"f{format.bits}")

@@ -171,7 +171,10 @@ def _tabulate(
     values = engine.map_over(task, dtype, (layout, layout, *[POINT] * len(numbers)))
     if out is None and chosen_place(keywords) is CPU:
         return values.new(cls, [0, *numbers])
-    engine.transfer(result := destination(cls, layout, dtype, out, keywords), values.new(cls, [0, *numbers]))
+    if (result := destination(cls, layout, dtype, out, keywords)).is_cuda:
+        engine.transfer(result, values.new(cls, [0, *numbers]))
+    else:
+        engine.map_over(task, dtype, (result._layout, *values.layouts[1:])).write(result, [0, *numbers])
     return result
 
 

@@ -1,1 +1,1 @@
-"""Random numbers. They are NumPy's, so a seed repeats them but does not give PyTorch's."""
+"""Random numbers. A seed gives those of PyTorch on the CPU."""

@@ -1,0 +1,145 @@
+"""Filling any tensor with a draw. As in PyTorch, items take their numbers in the order in which they lie in memory."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ... import dtypes, engine
+from ...base import T, TensorBase, address, blank, derive, pinned
+from ...kernels.random.variates import GROUP
+from ...layout import MAX_INDEX, Layout, dense, memoised, memory_order, strided
+from ...scope import CPU
+from ...support.arguments import as_int
+from ...support.errors import refusal
+from ..values.numpy_arithmetic import NARROW_FLOATS, blocks_of, compute_dtype, quietly
+from ..views.reinterpret import view_as_real
+from ..views.slices import sliced
+from . import laws
+from .streams import words_of
+
+_LEAST_WIDE_RANGE = 2**28  # from so many integers on, PyTorch takes a word of 64 bits
+
+
+def fill(
+    target: T, draw: engine.Draw, numbers: Sequence[float], generator: object, given: TensorBase | None = None
+) -> T:
+    """The target may be written. What is `given` has its shape, and is apart from it or else the very same items."""
+    words = words_of(generator)
+    with words.lock:
+        _fill(target, draw, numbers, words, given)
+    return target
+
+
+def _fill(
+    target: TensorBase,
+    draw: engine.Draw,
+    numbers: Sequence[float],
+    words: engine.WordSource,
+    given: TensorBase | None = None,
+) -> None:
+    layout = target._layout
+    if given is None and layout.is_contiguous and target._storage.device is CPU:
+        return draw.write(words, address(target), layout.numel, numbers)
+    operands = [pinned(each) for each in (target, given) if each is not None]
+    ordered = list(map(derive, operands, _in_memory_order(*[each._layout for each in operands])))
+    target, *inputs = ordered
+    is_direct = all(each._layout.is_contiguous for each in ordered) and target._storage.device is CPU
+    for key in [()] if is_direct else blocks_of(target._layout.shape, 1):
+        part, lines = sliced(target, key), [engine.as_lines(sliced(each, key), None) for each in inputs]
+        is_in_place = part._layout.is_contiguous and part._storage.device is CPU
+        drawn = part if is_in_place else blank(TensorBase, dense(part._layout.shape), part._dtype)
+        draw.write(words, address(drawn), drawn._layout.numel, numbers, *map(address, lines))
+        if drawn is not part:
+            engine.transfer(part, drawn)
+    return None
+
+
+@memoised
+def _in_memory_order(*layouts: Layout) -> list[Layout]:
+    """Outermost first. Contiguous items become one axis, so that every block but the last holds whole groups."""
+    order = memory_order(layouts[0].shape, *[layout.strides for layout in layouts])[::-1]
+    turned = [
+        strided(*([each[axis] for axis in order] for each in (layout.shape, layout.strides))) for layout in layouts
+    ]
+    return [dense((layout.numel,)) for layout in turned] if all(each.is_contiguous for each in turned) else turned
+
+
+def _parts_of(target: T) -> T:
+    return view_as_real(target) if target._dtype.is_complex else target
+
+
+def fill_uniform(target: T, low: float, high: float, generator: object) -> T:
+    fill(parts := _parts_of(target), laws.uniform(parts._dtype), (low, high), generator)
+    return target
+
+
+def fill_normal(target: T, mean: float, deviation: float, generator: object) -> T:
+    """PyTorch has one method for a group or more of contiguous items, and another for the rest."""
+    parts, words = pinned(_parts_of(target)), words_of(generator)
+    count, numbers = parts._layout.numel, (mean, deviation / math.sqrt(2) if target._dtype.is_complex else deviation)
+    is_paired = count < GROUP or not parts._layout.is_contiguous
+    draw = laws.normal(parts._dtype, is_paired)
+    with words.lock:
+        if is_paired or not count % GROUP:
+            _fill(parts, draw, numbers, words)
+        else:  # the last group overlaps the one before it, and narrow floats use no words for the rest in between
+            _fill(
+                derive(parts, dense((count - count % GROUP * (parts._dtype in NARROW_FLOATS),))), draw, numbers, words
+            )
+            _fill(derive(parts, dense((GROUP,)), count - GROUP), draw, numbers, words)
+    return target
+
+
+def fill_integers(target: T, low: Any, high: Any, generator: object) -> T:
+    """From `low` up to but not including `high`."""
+    draw, numbers = _integers(target._dtype, as_int("low", low), as_int("high", high), False)
+    return fill(target, draw, numbers, generator)
+
+
+def fill_any_integers(target: T, low: int | None, generator: object) -> T:
+    """From `low`, or else from 0, up to the last before the dtype's first gap."""
+    dtype, format = target._dtype, target._dtype._format
+    largest = 2 << format.mantissa if format.is_inexact else min(int(format.largest), MAX_INDEX)
+    if low is None:
+        return fill(
+            target, laws.integers(dtype, format.bits == 64, format.bits < 64), (0, _word(largest + 1)), generator
+        )
+    if low == -(2**63) and format.lowest <= low:
+        return fill(target, laws.integers(dtype, True, False), (0, 0), generator)
+    return fill(target, *_integers(dtype, low, largest + 1, True), generator)
+
+
+@memoised
+def _integers(dtype: dtypes.dtype, low: int, high: int, is_end_exact: bool) -> tuple[engine.Draw, tuple[int, int]]:
+    format = dtype._format
+    lowest, largest = max(format.lowest, -(2**63)), min(format.largest, MAX_INDEX if format.is_inexact else math.inf)
+    if not lowest <= low < high <= largest + 1:
+        raise refusal(
+            RuntimeError,
+            f"low must be less than high, and {dtype} holds integers from {lowest} to {largest}; "
+            f"got low {low} and high {high}",
+        )
+    first, end = low, high
+    if dtype.is_floating_point:  # PyTorch moves a bound inward if its neighbour rounds to the other side of it
+        nearest, spacing = _nearest(low + 1, dtype)
+        first = nearest + spacing if nearest < low else low
+        nearest, spacing = _nearest(high - 1, dtype)
+        end = nearest - spacing if nearest >= high and not is_end_exact else high
+        if first >= end:
+            raise refusal(RuntimeError, f"{dtype} holds too few integers from low {low} up to high {high}")
+    draw = laws.integers(dtype, end - first >= _LEAST_WIDE_RANGE, first >= -(2**31) and end <= 2**31)
+    return draw, (_word(first), _word(end - first))
+
+
+@quietly()
+def _nearest(number: int, dtype: dtypes.dtype) -> tuple[int, int]:
+    """The nearest float, and how far apart the floats are around the number."""
+    wide = np.array(min(number, MAX_INDEX)).astype(dtypes.numpy_dtype(compute_dtype(dtype)))
+    spacing = 1 << max(number.bit_length() - dtype._format.mantissa - 1, 0)
+    return int(wide.astype(dtypes.numpy_dtype(dtype))), spacing
+
+
+def _word(number: int) -> int:
+    return (number + 2**63) % 2**64 - 2**63
