@@ -17,11 +17,12 @@ import compare_jobs
 import compare_lines
 import compare_order
 import compare_resize
+import compare_windows
 import jobs
 import torch
 import workloads
 from measuring import draw
-from tracked import mixed
+from tracked import filters, mixed, pooling, spectra, warps
 
 import restride as rs
 
@@ -58,7 +59,9 @@ def main():
     sections = {
         "jobs": everyday_jobs,
         "variations": lambda: whole_jobs("Other jobs of the same kinds", jobs.VARIATIONS, inductor),
-        "mixed": lambda: whole_jobs("Jobs that select, sort, count or scatter", mixed.JOBS.values(), {}),
+        "mixed": lambda: whole_jobs(
+            "Jobs that select, sort, count, scatter, draw, filter or warp", mixed.JOBS.values(), {}
+        ),
         "operations": lambda: compare_jobs.operations(matches, options.rounds),
         "small": compare_jobs.small_calls,
         "memory": lambda: compare_jobs.memory(jobs.JOBS),
@@ -72,6 +75,11 @@ def main():
         "order": lambda: compare_order.order(matches, options.rounds),
         "lines": lambda: compare_lines.lines(matches, options.rounds),
         "draws": lambda: compare_draws.draws(matches, options.rounds),
+        "filters": lambda: compare_windows.beside_pytorch("Convolutions", filters, matches, options.rounds),
+        "warps": lambda: compare_windows.beside_pytorch("Warps", warps, matches, options.rounds),
+        "pooling": lambda: compare_windows.beside_pytorch("Pooling", pooling, matches, options.rounds),
+        "spectra": lambda: compare_windows.beside_pytorch("Fourier transforms", spectra, matches, options.rounds),
+        "opencv": lambda: compare_windows.beside_opencv(matches, options.rounds),
         "joins": compare_calls.joins,
         "overhead": compare_calls.overhead,
         "stalls": compare_calls.stalls,

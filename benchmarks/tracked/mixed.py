@@ -1,4 +1,4 @@
-"""Whole jobs that also select, sort, count, scan or scatter. They have the form of those in `benchmarks/jobs.py`."""
+"""Whole jobs that also select, sort, count, scatter, draw, filter or warp, in the form of `benchmarks/jobs.py`."""
 
 import math
 
@@ -76,6 +76,61 @@ def average_voxels(torch, points):
         cell[:, 0] << 20 | cell[:, 1] << 10 | cell[:, 2], return_inverse=True, return_counts=True
     )
     return torch.zeros(len(counts), 3).index_add_(0, which, points) / counts[:, None]
+
+
+def bell(torch, taps, sigma):
+    weights = torch.exp(-0.5 * ((torch.arange(taps) - taps // 2) / sigma) ** 2)
+    return weights / weights.sum()
+
+
+@job(((64, 50_257), "float32", -2.4, 2.4))
+def sample_top_k(torch, noise):
+    torch.manual_seed(0)
+    best = (noise**3 / 0.7).topk(40)
+    return best.values.gather(1, torch.multinomial(best.values.softmax(-1), 1))
+
+
+@job(((32, 3, 224, 224), "float32", 0, 1), tolerance=1e-5)
+def mix_up_with_noise(torch, batch):
+    torch.manual_seed(1)
+    mixed = 0.7 * batch + 0.3 * batch[torch.randperm(len(batch))]
+    return (mixed + 0.05 * torch.randn_like(mixed)).clamp(0, 1)
+
+
+@job(((16, 3, 512, 512), "uint8", 0, 256), tolerance=1)
+def gaussian_blur(torch, images):
+    F, line = torch.nn.functional, bell(torch, 9, 1.7)
+    padded = F.pad(images.float(), (4, 4, 4, 4), "reflect")
+    return F.conv2d(padded, torch.outer(line, line).expand(3, 1, 9, 9), groups=3).round().byte()
+
+
+@job(((16, 3, 512, 512), "uint8", 0, 256), ((16,), "float32", -0.5, 0.5), tolerance=1)
+def rotate_images(torch, images, angles):
+    F, cos, sin = torch.nn.functional, angles.cos(), angles.sin()
+    theta = torch.stack((cos, -sin, 0 * cos, sin, cos, 0 * cos), 1).view(-1, 2, 3)
+    grid = F.affine_grid(theta, images.shape, align_corners=False)
+    return F.grid_sample(images.float(), grid, align_corners=False).round().byte()
+
+
+@job(((1, 1, 128, 192, 192), "float32", 0, 1), tolerance=1e-5)
+def smooth_volume(torch, volume):
+    F, line = torch.nn.functional, bell(torch, 7, 1.2)
+    for shape in (7, 1, 1), (1, 7, 1), (1, 1, 7):
+        volume = F.conv3d(volume, line.view(1, 1, *shape), padding="same")
+    return volume
+
+
+@job(((2, 44_100 * 60), "float32", -1, 1), ((160, 1, 475), "float32", -0.05, 0.05), tolerance=1e-4)
+def resample_audio(torch, wave, phases):
+    F = torch.nn.functional
+    return F.conv1d(F.pad(wave, (17, 458))[:, None], phases, stride=441).transpose(1, 2).reshape(2, -1)
+
+
+@job(((8, 480_000), "float32", -1, 1), ((128, 201), "float32", 0, 0.02), tolerance=1e-4)
+def whisper_features(torch, wave, filters):
+    power = torch.stft(wave, 400, 160, window=torch.hann_window(400), return_complex=True)[..., :-1].abs() ** 2
+    x = (filters @ power).clamp(min=1e-10).log10()
+    return (torch.maximum(x, x.amax((1, 2), keepdim=True) - 8) + 4) / 4
 
 
 class MixedJobs:

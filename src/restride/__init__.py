@@ -387,6 +387,14 @@ from .ops.views.splits import (
     unbind as unbind,
     vsplit as vsplit,
 )
+from .ops.windows.convolution import (
+    conv1d as conv1d,
+    conv2d as conv2d,
+    conv3d as conv3d,
+    conv_transpose1d as conv_transpose1d,
+    conv_transpose2d as conv_transpose2d,
+    conv_transpose3d as conv_transpose3d,
+)
 from .scope import (
     device as device,
     inference_mode as inference_mode,

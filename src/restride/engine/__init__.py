@@ -1,5 +1,6 @@
 """Everything that passes over a tensor's memory. Operations use the names below, and nothing behind them."""
 
+from .cores import through
 from .deferral import Input, deferring, eagerly, is_deferred, may_defer
 from .devices import blank_among, blank_beside, blank_on, common_place, fetched, is_at, moved, transfer
 from .drawing import Draw, WordSource, shuffle
@@ -19,12 +20,14 @@ from .restraint import Restraint
 from .scanning import scanned
 from .scattering import Places, scatter
 from .threads import run_blocks
+from .windows import Border, Filter, Padding, Taps, Warp
 
 __all__ = [
-    "Draw", "Fold", "Gather", "Input", "Join", "Kind", "Map", "MapTask", "Mask", "Places", "Reducer", "Restraint",
-    "Summary", "Totals", "Windows", "WordSource", "apart_from", "as_lines", "blank_among", "blank_beside", "blank_on",
-    "check_writable", "common_place", "copy", "deferring", "duplicate", "eagerly", "fetched", "find_modes",
-    "from_lines", "grouped", "is_at", "is_deferred", "is_long", "kinds_and_layouts", "leaf_for", "map_for", "map_over",
-    "map_task", "materialise", "may_defer", "moved", "overlaps", "ranked", "resized", "run_blocks", "scanned",
-    "scatter", "search", "shuffle", "sort_rows", "tally", "transfer", "translate", "unexpanded",
+    "Border", "Draw", "Filter", "Fold", "Gather", "Input", "Join", "Kind", "Map", "MapTask", "Mask", "Padding",
+    "Places", "Reducer", "Restraint", "Summary", "Taps", "Totals", "Warp", "Windows", "WordSource", "apart_from",
+    "as_lines", "blank_among", "blank_beside", "blank_on", "check_writable", "common_place", "copy", "deferring",
+    "duplicate", "eagerly", "fetched", "find_modes", "from_lines", "grouped", "is_at", "is_deferred", "is_long",
+    "kinds_and_layouts", "leaf_for", "map_for", "map_over", "map_task", "materialise", "may_defer", "moved", "overlaps",
+    "ranked", "resized", "run_blocks", "scanned", "scatter", "search", "shuffle", "sort_rows", "tally", "through",
+    "transfer", "translate", "unexpanded",
 ]  # fmt: skip

@@ -17,10 +17,14 @@ from typing import Any, NamedTuple
 from ..base import TensorBase, address
 from ..dtypes import dtype
 from ..kernels.native import generated_count
+from ..kernels.program import TARGET
 from ..storage import UntypedStorage, allocate, deferred, deferred_storages
 from ..support.errors import refusal
 from ..support.tracing import Origin, current_listeners, origin
-from .launching import Word, launch
+from .bound import BoundCore, BoundPass, Fed, Source, Tally
+from .launching import Word
+from .planning.alignment import Aligned, aligned, reading
+from .planning.blocks import Core
 from .planning.fusion import MOST_NODES, Refused, Unrun, fused
 from .planning.tasks import Pass
 from .restraint import Restraint
@@ -35,6 +39,7 @@ MOST_NEW_KERNELS = 48  # in one call; a loop whose chains never repeat then goes
 
 Input = TensorBase | Word
 _MEMORY = "_address", "_buffer", "_start"
+_NO_BLOCKS = "its reader could not take it block by block"
 
 
 class Scope:
@@ -48,36 +53,6 @@ class Scope:
 
 scopes: dict[int, Scope] = {}
 """The threads that are inside a compiled function."""
-
-
-class Source(NamedTuple):
-    """An input of a deferred pass. Those of equal `identity` are one, which two numbers are not for being equal."""
-
-    word: Word
-    identity: Hashable
-    storage: UntypedStorage | None
-
-
-class Tally:
-    """How many of a deferred result's items have been computed and thrown away. It may outlive the result."""
-
-    items = 0
-
-
-class BoundPass(NamedTuple):
-    """A pass that is ready to run, and the earlier steps that were fused into it."""
-
-    pass_: Pass
-    sources: list[Source]
-    steps: tuple[Origin, ...]
-    tallies: tuple[Tally, ...]  # of the results that were fused into it
-
-    def run(self, outputs: list[Word], in_place: bool = False, cause: str = "") -> None:
-        pass_ = self.pass_
-        words = [pass_.geometry, *outputs, *(source.word for source in self.sources)]
-        launch(pass_.plan(in_place), words, pass_.nbytes, pass_.task.is_copy, self.steps, cause)
-        for tally in self.tallies:
-            tally.items += pass_.layouts[0].numel
 
 
 class Pending:
@@ -106,7 +81,7 @@ class DeferredStorage(UntypedStorage):
 
     def _make_way_for(self, start: int, end: int, cause: str) -> bool:
         bound = self._pending.bound
-        inputs = [source.storage for source in bound.sources if source.storage is not None] if bound else []
+        inputs = [source.storage for source in bound.stored_sources if source.storage is not None] if bound else []
         if reads := any(start < input._address + input._nbytes and input._address < end for input in inputs):
             _compute(self, cause)
         return reads
@@ -208,7 +183,7 @@ def _settle(scope: Scope, cause: str) -> Exception | None:
     return failure
 
 
-def new_storage(pass_: Pass, inputs: Sequence[Input], dtype: dtype) -> UntypedStorage:
+def new_storage(pass_: Pass, inputs: Sequence[Input | Fed], dtype: dtype) -> UntypedStorage:
     """The storage that a map will fill."""
     if len(deferred) >= MOST_DEFERRED and (oldest := next(deferred_storages(), None)) is not None:
         _compute(oldest, "too many results were waiting")
@@ -230,13 +205,13 @@ def _release_dead_inputs() -> None:
 def _hoarder() -> UntypedStorage | None:
     """The waiting result that keeps most dead inputs alive, if eager code would by now hold much less memory."""
     waiting = [(storage, bound) for storage in deferred_storages() if (bound := storage._pending.bound) is not None]
-    sources = {id(source): source for _, bound in waiting for source in bound.sources if source.storage is not None}
+    sources = {id(source): source for _, bound in waiting for source in bound.stored_sources}
     readers = Counter(id(source.storage) for source in sources.values())
     inputs = list({id(source.storage): source.storage for source in sources.values()}.values())
     dead = freed_with([input for count, input in zip(holders(inputs), inputs) if count == readers[id(input)]])
     if sum(dead.values()) <= MOST_EXTRA_BYTES + sum(storage._nbytes for storage, _ in waiting):
         return None
-    return max(waiting, key=lambda each: sum(dead.get(id(source.storage), 0) for source in each[1].sources))[0]
+    return max(waiting, key=lambda each: sum(dead.get(id(source.storage), 0) for source in each[1].stored_sources))[0]
 
 
 def may_redefine(target: TensorBase) -> bool:
@@ -273,63 +248,104 @@ def _compute(storage: UntypedStorage, cause: str) -> None:
 
 
 @contextlib.contextmanager
-def resolved(pass_: Pass, inputs: Sequence[Input], also_locking: UntypedStorage | None = None) -> Iterator[BoundPass]:
+def resolved(
+    pass_: Pass, inputs: Sequence[Input | Fed], also_locking: UntypedStorage | None = None, in_place: bool = False
+) -> Iterator[BoundPass]:
     """The pass, with deferred inputs fused in or else computed. Their own inputs stay unchanged during the block."""
-    storages = [input._storage for input in inputs if isinstance(input, TensorBase)]
-    waiting = {id(storage): storage for storage in (*storages, also_locking) if type(storage) is DeferredStorage}
+    every = [each for input in inputs for each in (input.tensors if isinstance(input, Fed) else [input])]
+    tensors = [each for each in every if isinstance(each, TensorBase) and is_deferred(each)]
+    waiting = {
+        id(each): each for each in (*(each._storage for each in tensors), also_locking) if type(each) is DeferredStorage
+    }
     with contextlib.ExitStack() as locks:
         for key in sorted(waiting):
             locks.enter_context(waiting[key]._pending.lock)
-        for input in inputs:
-            if isinstance(input, TensorBase) and is_deferred(input):
-                _weigh_reading(input, pass_.layouts[0].numel)
+        for tensor in filter(is_deferred, tensors):
+            _weigh_reading(tensor, pass_.layouts[0].numel, in_place)
         yield _fuse(pass_, inputs)
 
 
-def _weigh_reading(input: TensorBase, items: int) -> None:
+def _weigh_reading(input: TensorBase, items: int, in_place: bool) -> None:
     """Compute an input now, if it cannot be fused or fusing it would cost more."""
     pending, own_items = input._storage._pending, input._storage._nbytes // input._dtype.itemsize
+    has_core = bool(pending.bound.cores)
     if input._dtype is not pending.dtype:
         _compute(input._storage, "it was viewed as another dtype")
     elif items > MOST_BROADCAST * own_items:
         _compute(input._storage, "it was broadcast widely")
-    elif pending.tally.items >= MOST_RECOMPUTATIONS * own_items:
+    elif pending.tally.items >= (1 if has_core else MOST_RECOMPUTATIONS) * own_items:
         _compute(input._storage, "it was read many times")
+    elif has_core and in_place:  # blocks overlap
+        _compute(input._storage, "it was read by work in place")
 
 
-def _fuse(pass_: Pass, inputs: Sequence[Input]) -> BoundPass:
-    offered: list[Source] = []
-    unrun: list[Unrun | None] = [None] * len(inputs)
-    storages: dict[int, UntypedStorage] = {}
-    steps: list[Origin] = []
-    tallies: list[Tally] = []
-    for index, input in enumerate(inputs):
-        if isinstance(input, TensorBase) and is_deferred(input):
-            storages[index], pending = input._storage, input._storage._pending
-            unrun[index] = Unrun(pending.bound.pass_, input._offset * input._dtype.itemsize)
-            offered += pending.bound.sources
-            steps += pending.bound.steps
-            tallies += *pending.bound.tallies, pending.tally
-        else:
-            offered.append(_source(input))
-    if not storages:
-        return BoundPass(pass_, offered, (), ())
+def _fuse(pass_: Pass, inputs: Sequence[Input | Fed]) -> BoundPass:
+    parts = [_fed(input) if isinstance(input, Fed) else _part_for(input) for input in inputs]
+    offered = [source for part in parts for source in part.sources]
+    steps = tuple(dict.fromkeys(step for part in parts for step in part.steps))
+    tallies = tuple(dict.fromkeys(tally for part in parts for tally in part.tallies))[-MOST_NODES:]
+    if not any(unrun := tuple(part.unrun for part in parts)):
+        return BoundPass(pass_, offered, steps, tallies)
     numbers: dict[Hashable, int] = {}
-    outcome = fused(pass_, tuple(unrun), tuple(numbers.setdefault(each.identity, len(numbers)) for each in offered))
-    if isinstance(outcome, Refused):
-        _compute(storages[outcome.input], outcome.reason)
-        return _fuse(pass_, inputs)
-    sources = [_shifted(offered[pick], shift) for pick, shift in zip(outcome.picks, outcome.shifts)]
-    return BoundPass(outcome.merged, sources, tuple(dict.fromkeys(steps)), tuple(dict.fromkeys(tallies))[-MOST_NODES:])
+    outcome = fused(pass_, unrun, tuple(numbers.setdefault(each.identity, len(numbers)) for each in offered))
+    if not isinstance(outcome, Refused):
+        sources = [_shifted(offered[pick], shift) for pick, shift in zip(outcome.picks, outcome.shifts)]
+        if (bound := BoundPass(outcome.merged, sources, steps, tallies)).can_run:
+            return bound
+        with_cores = [
+            index for index, part in enumerate(parts) if part.unrun and any(each.core for each in part.sources)
+        ]
+        outcome = Refused(with_cores[0] if with_cores else unrun.index(next(filter(None, unrun))), _NO_BLOCKS)
+    _compute(inputs[outcome.input]._storage, outcome.reason)  # type: ignore[union-attr]
+    return _fuse(pass_, inputs)
 
 
-def _source(input: Input) -> Source:
-    if isinstance(input, TensorBase):
-        return Source(address(input), address(input), input._storage)
-    return Source(input, object(), None)
+class _Part(NamedTuple):
+    """What one input brings to a pass."""
+
+    sources: list[Source]
+    unrun: Unrun | None = None
+    steps: tuple[Origin, ...] = ()
+    tallies: tuple[Tally, ...] = ()
+
+
+def _part_for(input: Input) -> _Part:
+    if not isinstance(input, TensorBase):
+        return _Part([Source(input, object(), None)])
+    if not is_deferred(input):
+        return _Part([Source(address(input), address(input), input._storage)])
+    pending = input._storage._pending
+    pass_, sources, steps, tallies = pending.bound
+    return _Part(sources, Unrun(pass_, input._offset * input._dtype.itemsize), steps, (*tallies, pending.tally))
+
+
+def _fed(fed: Fed) -> _Part:
+    """A core takes over the maps that its tensors wait for, where it can."""
+    core, feeds, passes = fed.core, [], []
+    for number, tensor in enumerate(fed.tensors):
+        core, feed, bound = _feed(core, number, tensor)
+        feeds.append(feed)
+        passes.append(bound)
+    sources = [source for each in passes for source in each.sources]
+    steps, tallies = sum((each.steps for each in passes), ()), sum((each.tallies for each in passes), ())
+    return _Part([Source(0, object(), None, BoundCore(core, tuple(feeds), sources))], None, steps, tallies)
+
+
+def _feed(core: Core, number: int, tensor: TensorBase) -> tuple[Core, Aligned, BoundPass]:
+    bound = _fuse(reading(layout := tensor._layout, tensor._dtype), [tensor])
+    if feed := aligned(bound.pass_, TARGET, layout.shape):
+        if not bound.cores and core.takes(number, feed):
+            return core, feed, bound
+        if (inner := bound.sources[0].core) and (both := core.absorbing(number, feed, inner.core, inner.feeds)):
+            return *both, bound._replace(sources=inner.sources)
+    assert is_deferred(tensor), "a core takes any tensor that lies in memory"
+    _compute(tensor._storage, _NO_BLOCKS)
+    return _feed(core, number, tensor)
 
 
 def _shifted(source: Source, shift: int) -> Source:
+    if source.core:  # its place follows from the strides
+        return source
     return Source(source.word + shift, source.word + shift, source.storage) if shift else source
 
 

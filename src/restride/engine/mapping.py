@@ -1,6 +1,7 @@
 """The pass that writes one value for each element, behind every copy, cast, fill and pointwise operation."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from ..base import T, TensorBase, address, assemble, broadcast, is_alias
 from ..dtypes import dtype
@@ -20,6 +21,8 @@ from .passes import run
 from .planning.axes import in_bytes
 from .planning.maps import MapTask
 from .planning.tasks import Pass, Task
+
+Operand = TypeVar("Operand", bound=Input)
 
 
 @memoised
@@ -94,17 +97,21 @@ class Map(Pass):
         return deferral.redefined(target, *later) if later else False
 
     def _for_later(self, inputs: Sequence[Input]) -> tuple[Pass, Sequence[Input]] | None:
-        """What to put off, with snapshots of inputs that may change. `None` if computing now moves no more bytes."""
-        if not deferral.may_defer(self._layout.numel):
+        """What to put off, if anything."""
+        if not deferral.may_defer(self._layout.numel) or (steady := steadied(inputs, self.nbytes)) is None:
             return None
-        shared = {id(each): each for each in inputs if isinstance(each, TensorBase) and deferral.may_change(each)}
-        if not shared:
-            return self, inputs
-        if sum(unexpanded(each).nbytes for each in shared.values()) >= self.nbytes:
-            return None
-        snapshots = {key: _snapshot(each) for key, each in shared.items()}
-        inputs = [snapshots.get(id(each), each) for each in inputs]
-        return self._over(inputs), inputs
+        return self if steady is inputs else self._over(steady), steady
+
+
+def steadied(inputs: Sequence[Operand], result_bytes: int) -> Sequence[Operand] | None:
+    """With snapshots of those that may change while a result waits. `None` if computing now moves no more bytes."""
+    shared = {id(each): each for each in inputs if isinstance(each, TensorBase) and deferral.may_change(each)}
+    if not shared:
+        return inputs
+    if sum(unexpanded(each).nbytes for each in shared.values()) >= result_bytes:
+        return None
+    snapshots = {key: _snapshot(each) for key, each in shared.items()}
+    return [snapshots.get(id(each), each) for each in inputs]
 
 
 def _is_same_items(target: TensorBase, input: TensorBase) -> bool:

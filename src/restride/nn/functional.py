@@ -1,4 +1,4 @@
-"""The functions of `torch.nn.functional` that move, resize and scale data."""
+"""The functions of `torch.nn.functional` that move, resize, filter and scale data."""
 
 from ..base import T, layout_of
 from ..dtypes import DTypeLike
@@ -8,6 +8,7 @@ from ..ops.pointwise import elementary
 from ..ops.random.distributions import dropout
 from ..ops.reduce import normalising
 from ..ops.reduce.normalising import cosine_similarity, normalize
+from ..ops.windows.convolution import conv1d, conv2d, conv3d, conv_transpose1d, conv_transpose2d, conv_transpose3d
 from ..ops.windows.patches import fold, unfold
 from ..ops.windows.pooling import (
     adaptive_avg_pool1d,
@@ -24,13 +25,15 @@ from ..ops.windows.pooling import (
     max_pool3d,
 )
 from ..ops.windows.resize import interpolate
+from ..ops.windows.warping import affine_grid, grid_sample
 from ..support.naming import name_exports as _name_exports
 
 __all__ = [
     "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d", "adaptive_max_pool2d",
-    "adaptive_max_pool3d", "avg_pool1d", "avg_pool2d", "avg_pool3d", "channel_shuffle", "cosine_similarity", "dropout",
-    "fold", "interpolate", "log_softmax", "max_pool1d", "max_pool2d", "max_pool3d", "normalize", "one_hot", "pad",
-    "pixel_shuffle", "pixel_unshuffle", "relu", "sigmoid", "softmax", "unfold",
+    "adaptive_max_pool3d", "affine_grid", "avg_pool1d", "avg_pool2d", "avg_pool3d", "channel_shuffle", "conv1d",
+    "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d", "cosine_similarity", "dropout",
+    "fold", "grid_sample", "interpolate", "log_softmax", "max_pool1d", "max_pool2d", "max_pool3d", "normalize",
+    "one_hot", "pad", "pixel_shuffle", "pixel_unshuffle", "relu", "sigmoid", "softmax", "unfold",
 ]  # fmt: skip
 
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 
+from ...kernels.expressions.nodes import Node
 from ...kernels.program import TARGET
+from ...layout import memoised
 from ...support.machine import CACHES
 from .axes import Axis, dense_prefix, order_of, volume
 from .measures import typical
@@ -49,6 +51,12 @@ class MapTask(Task):
         nbytes = int(items * (sum(sides.values()) + arithmetic_bytes(self.nodes)))
         launch = ProgramWriter(tables, len(axes), len(self.units), sweeps).launch(route.steps, nbytes, stripe)
         return Plan(self.frame_codes, tables, [launch], [step.work.name for step in route.steps])
+
+
+@memoised
+def task_for(node: Node, codes: str) -> MapTask:
+    """Of a map that is a step of another pass."""
+    return MapTask((node,), (node.format.itemsize,), codes, False)
 
 
 def _leader(tile: list[Axis], itemsizes: Mapping[int, int], streams: bool) -> int:

@@ -3,7 +3,7 @@
 import ctypes
 import struct
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,8 @@ from ...kernels.team import JOB_BYTES, STACK_SCRATCH, Job, work_alone
 
 BYTES_PER_THREAD = 2 << 20  # less is done before a sleeping thread has woken
 _BRIEF = 1 << 18  # bytes; so few take less time than handing over the GIL would
+
+Owner = TypeVar("Owner")
 
 _holding_the_gil = Entry(work_alone, ctypes.PYFUNCTYPE(None, ctypes.c_char_p))
 _releasing_the_gil = Entry(work_alone, ctypes.CFUNCTYPE(None, ctypes.c_char_p))
@@ -49,8 +51,11 @@ class Tables:
         return self.keep([field for record in records for field in record])
 
     def keep_kernel(self, kernel: Kernel | Code) -> int:
-        self._kept.append(kernel)
-        return kernel.address
+        return self.hold(kernel).address
+
+    def hold(self, owner: Owner) -> Owner:
+        self._kept.append(owner)
+        return owner
 
     def reserve(self, nbytes: int) -> int:
         """The offset of a new buffer in scratch memory. A gap follows, or NumPy may take neighbours to overlap."""

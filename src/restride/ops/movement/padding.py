@@ -1,10 +1,11 @@
 """Borders around the last axes of a tensor."""
 
+import math
 from collections.abc import Callable
 from typing import Any, Literal
 
 from ... import engine
-from ...base import T, layout_of
+from ...base import T, TensorBase, layout_of
 from ...layout import contiguous_format, dense, memory_format
 from ...support.arguments import Ints, as_ints
 from ...support.errors import refusal
@@ -90,6 +91,13 @@ def _grown(tensor: T, widths: Widths, format: memory_format, border: engine.Inpu
     """`tensor` inside borders of the positive widths, filled with a 0-d tensor or by a mode."""
     added = {axis: (max(before, 0), max(after, 0)) for axis, (before, after) in widths.items()}
     shape = tuple(size + sum(added.get(axis, ())) for axis, size in enumerate(tensor._layout.shape))
+    if _may_wait(tensor, shape, border):
+        mode: Any = border if isinstance(border, str) else "constant"
+        borders = (
+            engine.Border(size, mode, *added.get(axis, (0, 0))) for axis, size in enumerate(tensor._layout.shape)
+        )
+        core, value = engine.Padding(shape, tensor._dtype, tuple(borders)), engine.leaf_for(0, tensor._dtype)
+        return engine.through(core, [tensor], value, (), type(tensor), dense(shape, format), tensor._dtype)
     # Each frame lacks the borders of one more axis, so that the last is the place of the input.
     frames = [engine.blank_beside(tensor, dense(shape, format), tensor._dtype)]
     for axis, (before, _) in added.items():
@@ -102,6 +110,18 @@ def _grown(tensor: T, widths: Widths, format: memory_format, border: engine.Inpu
                 source = _edge(inner, axis, _BORDERS[border][side](width)) if isinstance(border, str) else border
                 engine.copy(narrow(frames[-1], axis, start, width), source)
     return frames[0]
+
+
+def _may_wait(tensor: TensorBase, shape: tuple[int, ...], border: engine.Input | str) -> bool:
+    """Under `compile`, a filter takes such borders as its own. All bytes of their zeros must be 0."""
+    format = tensor._dtype._format
+    is_zero = isinstance(border, int | float) and repr(float(border)) == "0.0" and not format.is_power_of_two
+    is_plain = tensor._layout.numel > 0 and not tensor.is_cuda and format.kind != "packed"
+    return (
+        (is_zero or (isinstance(border, str) and border != "circular"))
+        and is_plain
+        and engine.may_defer(math.prod(shape))
+    )
 
 
 def _edge(tensor: T, axis: int, positions: slice) -> T:

@@ -1,0 +1,70 @@
+"""From a grid's coordinate to the taps that it blends along one axis, with PyTorch's arithmetic."""
+
+from typing import Literal, NamedTuple
+
+from ..expressions.functions import multiply_add
+from ..simd import Lanes
+
+Mode = Literal["nearest", "bilinear", "bicubic"]
+Padding = Literal["zeros", "border", "reflection"]
+
+TAPS = {"nearest": 1, "bilinear": 2, "bicubic": 4}
+_SHARPNESS = -0.75  # of Keys's cubic
+
+
+class Lookup(NamedTuple):
+    """PyTorch has other code for volumes than for images, which differs where a coordinate is not finite."""
+
+    mode: Mode
+    padding: Padding
+    aligns_corners: bool
+    rank: int
+
+    def taps_at(self, coordinate: Lanes, size: Lanes) -> tuple[Lanes, list[Lanes]]:
+        """The position of the first tap, and each tap's weight unless there is only one."""
+        if self.aligns_corners:
+            place = (coordinate + 1) * ((size - 1) * 0.5)
+        else:
+            place = (
+                multiply_add(coordinate + 1, size * 0.5, -0.5)
+                if self.rank == 2
+                else (coordinate + 1) * (size * 0.5) - 0.5
+            )
+        if self.mode == "bicubic":
+            past = place - (whole := place.call("floor"))
+            before = past.like(1) - past
+            return whole - 1, [_far(past + 1), _near(past), _near(before), _far(before + 1)]
+        place = self._padded(place, size)
+        if self.mode == "nearest":
+            return place.call("rint"), []
+        if self.rank == 3 and self.padding == "zeros":
+            place = place.replace(~(place.call("fabs") < size * 2 + 2), -2)
+        past = place - (whole := place.call("floor"))
+        return whole, [past.like(1) - past, past]
+
+    def position_of(self, tap: Lanes, size: Lanes) -> Lanes:
+        """What a tap reads. It may lie outside, or be NaN."""
+        return self._padded(tap, size) if self.mode == "bicubic" else tap
+
+    def _padded(self, place: Lanes, size: Lanes) -> Lanes:
+        if self.padding == "zeros":
+            return place
+        last = size - 1
+        if self.padding == "reflection":
+            edge, period = (0, last * 2) if self.aligns_corners else (-0.5, size * 2)
+            distance = (place - edge).call("fabs")
+            rest = distance - (distance / period).call("trunc") * period
+            place = rest.replace(period - rest < rest, period - rest) + edge
+        if self.rank == 3:
+            place = last.replace(place < last, place)
+        place = place.like(0).replace(place > 0, place)
+        return last.replace(place < last, place)
+
+
+def _near(distance: Lanes) -> Lanes:
+    return multiply_add(multiply_add(distance, _SHARPNESS + 2, -_SHARPNESS - 3) * distance, distance, 1)
+
+
+def _far(distance: Lanes) -> Lanes:
+    square = multiply_add(multiply_add(distance, _SHARPNESS, -5 * _SHARPNESS), distance, 8 * _SHARPNESS)
+    return multiply_add(square, distance, -4 * _SHARPNESS)

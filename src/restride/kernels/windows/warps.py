@@ -1,0 +1,220 @@
+"""Reading a source at the coordinates in a buffer, a vector at a time and for all channels.
+
+Loading a lane is most of the work. So where all taps of a vector lie well inside, one load takes a run of bytes that
+holds a row of taps, and the channels too if they are interleaved. Other vectors check and load each tap by itself.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial, reduce
+from operator import add, and_, or_
+from typing import NamedTuple
+
+from ..expressions import casts
+from ..expressions.functions import multiply_add
+from ..expressions.nodes import Node, in_order, leaves, spelled
+from ..expressions.primitives import constants_in, emit, number_in, spread
+from ..flow import cases, loop
+from ..native import Code, generated
+from ..order.keys import as_bits
+from ..simd import Integer, Lanes, concatenate
+from .coordinates import TAPS, Lookup
+
+LANES = 8
+LONGEST_RUN = 32  # bytes
+
+
+class Run(NamedTuple):
+    """The `nbytes` that one load takes: `channels` at their offsets in bytes, of some `taps` that are `step` apart.
+
+    It starts at the lowest of them, and needs `margin` more pixels of the row beyond the last tap.
+    """
+
+    nbytes: int
+    channels: tuple[int, ...]
+    taps: int
+    step: int
+    margin: int
+
+
+class Sampler(NamedTuple):
+    """The source is an expression, `value`, in which only the leaf `pixel` varies within a channel."""
+
+    lookup: Lookup
+    value: Node
+    pixel: Node
+    run: Run
+    coordinate: str  # the lanes of coordinates and weights, and of offsets within a channel
+    offset: str
+
+
+class Warping(NamedTuple):
+    """The frame goes on with a `Side` for each coordinate, innermost first, and a `Leaf` for each of the value's."""
+
+    target: int
+    target_pitch: int
+    channels: int
+    coordinates: int
+    coordinates_pitch: int
+    total: int
+
+
+class Side(NamedTuple):
+    size: int
+    stride: int
+
+
+class Leaf(NamedTuple):
+    word: int
+    channel_stride: int
+
+
+def warper(sampler: Sampler) -> Code:
+    lookup, value, pixel, *others = sampler
+    variant = "warp", lookup, spelled([value]), leaves([value]).index(pixel), *others
+    return generated(variant, lambda _program, frame, *_: _Warper(sampler, frame).emit(), arguments=5)
+
+
+Tap = tuple[int, ...]
+"""Its number along each axis."""
+Value = Callable[[Lanes], Lanes]
+"""What one channel makes of its pixels' bits."""
+Read = Callable[[Tap], Sequence[Lanes]]
+"""The value of each channel of a run."""
+
+
+class _Warper:
+    def __init__(self, sampler: Sampler, frame: Integer) -> None:
+        self._sampler, self._lookup, self._job = sampler, sampler.lookup, frame.record(Warping)
+        sides = frame + 8 * len(Warping._fields)
+        self._sides = [sides.record(Side, axis) for axis in range(self._lookup.rank)]
+        self._sizes = [_spread(side.size, sampler.coordinate) for side in self._sides]
+        self._strides = [_spread(side.stride, sampler.offset) for side in self._sides]
+        inputs, self._nodes = sides + 8 * len(Side._fields) * len(self._sides), in_order([sampler.value])
+        self._leaves = {leaf: inputs.record(Leaf, index) for index, leaf in enumerate(leaves([sampler.value]))}
+        numbers = {
+            leaf: number_in(word, leaf.format) for leaf, (word, _) in self._leaves.items() if leaf.name == "number"
+        }
+        self._known = emit(self._nodes, constants_in(frame, self._nodes) | numbers)
+        self._zeros = frame.constants(casts.stored_scalar(sampler.value.format), [0] * LANES)
+
+    def emit(self) -> None:
+        job, scalar, taps = self._job, self._sampler.coordinate, TAPS[self._lookup.mode]
+        margins = [self._sampler.run.margin, *[0] * (self._lookup.rank - 1)]
+        lasts = [size - (taps + margin) for size, margin in zip(self._sizes, margins)]
+        for at in loop(job.total, LANES):
+            planes = [job.coordinates + job.coordinates_pitch * axis for axis in range(self._lookup.rank)]
+            coordinates = [(plane + at * (int(scalar[1:]) // 8)).load(scalar, LANES) for plane in planes]
+            firsts, weights = zip(*map(self._lookup.taps_at, coordinates, self._sizes))
+            are_inside = reduce(and_, [(first >= 0) & (first <= last) for first, last in zip(firsts, lasts)])
+            for is_inside in cases(_holds_in_all(are_inside), is_usual=True):
+                if is_inside:
+                    self._write(at, weights, self._in_runs(firsts))
+                elif self._lookup.padding != "zeros":
+                    self._write(at, weights, self._tap_by_tap(firsts))
+                else:
+                    are_outside = reduce(
+                        or_, [(first <= -taps) | (first >= size) for first, size in zip(firsts, self._sizes)]
+                    )
+                    for is_outside in cases(_holds_in_all(are_outside)):
+                        self._write(at, weights, self._nothing() if is_outside else self._tap_by_tap(firsts))
+
+    def _write(self, at: Integer, weights: Sequence[Sequence[Lanes]], reads: Iterable[tuple[Integer, Read]]) -> None:
+        for first, read in reads:
+            for channel, values in enumerate(_blended(read, weights)):
+                plane = self._job.target + (first + channel) * self._job.target_pitch
+                (plane + at * self._sampler.value.format.itemsize).store(values)
+
+    def _runs_of_channels(self) -> Iterator[tuple[Integer, Integer, list[Value]]]:
+        """A loop over the first channel of each run, with its pixels' address and what makes a value of each pixel."""
+        value, pixel, count = self._sampler.value, self._sampler.pixel, len(self._sampler.run.channels)
+
+        def value_of(known: dict[Node, Lanes], codes: Lanes) -> Lanes:
+            known = known | {pixel: codes.view(casts.stored_scalar(pixel.format))}
+            return casts.as_stored(spread(value, emit(self._nodes, known), LANES))
+
+        def known_in(channel: Integer) -> dict[Node, Lanes]:
+            return self._known | {
+                leaf: casts.load(channel * stride + word, leaf.format, 1)
+                for leaf, (word, stride) in self._leaves.items()
+                if leaf.name == "item" and leaf is not pixel
+            }
+
+        for first in loop(self._job.channels, count) if count == 1 else [self._job.channels.like(0)]:
+            word, stride = self._leaves[pixel]
+            yield first, first * stride + word, [partial(value_of, known_in(first + k)) for k in range(count)]
+
+    def _nothing(self) -> Iterator[tuple[Integer, Read]]:
+        return ((channel, lambda _: [self._zeros]) for channel in loop(self._job.channels))
+
+    def _in_runs(self, firsts: Sequence[Lanes]) -> Iterator[tuple[Integer, Read]]:
+        run, size, lowest = self._sampler.run, self._sampler.pixel.format.itemsize, min(self._sampler.run.channels)
+        offsets = _lanes_of(
+            reduce(add, [first.to(self._sampler.offset) * stride for first, stride in zip(firsts, self._strides)])
+        )
+
+        def read(pixels: Integer, values: Sequence[Value], runs: dict[Tap, Lanes], tap: Tap) -> list[Lanes]:
+            within = tap[0] % run.taps
+            if (corner := (tap[0] - within, *tap[1:])) not in runs:
+                start = sum((side.stride * steps for side, steps in zip(self._sides, corner)), pixels + lowest)
+                runs[corner] = _gathered(start, offsets, run.nbytes)
+            places = [within * run.step + channel - lowest for channel in run.channels]
+            return [value(_field(runs[corner], place, size)) for value, place in zip(values, places)]
+
+        return ((first, partial(read, pixels, values, {})) for first, pixels, values in self._runs_of_channels())
+
+    def _tap_by_tap(self, firsts: Sequence[Lanes]) -> Iterator[tuple[Integer, Read]]:
+        """A tap that lies outside reads position 0, and counts as 0."""
+        run, size, masks, offsets = self._sampler.run, self._sampler.pixel.format.itemsize, [], []
+        for first, length, stride in zip(firsts, self._sizes, self._strides):
+            positions = [self._lookup.position_of(first + tap, length) for tap in range(TAPS[self._lookup.mode])]
+            masks.append([(each >= 0) & (each < length) for each in positions])
+            inside = [each.like(0).replace(mask, each) for each, mask in zip(positions, masks[-1])]
+            offsets.append([each.to(self._sampler.offset) * stride for each in inside])
+
+        def read(pixels: Integer, values: Sequence[Value], tap: Tap) -> list[Lanes]:
+            is_inside = reduce(and_, [mask[step] for mask, step in zip(masks, tap)])
+            lanes = _lanes_of(reduce(add, [offset[step] for offset, step in zip(offsets, tap)]))
+            codes = [_gathered(pixels + place, lanes, size) for place in run.channels]
+            return [self._zeros.replace(is_inside, value(each)) for value, each in zip(values, codes)]
+
+        return ((first, partial(read, pixels, values)) for first, pixels, values in self._runs_of_channels())
+
+
+def _blended(read: Read, weights: Sequence[Sequence[Lanes]], outer: Tap = ()) -> Sequence[Lanes]:
+    """Along the last axis that has `weights`, of what is blended along the others."""
+    if not weights:
+        return read(outer)
+    if not weights[-1]:
+        return _blended(read, weights[:-1], (0, *outer))
+    totals = [values * weights[-1][0] for values in _blended(read, weights[:-1], (0, *outer))]
+    for tap, weight in enumerate(weights[-1][1:], 1):
+        totals = [
+            multiply_add(values, weight, total)
+            for values, total in zip(_blended(read, weights[:-1], (tap, *outer)), totals)
+        ]
+    return totals
+
+
+def _spread(number: Integer, scalar: str) -> Lanes:
+    return number.as_lane().to(scalar).repeated(LANES)
+
+
+def _holds_in_all(mask: Lanes) -> Integer:
+    return as_bits(mask).equals(2**LANES - 1)
+
+
+def _lanes_of(offsets: Lanes) -> list[Integer]:
+    return list(map(offsets.lane, range(LANES)))
+
+
+def _gathered(start: Integer, offsets: Sequence[Integer], nbytes: int) -> Lanes:
+    width = min(nbytes, 8)
+    return concatenate([(start + offset).load(f"u{8 * width}", nbytes // width) for offset in offsets])
+
+
+def _field(runs: Lanes, place: int, size: int) -> Lanes:
+    """The `size` bytes at this place of each run. Shifting within words is cheaper than shuffling bytes."""
+    nbytes = len(runs) * runs.bits // (8 * LANES)
+    width = min(max(size, 4), nbytes)
+    words = runs.view(f"u{8 * width}").pick(range(place // width, LANES * nbytes // width, nbytes // width))
+    return (words >> 8 * (place % width)).to(f"u{8 * size}")
