@@ -19,7 +19,7 @@ CASES = {
     "sound, 101 taps": ("conv1d", (2, 1, 960_000), (1, 1, 101), {}),
     "sound, 48 to 16 kHz": ("conv1d", (2, 1, 2_880_000), (1, 1, 41), {"stride": 3}),
     "sound, 44.1 to 16 kHz": ("conv1d", (2, 1, 2_646_000), (160, 1, 475), {"stride": 441}),
-    "transposed, doubling an image": ("conv_transpose2d", (2, 3, 540, 960), (3, 1, 4, 4), {"groups": 3, "stride": 2, "padding": 1}),
+    "transposed, doubling an image": ("conv_transpose2d", (6, 1, 540, 960), (1, 1, 4, 4), {"stride": 2, "padding": 1}),
     "transposed, tripling sound": ("conv_transpose1d", (2, 1, 480_000), (1, 1, 49), {"stride": 3}),
     "many: 64 channels, each 3 x 3": ("conv2d", (8, 64, 112, 112), (64, 1, 3, 3), {"groups": 64, "padding": 1}),
     "many: 3 to 64, stride 2": ("conv2d", (8, 3, 224, 224), (64, 3, 7, 7), {"stride": 2, "padding": 3}),

@@ -208,7 +208,9 @@ def _hoarder() -> UntypedStorage | None:
     sources = {id(source): source for _, bound in waiting for source in bound.stored_sources}
     readers = Counter(id(source.storage) for source in sources.values())
     inputs = list({id(source.storage): source.storage for source in sources.values()}.values())
-    dead = freed_with([input for count, input in zip(holders(inputs), inputs) if count == readers[id(input)]])
+    if not (dropped := [input for count, input in zip(holders(inputs), inputs) if count == readers[id(input)]]):
+        return None
+    dead = freed_with(dropped)
     if sum(dead.values()) <= MOST_EXTRA_BYTES + sum(storage._nbytes for storage, _ in waiting):
         return None
     return max(waiting, key=lambda each: sum(dead.get(id(source.storage), 0) for source in each[1].stored_sources))[0]

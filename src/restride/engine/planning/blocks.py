@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from .maps import task_for
 from .plan import Launch, Plan, Tables
 from .tasks import Pass
 
-BLOCK_BYTES = CACHES[2] // 2  # of all buffers together
+BLOCK_BYTES = CACHES[2]  # of all buffers together
 MOST_LOSS = 0.5  # the share of overhead along an axis beyond which it is not cut, even if the block outgrows the cache
 
 Moves = Mapping[int, Table]
@@ -87,8 +87,9 @@ class Schedule:
     def buffer(self, nbytes: int) -> Place:
         return Place(SCRATCH, self.tables.reserve(nbytes))
 
-    def call(self, kernel: Code, words: Sequence[Place | int]) -> None:
-        self._add(self.tables.keep_kernel(kernel), 0, words, 1)
+    def call(self, kernel: Code, record: Any, *more: Place | int, **fields: Place | int) -> None:
+        """Its frame is a `record` of these fields, and then any `more`."""
+        self._add(self.tables.keep_kernel(kernel), 0, [*record(**fields), *more], 1)
 
     def map(self, node: Node, codes: str, shape: Sequence[int], target: Box, inputs: Sequence[Box]) -> None:
         task, boxes = task_for(node, codes), [target, *inputs]
@@ -162,7 +163,11 @@ class Core:
         """A core that does the work of another too, whose values this feed reads, and the feed that it then has."""
         return None
 
-    def scheduled(self, feeds: Sequence[Feed], target_strides: Sequence[int]) -> tuple[Schedule, Box]:
+    def suited_to(self, feeds: Sequence[Aligned], ending: Aligned) -> "tuple[Core, Sequence[Aligned], Aligned]":
+        """The same work, perhaps along other axes."""
+        return self, feeds, ending
+
+    def scheduled(self, feeds: Sequence[Feed], ending: Aligned) -> tuple[Schedule, Box]:
         """The calls that leave a block of values in scratch memory, and where."""
         raise NotImplementedError
 
@@ -170,11 +175,12 @@ class Core:
 @lru_cache(maxsize=KEPT_KERNELS)
 def plan_around(core: Core, feeds: tuple[Aligned, ...], ending: Aligned, slot: int) -> Plan:
     """The frame has the words of the `ending`, which reads the core in this slot, and then those of each feed."""
+    core, suited, ending = core.suited_to(feeds, ending)
     codes, placed = "n" + ending.codes, []
-    for feed in feeds:
+    for feed in suited:
         placed.append(Feed(feed, len(codes)))
         codes += feed.codes
-    schedule, values = core.scheduled(placed, [axis.target for axis in ending.axes])
+    schedule, values = core.scheduled(placed, ending)
     boxes = _boxes(ending, TARGET, schedule.corner)
     boxes[slot] = values
     schedule.map(ending.node, ending.codes, schedule.extents, boxes[TARGET], boxes[TARGET + 1 :])

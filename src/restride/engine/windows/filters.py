@@ -3,25 +3,27 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
 
 from ...kernels.cpu import vector_bytes
 from ...kernels.expressions.casts import scalar_of
-from ...kernels.expressions.nodes import in_order, item, leaves, substituted
+from ...kernels.expressions.nodes import item
 from ...kernels.program import padded
-from ...kernels.windows.filters import SPOTS_FOR_OUTPUTS, Filtering, filterer
+from ...kernels.windows.filters import MOST_HELD_TAPS, MOST_OUTPUTS, Filtering, filterer, spots_at_once
 from ..planning.alignment import Aligned
-from ..planning.axes import Axis, offsets
-from ..planning.blocks import Box, Core, Feed, Place, Schedule, fitted
-from .halos import Border, Padding, input_strides, load_box, overheads_of
+from ..planning.axes import Axis, Table, dense_prefix, offsets, volume
+from ..planning.blocks import Box, Core, Feed, Schedule, fitted
+from .halos import Border, Padding, buffer_strides, load_box, overheads_of
 
 SOURCE, WEIGHTS = range(2)
 BATCH, GROUP, CHANNEL, SPACE = range(4)
 
 _COST_OF_A_TAP = 0.25  # bytes that could be copied in the time, for each byte of its item
-_OUTPUTS_OVERHEAD = 32  # loading a box takes as long as so many outputs take with one tap each
+_OUTPUTS_OVERHEAD = 128  # each cut of the outputs loads the box again
 
 
 class Taps(NamedTuple):
@@ -48,10 +50,16 @@ class Filter(Core):
     taps: tuple[Taps, ...]
     borders: tuple[Border, ...]
     phases: tuple[tuple[int, ...], ...]
+    are_groups_alike: bool  # each has one channel, one output and the same weights
 
     @property
     def cost(self) -> float:
         return self.dtype.itemsize * (4 + sum(map(self._tap_count, self.phases)) * _COST_OF_A_TAP)
+
+    @property
+    def _slack(self) -> int:
+        """The bytes past a buffer that the last vector, or the last period of a stride, may read."""
+        return vector_bytes() + min(self.taps[-1].stride, self.taps[-1].reach(1)) * self.dtype.itemsize
 
     def _tap_count(self, phase: Sequence[int]) -> int:
         return self.channels * math.prod(self.taps[axis].size for axis in phase)
@@ -63,39 +71,37 @@ class Filter(Core):
     def absorbing(
         self, number: int, feed: Aligned, inner: Core, inner_feeds: Sequence[Aligned]
     ) -> tuple[Core, Aligned] | None:
-        """A padding becomes its borders, if only casts lie between them."""
-        if (
-            number != SOURCE
-            or not isinstance(inner, Padding)
-            or inner.shape[-(rank := len(self.taps)) :] != feed.shape[SPACE:]
-        ):
+        """A padding becomes its borders."""
+        if number != SOURCE or not isinstance(inner, Padding) or not (found := inner.seen_by(feed, *inner_feeds)):
             return None
-        is_in_order = all(
-            axis.source * feed.node.format.itemsize == axis.target * inner.dtype.itemsize for axis in feed.axes
-        )
-        is_cast = all(node.name in ("item", "cast") for node in in_order([feed.node]))
-        is_spatial = all(border == Border(border.length, border.mode) for border in inner.borders[:-rank])
-        is_whole = math.prod(inner.shape) == math.prod(feed.shape)
-        source = inner_feeds[0].reshaped((*feed.shape[:SPACE], *inner_feeds[0].shape[-rank:]))
-        if not (
-            is_in_order
-            and is_cast
-            and is_spatial
-            and is_whole
-            and source
-            and not any(b.before or b.after for b in self.borders)
-        ):
+        source, borders = found
+        if any(border.before or border.after for border in borders[:SPACE]):
             return None
-        borders = tuple(new._replace(zeros=own.zeros) for new, own in zip(inner.borders[-rank:], self.borders))
-        (node,) = substituted([feed.node], {leaves([feed.node])[0]: source.node})
-        return replace(self, borders=borders), source._replace(node=node)
+        joined = tuple(new._replace(zeros=own.zeros) for new, own in zip(borders[SPACE:], self.borders))
+        return replace(self, borders=joined), source
+
+    def suited_to(self, feeds: Sequence[Aligned], ending: Aligned) -> tuple[Core, Sequence[Aligned], Aligned]:
+        """Interleaved groups that are alike need no taking apart. They are one more axis of space, with one tap."""
+        source, weights = feeds
+        groups, row = source.axes[GROUP], source.axes[-1]
+        is_interleaved = any(0 < abs(inner) < abs(outer) for inner, outer in zip(groups.strides[1:], row.strides[1:]))
+        if not (self.are_groups_alike and is_interleaved and self.taps[-1].stride == 1):
+            return self, feeds, ending
+
+        def turned(map_: Aligned) -> Aligned:
+            batch, groups, *others = map_.axes
+            return map_._replace(axes=(batch, groups.resized(1), *others, groups))
+
+        taps, borders = (*self.taps, Taps(1, 1, 1)), (*self.borders, Border(groups.size))
+        core = replace(self, shape=turned(ending).shape, taps=taps, borders=borders)
+        return core, (turned(source), weights), turned(ending)
 
     def _box_of(self, extents: Sequence[int]) -> list[int]:
         return [*extents[:CHANNEL], self.channels, *map(Taps.reach, self.taps, extents[SPACE:])]
 
-    def scheduled(self, feeds: Sequence[Feed], target_strides: Sequence[int]) -> tuple[Schedule, Box]:
+    def scheduled(self, feeds: Sequence[Feed], ending: Aligned) -> tuple[Schedule, Box]:
         itemsize, buffers = self.dtype.itemsize, len(self.phases) + (self.taps[-1].stride > 1)
-        overheads = overheads_of(itemsize, target_strides, *input_strides(feeds[SOURCE]))
+        overheads = overheads_of(feeds[SOURCE], ending)
         overheads[CHANNEL] = max(overheads[CHANNEL], _OUTPUTS_OVERHEAD)
         for axis, taps in enumerate(self.taps, SPACE):
             overheads[axis] = (overheads[axis] + taps.reach(1) - 1) / taps.stride
@@ -108,8 +114,7 @@ class Filter(Core):
         starts = [
             steps * stride for steps, stride in zip(schedule.starts, [1, 1, 0, *(taps.stride for taps in self.taps)])
         ]
-        slack = vector_bytes() + min(self.taps[-1].stride, self.taps[-1].reach(1)) * itemsize
-        values = load_box(schedule, feeds[SOURCE], self.dtype, borders, starts, box, slack)
+        values = load_box(schedule, feeds[SOURCE], self.dtype, borders, starts, box, self._slack)
         (weights,) = feeds[WEIGHTS].boxes(schedule.corner[GROUP:SPACE])
         for phase in self.phases:
             values, box = self._summed(schedule, phase, values, box, weights)
@@ -120,39 +125,42 @@ class Filter(Core):
         self, schedule: Schedule, phase: Sequence[int], source: Box, box: Sequence[int], weights: Box
     ) -> tuple[Box, list[int]]:
         """A new buffer with the sums along some axes, and its extents."""
-        itemsize, vector, outputs = self.dtype.itemsize, vector_bytes(), schedule.extents[CHANNEL]
+        itemsize, outputs = self.dtype.itemsize, schedule.extents[CHANNEL]
         taps = [each if axis in phase else Taps(1, 1, 1) for axis, each in enumerate(self.taps)]
         extents = [schedule.extents[SPACE + axis] if axis in phase else box[SPACE + axis] for axis in range(len(taps))]
         source, across = self._unstrided(schedule, source, box, taps[-1], extents[-1])
-        rows = [Axis(box[BATCH], source.strides[BATCH])]
-        rows += [
-            Axis(extent, each.stride * stride)
-            for extent, each, stride in zip(extents[:-1], taps, source.strides[SPACE:])
+        sizes = [box[BATCH], *extents]
+        steps = [
+            source.strides[BATCH],
+            *(each.stride * step for each, step in zip(taps[:-1], source.strides[SPACE:])),
+            itemsize,
         ]
-        grid = [Axis(-(-extents[-1] * itemsize // vector), vector), *reversed(rows)]
-        down = [Axis(each.size, each.dilation * stride) for each, stride in zip(taps[:-1], source.strides[SPACE:])]
+        spots, (batch, *space) = _spots(sizes, steps, itemsize)
+        down = [Axis(each.size, each.dilation * step) for each, step in zip(taps[:-1], source.strides[SPACE:])]
         tap_offsets = np.add.outer(offsets([*reversed(down), Axis(self.channels, source.strides[CHANNEL])], 0), across)
-        at_once = min(outputs, max(SPOTS_FOR_OUTPUTS))
-        spots = offsets(grid, 0)
-        spots = np.pad(spots, (0, -len(spots) % SPOTS_FOR_OUTPUTS[at_once]))
-        pitch = padded(len(spots) * vector)
-        target = schedule.buffer(
-            box[GROUP] * outputs * pitch + vector + min(self.taps[-1].stride, self.taps[-1].reach(1)) * itemsize
+        at_once = min(outputs, MOST_OUTPUTS)
+        held = tap_offsets.size if tap_offsets.size <= MOST_HELD_TAPS and outputs == 1 else 0
+        spots = np.pad(spots, (0, -len(spots) % spots_at_once(at_once, held)))
+        pitch, keep = padded(len(spots) * vector_bytes()), schedule.tables.keep
+        target = schedule.buffer(box[GROUP] * outputs * pitch + self._slack)
+        schedule.call(
+            filterer(scalar_of(self.dtype._format), at_once, held),
+            Filtering,
+            target=target,
+            source=source.place,
+            weights=weights.place,
+            groups=box[GROUP],
+            source_pitch=source.strides[GROUP],
+            outputs=outputs,
+            target_pitch=pitch,
+            weights_group_pitch=weights.strides[0],
+            weights_pitch=weights.strides[1],
+            spot_count=len(spots),
+            spots=keep(spots),
+            tap_count=tap_offsets.size,
+            taps=keep(tap_offsets),
         )
-        job: list[Place | int] = [
-            target,
-            source.place,
-            weights.place,
-            box[GROUP],
-            source.strides[GROUP],
-            outputs,
-            pitch,
-        ]
-        job += *weights.strides[:2], len(spots), schedule.tables.keep((spots // itemsize).astype(np.uint32))
-        job += tap_offsets.size, schedule.tables.keep(tap_offsets)
-        schedule.call(filterer(scalar_of(self.dtype._format), at_once), Filtering(*job))  # type: ignore[arg-type]
-        batch, *space = [vector * math.prod(axis.size for axis in grid[:inner]) for inner in range(len(rows), 0, -1)]
-        return Box(target, [batch, outputs * pitch, pitch, *space, itemsize]), [*box[:SPACE], *extents]
+        return Box(target, [batch, outputs * pitch, pitch, *space]), [*box[:SPACE], *extents]
 
     def _unstrided(
         self, schedule: Schedule, source: Box, box: Sequence[int], taps: Taps, results: int
@@ -168,10 +176,21 @@ class Filter(Core):
         if taps.stride == 1:
             return source, columns * itemsize
         shape = [*box[:-1], int(remainders.max()) + 1, results + int(columns[-1])]
-        strides = [pitch := padded(shape[-1] * itemsize), itemsize]
-        for size in reversed(shape[1:-1]):
-            strides.insert(0, size * strides[0])
-        dealt = Box(schedule.buffer(shape[0] * strides[0] + vector_bytes()), strides)
+        nbytes, *strides = buffer_strides(shape, itemsize)
+        dealt = Box(schedule.buffer(nbytes + vector_bytes()), strides)
         given = Box(source.place, [*source.strides, taps.stride * itemsize])
         schedule.map(item(0, self.dtype._format), "n", shape, dealt, [given])
-        return dealt, remainders * pitch + columns * itemsize
+        return dealt, remainders * strides[-2] + columns * itemsize
+
+
+def _spots(sizes: Sequence[int], steps: Sequence[int], itemsize: int) -> tuple[Table, list[int]]:
+    """The spots for results of these sizes, which step so through the source, and their strides in the target.
+
+    Vectors run on through all the last axes that are dense in the source.
+    """
+    axes = [Axis(*axis) for axis in zip(reversed(sizes), reversed(steps))]
+    row = dense_prefix(axes, 0, itemsize)
+    vectors = Axis(-(-volume(row) * itemsize // vector_bytes()), vector_bytes())
+    strides = [axis.target for axis in row]
+    strides += accumulate([axis.size for axis in axes[len(row) :]], mul, initial=vectors.size * vector_bytes())
+    return offsets([vectors, *axes[len(row) :]], 0), strides[-2::-1]

@@ -13,12 +13,17 @@ import numpy as np
 
 from ...dtypes import dtype
 from ...kernels.blocks import NOTHING
-from ...kernels.program import padded
+from ...kernels.expressions.nodes import in_order, leaves, substituted
+from ...kernels.program import SOURCE, padded
+from ...kernels.simd import CACHE_LINE
 from ...kernels.windows.borders import ZEROS, Edges, Strip, border_filler
+from ...layout import dense
+from ..planning.alignment import Aligned
+from ..planning.axes import Axis, coalesce, dense_prefix, offsets, volume
 from ..planning.blocks import Box, Core, Feed, Moves, Place, Schedule, fitted
 
-ROW_OVERHEAD = 512  # bytes; starting a row in memory takes as long as reading so many
-CHANNEL_OVERHEAD = 16  # items; the same for channels that are interleaved
+RUN_OVERHEAD = 128  # items
+_SHORTEST_PADDED_ROW = 4 * CACHE_LINE
 
 
 class Border(NamedTuple):
@@ -86,15 +91,10 @@ def load_box(
     Up to `slack` bytes after its buffer may be read.
     """
     loads, itemsize = list(map(_Loads, borders, starts, extents)), dtype.itemsize
-    sizes, strides = [each.size for each in loads], [itemsize]
-    if len(sizes) > 2:
-        sizes[-2] |= 1  # so that no axis steps by a power of two, which would crowd one set of the cache
-    for size in reversed(sizes):
-        strides.insert(0, size * strides[0] if len(strides) > 1 else padded(size * itemsize))
-    nbytes, *strides = strides
-    shift = -loads[-1].margin * itemsize % 64  # the box starts on a cache line
-    buffer = schedule.buffer(shift + nbytes + slack).moved(shift)
-    box = target = buffer.moved(sum(each.margin * stride for each, stride in zip(loads, strides)))
+    nbytes, *strides = buffer_strides([each.size for each in loads], itemsize)
+    origin = sum(each.margin * stride for each, stride in zip(loads, strides))
+    buffer = schedule.buffer(CACHE_LINE + nbytes + slack).moved(-origin % CACHE_LINE)  # the box starts on a cache line
+    box = target = buffer.moved(origin)
     for axis, (each, stride) in enumerate(zip(loads, strides)):
         target = target.moved(0, {axis: each.places}, stride)
     corner: list[Moves] = [{axis: each.firsts} for axis, each in enumerate(loads)]
@@ -105,20 +105,39 @@ def load_box(
             tables = np.full(len(starts[axis]), schedule.tables.keep([0]))
             for step, strips in loads[axis].strips.items():
                 tables[step] = schedule.tables.keep([len(strips), *(field for strip in strips for field in strip)])
-            pitch, listed = strides[axis - 1] if axis else nbytes, Place(NOTHING, 0, {axis: tables})
-            schedule.call(border_filler(), Edges(buffer, nbytes // pitch, pitch, strides[axis], listed))  # type: ignore[arg-type]
+            lines = offsets([Axis(each.size, stride) for each, stride in zip(loads[:axis], strides)][::-1], 0)
+            schedule.call(
+                border_filler(),
+                Edges,
+                start=buffer,
+                line_count=len(lines),
+                lines=schedule.tables.keep(lines),
+                run=strides[axis],
+                strips=Place(NOTHING, 0, {axis: tables}),
+            )
     return Box(box, strides)
 
 
-def overheads_of(itemsize: float, *operands: Sequence[int]) -> list[float]:
-    """Of cutting each axis, for operands with these strides. The last axis is that of the rows in scratch memory."""
-    rank = len(operands[0])
-    are_inner = [any(0 < abs(each[axis]) < abs(each[-1]) for each in operands) for axis in range(rank - 1)]
-    return [*(CHANNEL_OVERHEAD * is_inner for is_inner in are_inner), ROW_OVERHEAD / itemsize]
+def buffer_strides(sizes: Sequence[int], itemsize: int) -> list[int]:
+    """Its bytes, and then its strides. One that is a large power of two would crowd a single set of the cache."""
+    strides = [itemsize]
+    for size in reversed(sizes):
+        nbytes = size * strides[0]
+        is_long_row = strides[0] < _SHORTEST_PADDED_ROW <= nbytes
+        strides.insert(0, padded(nbytes) if is_long_row else nbytes)
+    return strides
 
 
-def input_strides(feed: Feed) -> list[list[int]]:
-    return [[axis.strides[slot] for axis in feed.map.axes] for slot in range(1, len(feed.map.starts))]
+def overheads_of(feed: Feed, ending: Aligned) -> list[float]:
+    """Of cutting each axis: the positions that take as long as starting a run in the target or in a large input."""
+    inputs = [each for each in zip(*(axis.strides[SOURCE:] for axis in feed.map.axes)) if any(each[-2:])]
+    overheads = [0.0] * len(ending.axes)
+    for strides in [axis.target for axis in ending.axes], *inputs:
+        finest = min(filter(None, map(abs, strides)), default=0)
+        overheads = [
+            max(old, RUN_OVERHEAD * finest / abs(stride) if stride else 0) for old, stride in zip(overheads, strides)
+        ]
+    return overheads
 
 
 @dataclass(frozen=True)
@@ -131,8 +150,43 @@ class Padding(Core):
     def cost(self) -> float:
         return 3 * self.dtype.itemsize
 
-    def scheduled(self, feeds: Sequence[Feed], target_strides: Sequence[int]) -> tuple[Schedule, Box]:
-        overheads = overheads_of(self.dtype.itemsize / 8, target_strides, *input_strides(feeds[0]))
+    def seen_by(self, view: Aligned, feed: Aligned) -> tuple[Aligned, list[Border]] | None:
+        """The feed and the borders along the axes of a map that only casts its values, and cuts no padded axis."""
+        in_memory = sorted((axis for axis in view.axes if axis.size > 1), key=lambda axis: axis.source)
+        is_whole = (
+            volume(dense_prefix(in_memory, SOURCE, self.dtype.itemsize)) == volume(view.axes) == math.prod(self.shape)
+        )
+        if not is_whole or any(node.name not in ("item", "cast") for node in in_order([view.node])):
+            return None
+        places = [stride * self.dtype.itemsize for stride in dense(self.shape).strides]
+        own = [
+            (Axis(size, place, *axis.strides[1:]), border)
+            for size, place, axis, border in zip(self.shape, places, feed.axes, self.borders)
+        ]
+        plain = coalesce(axis for axis, border in reversed(own) if axis.size == border.length > 1)
+        axes, borders = [], []
+        for size, _, place in view.axes:
+            if padded_axes := [
+                (axis, border)
+                for axis, border in own
+                if (axis.size, axis.target) == (size, place) and size > border.length
+            ]:
+                ((axis, border),), step = padded_axes, 1
+            elif within := [
+                axis for axis in plain if place % axis.target == 0 < place <= axis.target * axis.size // size
+            ]:
+                axis, border, step = within[0], Border(size), place // within[0].target
+            elif size == 1:
+                axis, border, step = own[0][0], Border(1), 0
+            else:
+                return None
+            axes.append(Axis(border.length, 0, *(step * stride for stride in axis.strides[1:])))
+            borders.append(border)
+        (node,) = substituted([view.node], {leaves([view.node])[0]: feed.node})
+        return feed._replace(node=node, axes=tuple(axes)), borders
+
+    def scheduled(self, feeds: Sequence[Feed], ending: Aligned) -> tuple[Schedule, Box]:
+        overheads = overheads_of(feeds[0], ending)
         schedule = Schedule(
             self.shape, fitted(self.shape, overheads, lambda each: 4 * math.prod(each) * self.dtype.itemsize)
         )

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+import numpy as np
+
 from ...dtypes import dtype
 from ...kernels.expressions.casts import scalar_of
 from ...kernels.expressions.nodes import Node, in_order, leaves
@@ -23,8 +25,8 @@ BATCH, CHANNEL, SPACE = range(3)
 _MOST_INTERLEAVED = 4  # channels
 _MOST_NODES = 24  # in the source, which is computed for each tap
 _COST_OF_A_TAP = 8  # bytes that could be copied in the time
-_CHANNELS_OVERHEAD, _ROW_OVERHEAD, _SIDE_OVERHEAD = 4, 8, 2
-"""Blocks are nearly square, since a turned row crosses many of the source's."""
+_CHANNELS_OVERHEAD, _ROW_OVERHEAD, _SIDE_OVERHEAD = 4, 16, 2
+_COLUMN = 16  # points; a block is taken in columns so wide, since a turned row crosses many of the source's
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Warp(Core):
         is_native = all(primitive_for(node) if node.arguments else node.name != "position" for node in nodes)
         return number == GRID or (is_native and len(nodes) <= _MOST_NODES and _pixel_of(feed) is not None)
 
-    def scheduled(self, feeds: Sequence[Feed], target_strides: Sequence[int]) -> tuple[Schedule, Box]:
+    def scheduled(self, feeds: Sequence[Feed], ending: Aligned) -> tuple[Schedule, Box]:
         source, rank, size = feeds[SOURCE], self.lookup.rank, self.precision.itemsize
         overheads = [0, _CHANNELS_OVERHEAD, *[_SIDE_OVERHEAD] * (rank - 1), _ROW_OVERHEAD]
         extents = fitted(self.shape, overheads, lambda each: 2 * size * math.prod(each) * (1 + rank / each[CHANNEL]))
@@ -69,9 +71,21 @@ class Warp(Core):
         sampler = Sampler(
             self.lookup, value, pixel, run, scalar_of(self.precision._format), "i32" if is_near else "i64"
         )
-        job = Warping(values.place, values.strides[CHANNEL], extents[CHANNEL], coordinates.place, pitch, points.numel)  # type: ignore[arg-type]
+        vectors = np.arange(0, points.numel, LANES)
+        vectors = vectors[np.argsort(vectors % extents[-1] // _COLUMN, kind="stable")]
         inputs = [(boxes[leaf.detail].place, boxes[leaf.detail].strides[CHANNEL]) for leaf in leaves([value])]
-        schedule.call(warper(sampler), [*job, *chain(*sides, *inputs)])
+        schedule.call(
+            warper(sampler),
+            Warping,
+            *chain(*sides, *inputs),
+            target=values.place,
+            target_pitch=values.strides[CHANNEL],
+            channels=extents[CHANNEL],
+            coordinates=coordinates.place,
+            coordinates_pitch=pitch,
+            vector_count=len(vectors),
+            vectors=schedule.tables.keep(vectors),
+        )
         return schedule, values
 
 

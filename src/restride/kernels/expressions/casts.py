@@ -75,8 +75,14 @@ def _truncate(values: Lanes, format: Format) -> Lanes:
     precision = (FLOAT64 if values.bits == 64 else FLOAT32).mantissa + 1
     inexact_bits = max(int(format.largest).bit_length() - precision, 0)
     ceiling = int(format.largest) >> inexact_bits << inexact_bits
-    whole = values.replace(values.isnan(), 0).clamp(format.lowest, ceiling).to(scalar_of(format))
-    return whole.replace(values > ceiling, format.largest)
+
+    def saturated() -> Lanes:
+        whole = values.replace(values.isnan(), 0).clamp(format.lowest, ceiling).to(scalar_of(format))
+        return whole.replace(values > ceiling, format.largest)
+
+    if format.kind == "uint":
+        return saturated()
+    return values.to(scalar_of(format)).rarely_replace(~(values.call("fabs") < ceiling), saturated)
 
 
 def _clamp(values: Lanes, format: Format) -> Lanes:

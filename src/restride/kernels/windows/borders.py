@@ -11,11 +11,11 @@ ZEROS = 2
 
 
 class Edges(NamedTuple):
-    """A buffer as `lines` that are `pitch` apart, each of positions of `run` bytes. `strips` has its count first."""
+    """A buffer as lines at listed offsets, each of positions of `run` bytes. `strips` has its count first."""
 
     start: int
+    line_count: int
     lines: int
-    pitch: int
     run: int
     strips: int
 
@@ -37,8 +37,8 @@ def border_filler(*, _program: Integer, frame: Integer, _scratch: Integer, _firs
         for is_blank in cases(strip.direction.equals(ZEROS)):
             nbytes = job.run * strip.length if is_blank else job.run
             for piece in piece_cases(nbytes):
-                for line in loop(job.lines):
-                    start = job.start + line * job.pitch
+                for line in loop(job.line_count):
+                    start = job.start + job.lines.entry(line)
                     if is_blank:
                         for at in loop(nbytes, piece):
                             place = start + strip.first * job.run + at.at_most(nbytes - piece)

@@ -1,5 +1,6 @@
 """From a grid's coordinate to the taps that it blends along one axis, with PyTorch's arithmetic."""
 
+import math
 from typing import Literal, NamedTuple
 
 from ..expressions.functions import multiply_add
@@ -20,27 +21,27 @@ class Lookup(NamedTuple):
     aligns_corners: bool
     rank: int
 
-    def taps_at(self, coordinate: Lanes, size: Lanes) -> tuple[Lanes, list[Lanes]]:
-        """The position of the first tap, and each tap's weight unless there is only one."""
+    def located(self, coordinate: Lanes, size: Lanes) -> Lanes:
+        """A position that counts pixels. A cubic's is not padded, because each of its taps is."""
         if self.aligns_corners:
             place = (coordinate + 1) * ((size - 1) * 0.5)
+        elif self.rank == 2:
+            place = multiply_add(coordinate + 1, size * 0.5, -0.5)
         else:
-            place = (
-                multiply_add(coordinate + 1, size * 0.5, -0.5)
-                if self.rank == 2
-                else (coordinate + 1) * (size * 0.5) - 0.5
-            )
-        if self.mode == "bicubic":
-            past = place - (whole := place.call("floor"))
-            before = past.like(1) - past
-            return whole - 1, [_far(past + 1), _near(past), _near(before), _far(before + 1)]
-        place = self._padded(place, size)
+            place = (coordinate + 1) * (size * 0.5) - 0.5
+        if self.rank == 3 and self.padding == "zeros":
+            return place.replace(~(place.call("fabs") < math.inf), -2)
+        return place if self.mode == "bicubic" else self._padded(place, size)
+
+    def taps_at(self, place: Lanes) -> tuple[Lanes, list[Lanes]]:
+        """The position of the first tap, and each tap's weight unless there is only one."""
         if self.mode == "nearest":
             return place.call("rint"), []
-        if self.rank == 3 and self.padding == "zeros":
-            place = place.replace(~(place.call("fabs") < size * 2 + 2), -2)
         past = place - (whole := place.call("floor"))
-        return whole, [past.like(1) - past, past]
+        before = past.like(1) - past
+        if self.mode == "bilinear":
+            return whole, [before, past]
+        return whole - 1, [_far(past + 1), _near(past), _near(before), _far(before + 1)]
 
     def position_of(self, tap: Lanes, size: Lanes) -> Lanes:
         """What a tap reads. It may lie outside, or be NaN."""

@@ -4,16 +4,22 @@ A spot is where a vector of results has its first neighbour, and a tap is how fa
 listed, so the kernel knows nothing of axes, channels, strides or dilation. Each result adds its taps in their order.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..cpu import vector_bytes
 from ..expressions.functions import multiply_add
 from ..flow import Variable, loop
 from ..native import emitted
-from ..simd import Integer
+from ..simd import Integer, Lanes
 
-SPOTS_FOR_OUTPUTS = {1: 8, 2: 4, 3: 3, 4: 3}
-"""How many spots to take at once for so many outputs: enough sums to hide an addition, and all in registers."""
+MOST_OUTPUTS = 6  # that share each load
+MOST_HELD_TAPS = 12  # whose weights stay in registers
+
+
+def spots_at_once(outputs: int, held_taps: int) -> int:
+    """Enough sums to hide an addition, and all in registers."""
+    return 3 if held_taps else {1: 8, 2: 4, 3: 3, 4: 3, 5: 2, 6: 2}[outputs]
 
 
 class Filtering(NamedTuple):
@@ -36,36 +42,44 @@ class Filtering(NamedTuple):
 
 @emitted
 def filterer(
-    scalar: str, outputs: int, *, _program: Integer, frame: Integer, _scratch: Integer, _first: Integer, _last: Integer
+    scalar: str,
+    outputs: int,
+    held_taps: int,
+    *,
+    _program: Integer,
+    frame: Integer,
+    _scratch: Integer,
+    _first: Integer,
+    _last: Integer,
 ) -> None:
-    """It takes so many `outputs` at once, and pulls the last of them back."""
-    job, size, at_once = frame.record(Filtering), int(scalar[1:]) // 8, SPOTS_FOR_OUTPUTS[outputs]
+    """It takes so many `outputs` at once, and pulls the last of them back. `held_taps` is all of them, or else 0."""
+    job, size, at_once = frame.record(Filtering), int(scalar[1:]) // 8, spots_at_once(outputs, held_taps)
     lanes = vector_bytes() // size
+
+    def read_tap(tap: Integer | int, rows: Sequence[Integer]) -> tuple[Integer, list[Lanes]]:
+        return job.taps.entry(tap), [(row + tap * size).load(scalar, 1).repeated(lanes) for row in rows]
+
     for group in loop(job.groups):
-        source = job.source + group * job.source_pitch
+        source, weights = job.source + group * job.source_pitch, job.weights + group * job.weights_group_pitch
         for index in loop(job.outputs, outputs):
             first = index.at_most(job.outputs - outputs)
-            rows = [
-                job.weights + group * job.weights_group_pitch + (first + k) * job.weights_pitch for k in range(outputs)
+            rows = [weights + (first + output) * job.weights_pitch for output in range(outputs)]
+            targets = [
+                job.target + (group * job.outputs + first + output) * job.target_pitch for output in range(outputs)
             ]
-            target = job.target + (group * job.outputs + first) * job.target_pitch
+            held = [read_tap(tap, rows) for tap in range(held_taps)]
             for spot in loop(job.spot_count, at_once):
-                spots = [
-                    source + (job.spots + spot * 4 + 4 * k).load("u32", 1).to("i64").lane(0) * size
-                    for k in range(at_once)
-                ]
+                spots = [source + job.spots.entry(spot + each) for each in range(at_once)]
                 sums = [[Variable(frame.constants(scalar, [0] * lanes)) for _ in spots] for _ in rows]
-                for tap in loop(job.tap_count):
-                    offset = job.taps.entry(tap)
+                for offset, factors in held or (read_tap(tap, rows) for tap in loop(job.tap_count)):
                     items = [(each + offset).load(scalar, lanes) for each in spots]
-                    for row, totals in zip(rows, sums):
-                        weight = (row + tap * size).load(scalar, 1).repeated(lanes)
+                    for factor, totals in zip(factors, sums):
                         for item, total in zip(items, totals):
-                            total.value = (
-                                multiply_add(item, weight, total.value)
-                                if scalar[0] == "f"
-                                else item * weight + total.value
-                            )
-                for output, totals in enumerate(sums):
-                    for k, total in enumerate(totals):
-                        (target + job.target_pitch * output + (spot + k) * vector_bytes()).store(total.value)
+                            total.value = _multiply_add(item, factor, total.value)
+                for target, totals in zip(targets, sums):
+                    for each, total in enumerate(totals):
+                        (target + (spot + each) * vector_bytes()).store(total.value)
+
+
+def _multiply_add(item: Lanes, factor: Lanes, total: Lanes) -> Lanes:
+    return multiply_add(item, factor, total) if item.scalar[0] == "f" else item * factor + total

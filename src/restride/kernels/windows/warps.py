@@ -21,6 +21,8 @@ from .coordinates import TAPS, Lookup
 
 LANES = 8
 LONGEST_RUN = 32  # bytes
+_STRIP = 32  # vectors
+_ALL = 2**LANES - 1
 
 
 class Run(NamedTuple):
@@ -55,7 +57,8 @@ class Warping(NamedTuple):
     channels: int
     coordinates: int
     coordinates_pitch: int
-    total: int
+    vector_count: int
+    vectors: int  # the first point of each, in the order in which to take them
 
 
 class Side(NamedTuple):
@@ -85,9 +88,11 @@ Read = Callable[[Tap], Sequence[Lanes]]
 class _Warper:
     def __init__(self, sampler: Sampler, frame: Integer) -> None:
         self._sampler, self._lookup, self._job = sampler, sampler.lookup, frame.record(Warping)
-        sides = frame + 8 * len(Warping._fields)
+        self._frame, sides = frame, frame + 8 * len(Warping._fields)
         self._sides = [sides.record(Side, axis) for axis in range(self._lookup.rank)]
         self._sizes = [_spread(side.size, sampler.coordinate) for side in self._sides]
+        margins = [sampler.run.margin, *[0] * (self._lookup.rank - 1)]
+        self._lasts = [size - (TAPS[self._lookup.mode] + margin) for size, margin in zip(self._sizes, margins)]
         self._strides = [_spread(side.stride, sampler.offset) for side in self._sides]
         inputs, self._nodes = sides + 8 * len(Side._fields) * len(self._sides), in_order([sampler.value])
         self._leaves = {leaf: inputs.record(Leaf, index) for index, leaf in enumerate(leaves([sampler.value]))}
@@ -98,25 +103,54 @@ class _Warper:
         self._zeros = frame.constants(casts.stored_scalar(sampler.value.format), [0] * LANES)
 
     def emit(self) -> None:
-        job, scalar, taps = self._job, self._sampler.coordinate, TAPS[self._lookup.mode]
-        margins = [self._sampler.run.margin, *[0] * (self._lookup.rank - 1)]
-        lasts = [size - (taps + margin) for size, margin in zip(self._sizes, margins)]
-        for at in loop(job.total, LANES):
-            planes = [job.coordinates + job.coordinates_pitch * axis for axis in range(self._lookup.rank)]
-            coordinates = [(plane + at * (int(scalar[1:]) // 8)).load(scalar, LANES) for plane in planes]
-            firsts, weights = zip(*map(self._lookup.taps_at, coordinates, self._sizes))
-            are_inside = reduce(and_, [(first >= 0) & (first <= last) for first, last in zip(firsts, lasts)])
-            for is_inside in cases(_holds_in_all(are_inside), is_usual=True):
-                if is_inside:
-                    self._write(at, weights, self._in_runs(firsts))
-                elif self._lookup.padding != "zeros":
-                    self._write(at, weights, self._tap_by_tap(firsts))
-                else:
-                    are_outside = reduce(
-                        or_, [(first <= -taps) | (first >= size) for first, size in zip(firsts, self._sizes)]
-                    )
-                    for is_outside in cases(_holds_in_all(are_outside)):
-                        self._write(at, weights, self._nothing() if is_outside else self._tap_by_tap(firsts))
+        """A strip's offsets are all found before any is used. That shortens the chains of steps that wait in line."""
+        job, taps, offset = self._job, TAPS[self._lookup.mode], self._sampler.offset
+        width = int(offset[1:]) // 8
+        found, verdicts = self._frame.reserve(_STRIP * LANES * width), self._frame.reserve(_STRIP * 8)
+
+        def offset_of(vector: Integer, lane: int) -> Integer:
+            return (found + vector * (LANES * width) + lane * width).load(offset, 1).lane(0)
+
+        for strip in loop(job.vector_count, _STRIP):
+            count, vectors = (job.vector_count - strip).at_most(_STRIP), job.vectors + strip * 8
+            for vector in loop(count):
+                offsets, are_inside = self._locate(vectors.entry(vector))
+                (found + vector * (LANES * width)).store(offsets)
+                verdicts.set_entry(vector, as_bits(are_inside))
+            for _, pixels, _ in self._runs_of_channels():
+                last_row = sum((side.stride * (taps - 1) for side in self._sides[1:]), pixels)
+                for vector in loop(count):
+                    (last_row + offset_of(vector, 0)).prefetch()
+            for vector in loop(count):
+                for is_inside in cases(verdicts.entry(vector).equals(_ALL), is_usual=True):
+                    self._sample(vectors.entry(vector), [offset_of(vector, lane) for lane in range(LANES * is_inside)])
+
+    def _locate(self, at: Integer) -> tuple[Lanes, Lanes]:
+        """Turn coordinates into positions. Returns the offsets of their first taps, and whether all lie well inside."""
+        offsets, are_inside = [], []
+        for axis, (place, size, stride) in enumerate(zip(self._places(at), self._sizes, self._strides)):
+            place.store(position := self._lookup.located(place.load(size.scalar, LANES), size))
+            first, _ = self._lookup.taps_at(position)
+            offsets.append(first.to(stride.scalar) * stride)
+            are_inside.append((first >= 0) & (first <= self._lasts[axis]))
+        return reduce(add, offsets), reduce(and_, are_inside)
+
+    def _sample(self, at: Integer, offsets: Sequence[Integer]) -> None:
+        """Without `offsets`, some taps may lie outside."""
+        firsts, weights = zip(
+            *(self._lookup.taps_at(place.load(self._sampler.coordinate, LANES)) for place in self._places(at))
+        )
+        if offsets or self._lookup.padding != "zeros":
+            return self._write(at, weights, self._in_runs(offsets) if offsets else self._tap_by_tap(firsts))
+        outside = [(first <= -TAPS[self._lookup.mode]) | (first >= size) for first, size in zip(firsts, self._sizes)]
+        for is_outside in cases(as_bits(reduce(or_, outside)).equals(_ALL)):
+            self._write(at, weights, self._nothing() if is_outside else self._tap_by_tap(firsts))
+        return None
+
+    def _places(self, at: Integer) -> list[Integer]:
+        """Of each coordinate of some points."""
+        first = self._job.coordinates + at * (int(self._sampler.coordinate[1:]) // 8)
+        return [first + self._job.coordinates_pitch * axis for axis in range(self._lookup.rank)]
 
     def _write(self, at: Integer, weights: Sequence[Sequence[Lanes]], reads: Iterable[tuple[Integer, Read]]) -> None:
         for first, read in reads:
@@ -146,11 +180,8 @@ class _Warper:
     def _nothing(self) -> Iterator[tuple[Integer, Read]]:
         return ((channel, lambda _: [self._zeros]) for channel in loop(self._job.channels))
 
-    def _in_runs(self, firsts: Sequence[Lanes]) -> Iterator[tuple[Integer, Read]]:
+    def _in_runs(self, offsets: Sequence[Integer]) -> Iterator[tuple[Integer, Read]]:
         run, size, lowest = self._sampler.run, self._sampler.pixel.format.itemsize, min(self._sampler.run.channels)
-        offsets = _lanes_of(
-            reduce(add, [first.to(self._sampler.offset) * stride for first, stride in zip(firsts, self._strides)])
-        )
 
         def read(pixels: Integer, values: Sequence[Value], runs: dict[Tap, Lanes], tap: Tap) -> list[Lanes]:
             within = tap[0] % run.taps
@@ -197,10 +228,6 @@ def _blended(read: Read, weights: Sequence[Sequence[Lanes]], outer: Tap = ()) ->
 
 def _spread(number: Integer, scalar: str) -> Lanes:
     return number.as_lane().to(scalar).repeated(LANES)
-
-
-def _holds_in_all(mask: Lanes) -> Integer:
-    return as_bits(mask).equals(2**LANES - 1)
 
 
 def _lanes_of(offsets: Lanes) -> list[Integer]:

@@ -10,7 +10,7 @@ import numpy as np
 from ... import dtypes, engine
 from ...base import T, TensorBase, blank, derive
 from ...engine import Border, Taps
-from ...interop.numpy_views import as_array
+from ...interop.numpy_views import as_array, as_bits
 from ...kernels.expressions.nodes import item
 from ...layout import Layout, contiguous_format, dense, memoised, memory_format, strided
 from ..movement.copies import cast
@@ -46,13 +46,21 @@ def convolved(
     grouped = _grouped(layout, how.groups)
     weights, phases = _in_phases(engine.as_lines(cast(weight, working), None), weight._layout.shape, how, layout.numel)
     borders = tuple(Border(length, zeros=zeros) for length, zeros in zip(lengths, how.padding))
-    core = engine.Filter(grouped.shape, working, channels, how.taps, borders, phases)
+    core = engine.Filter(grouped.shape, working, channels, how.taps, borders, phases, _are_alike(weight, how.groups))
     feeds = derive(input, _grouped(input._layout, how.groups)), view(weights, *grouped.shape[1:3], -1)
     total, more = item(0, working._format), []
     if bias is not None:
         total += item(1, bias._dtype._format).to(working._format)
         more.append(view(bias, *grouped.shape[1:3], *[1] * len(lengths)))
     return derive(engine.through(core, feeds, total, more, type(input), grouped, dtype), layout)
+
+
+def _are_alike(weight: TensorBase, groups: int) -> bool:
+    """Whether it has one kernel, for each channel by itself."""
+    if groups == 1 or weight._layout.shape[:2] != (groups, 1):
+        return False
+    kernels = as_bits(weight)
+    return bool((kernels == kernels[0]).all())
 
 
 @memoised
