@@ -24,10 +24,20 @@ ALONG_LINES = {
     "nanmean": (lambda t: t.x.nanmean(-1), lambda a: np.nanmean(a.x, -1)),
     "scatter": (lambda t: t.x.scatter(-1, t.at, t.x), None),
     "scatter_add": (lambda t: t.x.scatter_add(-1, t.at, t.x), None),
+    "scatter_add_": (lambda t: t.library.zeros_like(t.x).scatter_add_(-1, t.at, t.x), None),
     "scatter_reduce": (lambda t: t.x.scatter_reduce(-1, t.at, t.x, "amax"), None),
     "index_add": (lambda t: t.x.index_add(0, t.rows, t.x), None),
 }
 OF_A_VECTOR = {
+    "arange": (lambda t: t.library.arange(len(t.x)), lambda a: np.arange(len(a.x))),
+    "linspace": (lambda t: t.library.linspace(0, 1, len(t.x)), lambda a: np.linspace(0, 1, len(a.x), dtype="f4")),
+    "tril": (lambda t: t.x.view(2048, -1).tril(), lambda a: np.tril(a.x.reshape(2048, -1))),
+    "reflecting pad": (
+        lambda t: t.library.nn.functional.pad(t.x.view(-1, 512, 512), [4] * 4, "reflect"),
+        lambda a: np.pad(a.x.reshape(-1, 512, 512), [(0, 0), (4, 4), (4, 4)], "reflect"),
+    ),
+    "atan2": (lambda t: t.x.atan2(t.near_one), lambda a: np.arctan2(a.x, a.near_one)),
+    "ids // 7": (lambda t: t.labels // 7,) * 2,
     "bincount": (lambda t: t.labels.bincount(), lambda a: np.bincount(a.labels)),
     "bincount with weights": (lambda t: t.labels.bincount(t.x), lambda a: np.bincount(a.labels, a.x)),
     "histc": (lambda t: t.x.histc(64, -4, 4), lambda a: np.histogram(a.x, 64, (-4, 4))),
@@ -59,8 +69,8 @@ def lines(matches, rounds):
 
 def _contenders(arrays, call, in_numpy):
     plain, theirs, ours = (
-        SimpleNamespace(**{name: wrap(array) for name, array in arrays.items()})
-        for wrap in (np.asarray, torch.from_numpy, rs.from_numpy)
+        SimpleNamespace(library=library, **{name: library.asarray(array) for name, array in arrays.items()})
+        for library in (np, torch, rs)
     )
     assert np.allclose(call(ours).numpy(), call(theirs).numpy(), atol=1e-4, rtol=1e-4)
     calls = {"PyTorch": lambda: call(theirs), "restride": lambda: call(ours)}

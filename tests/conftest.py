@@ -29,7 +29,8 @@ def pytest_ignore_collect(collection_path, config):
 @pytest.fixture
 def small_pieces(monkeypatch):
     """Short lines are cut into pieces, and shared among three threads, as long ones are."""
-    monkeypatch.setattr("restride.engine.lines._plan", import_module("restride.engine.lines")._plan.__wrapped__)
+    lines = import_module("restride.engine.lines")
+    monkeypatch.setattr("restride.engine.lines.plan_of_units", lines.plan_of_units.__wrapped__)
     monkeypatch.setattr("restride.engine.lines.SMALLEST_PIECE", 256)
     monkeypatch.setattr("restride.engine.threads.BYTES_PER_THREAD", 1)
     monkeypatch.setattr("restride.engine.planning.plan.BYTES_PER_THREAD", 0)

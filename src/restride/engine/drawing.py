@@ -8,15 +8,15 @@ import numpy as np
 
 from ..base import TensorBase, address
 from ..kernels.expressions.nodes import Node, leaves
-from ..kernels.native import Code
 from ..kernels.random.draws import Drawing, drawer
 from ..kernels.random.shuffle import Shuffling, shuffler
 from ..kernels.random.variates import Variate
 from ..kernels.random.words import TWISTER_BYTES, Skipping, skipper
+from ..layout import memoised
 from ..storage import allocate
-from .launching import Word
-from .lines import pieces_of, run_units
-from .planning.plan import BYTES_PER_THREAD
+from .launching import Word, launch
+from .lines import COST_STEP, pieces_of, plan_of_units, run_units
+from .planning.plan import BYTES_PER_THREAD, Plan
 
 _COST_OF_A_BIT = {"word": 0.5, "uniform": 0.25, "exponential": 0.5, "normal": 0.5, "paired normal": 0.5}
 """The bytes that could be copied in the time that a variate takes, for each bit of its word."""
@@ -27,43 +27,50 @@ _LONGEST_NARROW_SHUFFLE = (2**32 - 1) // 20 - 1  # PyTorch's; beyond it, the rem
 class WordSource:
     """A bit generator, and the `spare` normal that its last pair left, or NaN."""
 
-    __slots__ = ("address", "bits", "is_twister", "lock", "spare")
+    __slots__ = ("address", "bits", "is_twister", "lock", "spare", "spare_address")
 
-    def __init__(self, bits: np.random.BitGenerator, spare: float = math.nan) -> None:
-        self.bits, self.lock, self.spare = bits, bits.lock, array("d", [spare])
-        self.address: int = bits.ctypes.bit_generator.value
+    def __init__(self, bits: np.random.BitGenerator) -> None:
+        self.bits, self.lock, self.spare = bits, bits.lock, array("d", [math.nan])
+        self.address, self.spare_address = int(bits.ctypes.bit_generator.value), self.spare.buffer_info()[0]
         self.is_twister = isinstance(bits, np.random.MT19937)
 
 
 class Draw:
-    """A `result` of each variate. Its inputs are those of `kernels.random.draws`, and its numbers all of one type."""
+    """A `result` of each variate. Its inputs are those of `kernels.random.draws`."""
 
-    __slots__ = ("_cost", "_floats", "_kernels", "_result", "_size", "variate")
+    __slots__ = ("_codes", "_cost", "_result", "_size", "_variate")
 
     def __init__(self, variate: Variate, result: Node) -> None:
-        self.variate, self._result, self._size = variate, result, result.format.itemsize
-        self._floats = sum(leaf.name == "number" and leaf.format.is_inexact for leaf in leaves([result]))
+        self._variate, self._result, self._size = variate, result, result.format.itemsize
+        numbers = sorted((leaf for leaf in leaves([result]) if leaf.name == "number"), key=lambda leaf: leaf.detail)
+        self._codes = "n" * len(Drawing._fields) + "".join("d" if leaf.format.is_inexact else "n" for leaf in numbers)
         self._cost = int(variate.bits * _COST_OF_A_BIT[variate.law])
-        self._kernels: list[Code | None] = [None, None]
 
     def write(self, source: WordSource, target: int, count: int, numbers: Sequence[Word], given: int = 0) -> None:
         """`target` and `given` are the addresses of dense items."""
-        if not count:
-            return
-        if (kernel := self._kernels[source.is_twister]) is None:
-            kernel = self._kernels[source.is_twister] = drawer(self.variate, self._result, source.is_twister)
-        piece, pieces, copies_at = count, 1, 0
         if (cost := count * self._cost) >= 2 * BYTES_PER_THREAD and source.is_twister:
-            if self.variate.law == "paired normal" and not math.isnan(source.spare[0]):  # so that no pair is cut
-                self.write(source, target, 1, numbers)
-                target, count = target + self._size, count - 1
-            piece, pieces = pieces_of(count)
-            copies_at = (copies := allocate(pieces * TWISTER_BYTES))._address  # noqa: F841
-            run_units(
-                skipper(), Skipping(source.address, copies_at, pieces - 1, piece * self.variate.bits // 32), 1, cost
-            )
-        job = Drawing(source.address, source.spare.buffer_info()[0], target, given, count, piece, pieces, copies_at)
-        run_units(kernel, (*job, *numbers), pieces, cost, 0, count * self._size, False, self._floats)
+            self._write_in_pieces(source, target, count, numbers, given)
+        elif count:
+            frame = source.address, source.spare_address, target, given, count, count, 1, 0, *numbers  # a `Drawing`
+            launch(self._plan(source.is_twister, 1, cost & -COST_STEP), frame, count * self._size, False)
+
+    def _write_in_pieces(
+        self, source: WordSource, target: int, count: int, numbers: Sequence[Word], given: int
+    ) -> None:
+        if self._variate.law == "paired normal" and not math.isnan(source.spare[0]):  # so that no pair is cut
+            self.write(source, target, 1, numbers)
+            target, count = target + self._size, count - 1
+        (piece, pieces), cost = pieces_of(count), count * self._cost
+        copies = allocate(pieces * TWISTER_BYTES)
+        run_units(
+            skipper(), Skipping(source.address, copies._address, pieces - 1, piece * self._variate.bits // 32), 1, cost
+        )
+        job = Drawing(source.address, source.spare_address, target, given, count, piece, pieces, copies._address)
+        launch(self._plan(True, pieces, cost & -COST_STEP), (*job, *numbers), count * self._size, False)
+
+    @memoised
+    def _plan(self, is_twister: bool, pieces: int, cost: int) -> Plan:
+        return plan_of_units(drawer(self._variate, self._result, is_twister), self._codes, pieces, cost, 0)
 
 
 def shuffle(source: WordSource, vector: TensorBase) -> None:

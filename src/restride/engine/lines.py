@@ -9,13 +9,13 @@ from ..dtypes import check_unpacked
 from ..kernels.native import KEPT_KERNELS, Code
 from ..layout import Layout, dense, memoised, strided
 from .cuda.storage import refuse_gpus
-from .launching import Word, launch
+from .launching import launch
 from .mapping import leaf_for, map_for
 from .planning.plan import Launch, Plan, Tables
 
 SMALLEST_PIECE = 1 << 16  # items
 _MOST_PIECES = 64
-_COST_STEP = 1 << 16  # bytes; costs that differ by less share a plan
+COST_STEP = 1 << 16  # bytes; costs that differ by less share a plan
 
 
 def as_lines(tensor: T, axis: int | None) -> T:
@@ -58,24 +58,22 @@ def pieces_of(length: int, at_least: int = 1) -> tuple[int, int]:
 
 def run_units(
     kernel: Code,
-    frame: Sequence[Word],
+    frame: Sequence[int],
     units: int,
     cost: int,
     scratch_bytes: int = 0,
     written: int = 0,
     is_copy: bool = False,
-    floats: int = 0,
 ) -> None:
     """Call `kernel(0, frame, scratch, first, last)` over `range(units)`. It takes as long as copying `cost` bytes.
 
-    The caller keeps alive whatever the frame points to, whose last words may be `floats`. A trace is told the bytes
-    of results that are `written`.
+    The caller keeps alive whatever the frame points to. A trace is told the bytes of results that are `written`.
     """
-    launch(_plan(kernel, len(frame), floats, units, cost & -_COST_STEP, scratch_bytes), frame, written, is_copy)
+    launch(plan_of_units(kernel, "n" * len(frame), units, cost & -COST_STEP, scratch_bytes), frame, written, is_copy)
 
 
 @lru_cache(maxsize=KEPT_KERNELS)
-def _plan(kernel: Code, words: int, floats: int, units: int, cost: int, scratch_bytes: int) -> Plan:
+def plan_of_units(kernel: Code, codes: str, units: int, cost: int, scratch_bytes: int) -> Plan:
     tables = Tables()
     tables.reserve(scratch_bytes)
-    return Plan(f"{words - floats}n{floats}d", tables, [Launch(tables.keep_kernel(kernel), 0, units, cost)])
+    return Plan(codes, tables, [Launch(tables.keep_kernel(kernel), 0, units, cost)])

@@ -4,7 +4,17 @@ import math
 
 from .. import dtypes
 from ..base import T, address, blank
-from ..kernels.scans import COLUMNS, TOTAL_BYTES, Scan, Scanning, column_scanner, line_scanner, piece_totaller
+from ..kernels.scans import (
+    COLUMNS,
+    LANES,
+    TOTAL_BYTES,
+    Scan,
+    Scanning,
+    abreast_scanner,
+    column_scanner,
+    line_scanner,
+    piece_totaller,
+)
 from ..layout import dense
 from ..storage import allocate
 from .lines import as_lines, pieces_of, run_units
@@ -27,6 +37,9 @@ def scanned(scan: Scan, input: T, axis: int, dtype: dtypes.dtype) -> list[T]:
         pieces = -(-inner // COLUMNS)
         job = Scanning(*operands, COLUMNS, pieces)
         run_units(column_scanner(scan), job, outer * pieces, cost, TOTAL_BYTES * COLUMNS, written)
+        return results
+    if scan.name in ("sum", "product") and dtype.is_floating_point and outer >= _ENOUGH_LINES:
+        run_units(abreast_scanner(scan), Scanning(*operands, length, outer), -(-outer // LANES), cost, written=written)
         return results
     piece, pieces = pieces_of(length) if scan.may_regroup and outer < _ENOUGH_LINES else (length, 1)
     job = Scanning(*operands, piece, pieces)

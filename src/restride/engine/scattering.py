@@ -1,5 +1,6 @@
 """The pass that writes a tensor at the positions which another lists."""
 
+from array import array
 from collections.abc import Sequence
 from itertools import chain
 from operator import mul
@@ -9,6 +10,7 @@ from ..base import TensorBase, address
 from ..kernels.number_formats import Format
 from ..kernels.scatter import How, Loop, Rows, Scattering, Writing, scatterer
 from ..layout import Layout, expanded, may_overlap_itself, memoised
+from ..support.machine import CACHES
 from .cuda.storage import refuse_gpus
 from .lines import run_units
 from .planning.axes import Axis, coalesce
@@ -35,13 +37,16 @@ class Places(NamedTuple):
     from_end: bool = False
 
 
-def scatter(places: Places, source: TensorBase, how: How, factor: TensorBase | None = None) -> None:
-    """The source broadcasts to the places. It and their positions are apart from the target."""
+def scatter(places: Places, source: TensorBase, how: How, factor: TensorBase | None = None) -> bool:
+    """The source broadcasts to the places. It and their positions are apart from the target.
+
+    Returns whether all positions were valid.
+    """
     target, index = places.target, places.positions
     refuse_gpus((target, index, source))
     numel, itemsize = expanded(source._layout, places.shape).numel, target._dtype.itemsize
     if not numel:
-        return
+        return True
     is_copy = how in ("copy", "fetch")
     formats = [Format("uint", 8 * itemsize)] * 2 if is_copy else [target._dtype._format, source._dtype._format]
     writing = Writing(how, formats[0], formats[1], index._dtype._format, places.from_end, factor is not None)
@@ -52,10 +57,12 @@ def scatter(places: Places, source: TensorBase, how: How, factor: TensorBase | N
     shared, units = (None, 1) if may_overlap_itself(target._layout) else _sharing(loops, has_rows)
     addresses = address(target), address(source), address(index)
     valid, scale = places.valid, 0 if factor is None else address(factor)
-    job = Scattering(*addresses, valid.start, len(valid), places.stride * itemsize * (len(valid) > 1), units, scale)
+    stride, fault = places.stride * itemsize * (len(valid) > 1), array("q", [0])
+    job = Scattering(*addresses, valid.start, len(valid), stride, units, scale, fault.buffer_info()[0])
     cost = 2 * numel * itemsize + numel // (loops[-1].size if has_rows else 1) * _COST_OF_A_POSITION
-    kernel = scatterer(writing, len(loops), shared, rows)
+    kernel = scatterer(writing, len(loops), shared, rows, not rows and len(valid) * abs(stride) > CACHES[2])
     run_units(kernel, (*job, *chain.from_iterable(loops)), units, cost, written=numel * itemsize, is_copy=is_copy)
+    return not fault[0]
 
 
 @memoised

@@ -12,7 +12,7 @@ from .flow import Variable, cases, loop
 from .native import emitted
 from .number_formats import FLOAT64, INT64, Format
 from .order.keys import counting_from, in_vectors
-from .simd import Integer, Lanes
+from .simd import Integer, Lanes, concatenate
 
 Total = Sequence[Lanes]
 
@@ -204,6 +204,29 @@ def line_scanner(
                 total = _load(job.totals + earlier * TOTAL_BYTES, nothing)
                 _set(before, scan.join([field.value for field in before], total))
             _along(scan, job, line, piece, [field.value for field in before], writes=True)
+
+
+def _transposed(rows: Sequence[Lanes]) -> list[Lanes]:
+    whole, width = concatenate(rows), len(rows[0])
+    return [whole.pick(range(column, len(rows) * width, width)) for column in range(width)]
+
+
+@emitted
+def abreast_scanner(
+    scan: Scan, *, _program: Integer, frame: Integer, _scratch: Integer, first: Integer, last: Integer
+) -> None:
+    """For real sums and products, which wait for each step. A unit has one of the `pieces` lines in each lane."""
+    job = frame.record(Scanning)
+    for unit in loop(last, start=first):
+        origins = [((unit * LANES).at_most(job.pieces - LANES) + lane) * job.length for lane in range(LANES)]
+        running = Variable(*scan.nothing(unit, LANES))
+        for at, lanes in in_vectors(job.length, 0, LANES):
+            totals = []
+            for items in _transposed([scan.read(job, origin + at, counting_from(at, lanes))[0] for origin in origins]):
+                (running.value,) = scan.join([running.value], [items])
+                totals.append(running.value)
+            for origin, line in zip(origins, _transposed(totals)):
+                scan.write(job, origin + at, [line])
 
 
 @emitted

@@ -10,7 +10,7 @@ from .addresses import move, move_piece
 from .expressions import casts
 from .expressions.nodes import Node, from_parts, in_order, item, operation
 from .expressions.primitives import emit
-from .flow import Variable, loop, when
+from .flow import Variable, cases, loop, when
 from .native import emitted
 from .number_formats import FLOAT32, Format
 from .order.keys import in_vectors
@@ -22,6 +22,7 @@ Rows = Literal["dense", "uniform"] | None
 """How the source advances along the last axis, if the target is dense there and has one position."""
 
 _BYTES_AT_ONCE = 32
+_AHEAD = 48  # elements
 
 
 class Scattering(NamedTuple):
@@ -35,6 +36,7 @@ class Scattering(NamedTuple):
     stride: int
     units: int
     factor: int  # its address
+    fault: int  # the address of a word that is set if a position is not valid
 
 
 class Loop(NamedTuple):
@@ -87,6 +89,7 @@ def scatterer(
     rank: int,
     shared: int | None,
     rows: Rows,
+    prefetches: bool,
     *,
     _program: Integer,
     frame: Integer,
@@ -109,23 +112,30 @@ def scatterer(
     low, high = share_of(job.size, shared is None)
     low, owned = low + job.least, high - low
 
-    def visit(axis: int, *origins: Integer) -> Iterator[tuple[Integer, ...]]:
-        """Each operand's address."""
+    def visit(axis: int, *origins: Integer, left: Integer = first) -> Iterator[tuple[Integer, ...]]:
+        """Each operand's address, and how many steps are left along the last axis that it has visited."""
         if axis == rank - bool(rows):
-            yield origins
+            yield *origins, left
             return
         (start, stop), (_, *steps) = spans[axis], loops[axis]
         cursors = [Variable(origin + start * step) for origin, step in zip(origins, steps)]
-        for _ in loop(stop, start=start):
-            yield from visit(axis + 1, *(cursor.value for cursor in cursors))
+        for at in loop(stop, start=start):
+            yield from visit(axis + 1, *(cursor.value for cursor in cursors), left=stop - at - 1)
             for cursor, step in zip(cursors, steps):
                 cursor.value += step
 
-    for origin, source, index in visit(0, job.target, job.source, job.positions):
+    def position_at(index: Integer) -> Integer:
         position = casts.load(index, writing.position, 1).to("i64").lane(0)
-        if writing.from_end:
-            position = position.replace(position < 0, position + job.size)
-        with when((position - low).is_below(owned)):
+        return position.replace(position < 0, position + job.size) if writing.from_end else position
+
+    for origin, source, index, left in visit(0, job.target, job.source, job.positions):
+        if prefetches:
+            (origin + position_at(index + left.at_most(_AHEAD) * loops[-1].position) * job.stride).prefetch()
+        for is_owned in cases(((position := position_at(index)) - low).is_below(owned), is_usual=shared is not None):
+            if not is_owned:
+                with when((position - job.least).is_below(job.size).equals(0)):
+                    job.fault.set_entry(0, 1)
+                continue
             target, (start, stop) = origin + position * job.stride, spans[-1]
             if not rows:
                 _update(writing, job, target, source, 1, 1)

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any, TypedDict, Unpack
 
 from ... import dtypes, engine
-from ...base import T, TensorBase, expect_tensor
+from ...base import T, TensorBase, assemble, expect_tensor
 from ...dtypes import DTypeLike
 from ...layout import Layout, dense, dense_like, memory_format
 from ...scope import CPU, DeviceLike, StorageScheme, as_place, check_placement, device
+from ...storage import allocate
 from ...support.arguments import Ints, as_ints
 from ...support.errors import refusal
 from ..rules.out import check_out
@@ -61,7 +62,7 @@ def sized(varargs: Any, size: Any = None) -> Layout:
 
 def shaped(size: Any) -> Layout:
     """The contiguous layout for one sequence of sizes. A bare integer is more likely a misplaced argument."""
-    if not isinstance(size, Sequence) and getattr(size, "ndim", 0) == 0:
+    if type(size) is not tuple and not isinstance(size, Sequence) and getattr(size, "ndim", 0) == 0:
         raise refusal(TypeError, f"size must be a sequence of integers, got {size!r:.60}")
     return sized((size,))
 
@@ -76,6 +77,8 @@ def like(
 
 def destination(cls: type[T], layout: Layout, dtype: dtypes.dtype, out: T | None, keywords: FactoryKeywords) -> T:
     """`out`, once it is known to be fit to write, or else a new tensor."""
+    if out is None and not keywords:
+        return assemble(cls, allocate(layout.numel * dtype.itemsize), layout, 0, dtype)
     place = chosen_place(keywords, out)
     if out is None:
         return engine.blank_on(place, cls, layout, dtype)

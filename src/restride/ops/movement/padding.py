@@ -18,6 +18,8 @@ PadMode = Literal["constant", "reflect", "replicate", "circular"]
 Widths = dict[int, tuple[int, int]]
 """For each padded axis, the positions to add before and after it. A negative number removes positions."""
 
+_SHORT_ROW, _MANY_ITEMS = 1024, 1 << 16  # bytes, and elements
+
 # Which positions of an axis fill a border of `width` before it, and after it. A single position is broadcast.
 _BORDERS: dict[str, tuple[Callable[[int], slice], Callable[[int], slice]]] = {
     "reflect": (lambda width: slice(width, 0, -1), lambda width: slice(-2, -2 - width, -1)),
@@ -91,7 +93,7 @@ def _grown(tensor: T, widths: Widths, format: memory_format, border: engine.Inpu
     """`tensor` inside borders of the positive widths, filled with a 0-d tensor or by a mode."""
     added = {axis: (max(before, 0), max(after, 0)) for axis, (before, after) in widths.items()}
     shape = tuple(size + sum(added.get(axis, ())) for axis, size in enumerate(tensor._layout.shape))
-    if _may_wait(tensor, shape, border):
+    if _suits_blocks(tensor, shape, border):
         mode: Any = border if isinstance(border, str) else "constant"
         borders = (
             engine.Border(size, mode, *added.get(axis, (0, 0))) for axis, size in enumerate(tensor._layout.shape)
@@ -112,16 +114,17 @@ def _grown(tensor: T, widths: Widths, format: memory_format, border: engine.Inpu
     return frames[0]
 
 
-def _may_wait(tensor: TensorBase, shape: tuple[int, ...], border: engine.Input | str) -> bool:
-    """Under `compile`, a filter takes such borders as its own. All bytes of their zeros must be 0."""
-    format = tensor._dtype._format
+def _suits_blocks(tensor: TensorBase, shape: tuple[int, ...], border: engine.Input | str) -> bool:
+    """Blocks can wait under `compile`, and fill the borders of short rows while those are in the cache.
+
+    Their only constant is one whose bytes are all 0.
+    """
+    format, is_mirrored = tensor._dtype._format, isinstance(border, str) and border != "circular"
     is_zero = isinstance(border, int | float) and repr(float(border)) == "0.0" and not format.is_power_of_two
-    is_plain = tensor._layout.numel > 0 and not tensor.is_cuda and format.kind != "packed"
-    return (
-        (is_zero or (isinstance(border, str) and border != "circular"))
-        and is_plain
-        and engine.may_defer(math.prod(shape))
-    )
+    if not (is_zero or is_mirrored) or not tensor._layout.numel or tensor.is_cuda or format.kind == "packed":
+        return False
+    has_short_rows = shape[-1] * tensor.itemsize <= _SHORT_ROW and math.prod(shape) >= _MANY_ITEMS
+    return (is_mirrored and has_short_rows) or engine.may_defer(math.prod(shape))
 
 
 def _edge(tensor: T, axis: int, positions: slice) -> T:

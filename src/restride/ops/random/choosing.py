@@ -21,7 +21,7 @@ from ..values.numpy_arithmetic import blocks_of, compute_dtype
 from ..views.shapes import unsqueeze, view
 from ..views.slices import WHOLE, sliced
 from . import laws
-from .distributions import range_of
+from .distributions import extremes_of
 from .filling import fill, fill_uniform
 
 
@@ -49,10 +49,10 @@ def multinomial(
 
 
 def _check_weights(weights: TensorBase) -> None:
-    least, greatest = range_of(weights)
+    least, greatest = extremes_of(weights)
     if not 0 <= least <= greatest < math.inf:
         raise refusal(RuntimeError, f"weights must be finite and not negative, got some from {least} to {greatest}")
-    if not least and not range_of(amax(weights, 1))[0]:
+    if not least and not extremes_of(amax(weights, 1))[0]:
         raise refusal(RuntimeError, "each row needs a positive weight, got one of only zeros")
 
 
@@ -82,6 +82,6 @@ def _running_shares(weights: TensorBase) -> TensorBase:
     """They are summed in their own precision, as PyTorch's are, so that a number near an edge falls on its side."""
     dtype = compute_dtype(weights._dtype)
     (totals,) = engine.scanned(Scan("sum", weights._dtype._format, dtype._format, widens=False), weights, 1, dtype)
-    if range_of(whole := sliced(totals, (WHOLE, slice(-1, None))))[1] == math.inf:
+    if extremes_of(whole := sliced(totals, (WHOLE, slice(-1, None))))[1] == math.inf:
         return _running_shares(div(cast(weights, dtype), amax(weights, 1, True)))
     return div_(totals, whole)

@@ -14,7 +14,7 @@ from ..creation.factories import number_of
 from ..pointwise.arithmetic import mul, mul_
 from ..reduce.extrema import aminmax
 from ..rules.out import check_out
-from ..rules.scalars import Scalar
+from ..rules.scalars import Scalar, range_of
 from ..values.python_values import item
 from . import laws
 from .filling import fill, fill_any_integers, fill_integers, fill_normal, fill_uniform
@@ -24,12 +24,12 @@ From = TypedDict("From", {"from": Scalar}, total=False)
 
 
 def real_of(name: str, value: Scalar) -> float:
-    if isinstance(number := number_of(value), complex):
+    if isinstance(number := value if type(value) is float else number_of(value), complex):
         raise refusal(TypeError, f"{name} must be a real number, got {number}")
     return float(number)
 
 
-def range_of(tensor: TensorBase) -> tuple[Any, Any]:
+def extremes_of(tensor: TensorBase) -> tuple[Any, Any]:
     """The least and the greatest element, which are NaN if any is, and 0 if there is none."""
     least, greatest = map(item, aminmax(engine.unexpanded(tensor))) if tensor._layout.numel else (0, 0)
     return least, greatest
@@ -50,8 +50,9 @@ def uniform_(
     self: T, low: Scalar = 0, to: Scalar = 1, *, generator: Generator | None = None, **keywords: Unpack[From]
 ) -> T:
     """Write numbers drawn uniformly from [low, to). `low` may be passed as PyTorch's keyword `from`."""
-    low, high, format = real_of("from", _from(low, keywords)), real_of("to", to), self._dtype._format
-    if format.is_inexact and not (format.lowest <= low <= high <= format.largest and high - low <= format.largest):
+    low, high = real_of("from", _from(low, keywords) if keywords else low), real_of("to", to)
+    lowest, largest = range_of(self._dtype)
+    if not (lowest <= low <= high <= largest and high - low <= largest) and self._dtype._format.is_inexact:
         raise refusal(RuntimeError, f"expected a range that fits {self._dtype}, got one from {low} to {high}")
     return fill_uniform(_writable(self), low, high, generator)
 
@@ -104,7 +105,7 @@ def bernoulli_(self: T, p: float | TensorBase = 0.5, *, generator: Generator | N
     if not p._dtype.is_floating_point:
         raise refusal(NotImplementedError, f"expected floating-point probabilities, got {p._dtype}")
     chances = broadcast(p if p is self else engine.apart_from(self, p), self._layout.shape)
-    _check_chances(*range_of(chances))
+    _check_chances(*extremes_of(chances))
     return fill(_writable(self), laws.bernoulli(self._dtype, p._dtype), (), generator, chances)
 
 

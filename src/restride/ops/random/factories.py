@@ -17,7 +17,7 @@ from ..creation.ranges import arange
 from ..pointwise.arithmetic import add_, mul_
 from ..rules.result_class import result_class
 from ..rules.scalars import Scalar
-from .distributions import normal_, range_of, real_of
+from .distributions import extremes_of, normal_, real_of
 from .filling import fill_integers, fill_normal, fill_uniform
 from .streams import words_of
 
@@ -76,7 +76,7 @@ def normal(
         raise refusal(
             TypeError, "expected numbers with a size, or else a tensor for mean or std and no dtype or device"
         )
-    if isinstance(std, TensorBase) and (std._dtype.is_complex or not range_of(std)[0] >= 0):
+    if isinstance(std, TensorBase) and (std._dtype.is_complex or not extremes_of(std)[0] >= 0):
         raise refusal(RuntimeError, f"std must be real and not negative, got {std!r:.80}")
     layout = dense(common_shape(*[each._layout.shape for each in tensors]))
     result = destination(result_class(*tensors), layout, (tensors[0] if out is None else out)._dtype, out, {})

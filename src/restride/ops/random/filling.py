@@ -26,8 +26,7 @@ def fill(
     target: T, draw: engine.Draw, numbers: Sequence[float], generator: object, given: TensorBase | None = None
 ) -> T:
     """The target may be written. What is `given` has its shape, and is apart from it or else the very same items."""
-    words = words_of(generator)
-    with words.lock:
+    with (words := words_of(generator)).lock:
         _fill(target, draw, numbers, words, given)
     return target
 
@@ -39,16 +38,15 @@ def _fill(
     words: engine.WordSource,
     given: TensorBase | None = None,
 ) -> None:
-    layout = target._layout
-    if given is None and layout.is_contiguous and target._storage.device is CPU:
-        return draw.write(words, address(target), layout.numel, numbers)
+    layout, storage = target._layout, target._storage
+    if given is None and layout.is_contiguous and storage.device is CPU:
+        return draw.write(words, storage._address + target._offset * target._dtype.itemsize, layout.numel, numbers)
     operands = [pinned(each) for each in (target, given) if each is not None]
-    ordered = list(map(derive, operands, _in_memory_order(*[each._layout for each in operands])))
-    target, *inputs = ordered
-    is_direct = all(each._layout.is_contiguous for each in ordered) and target._storage.device is CPU
+    target, *inputs = ordered = list(map(derive, operands, _in_memory_order(*[each._layout for each in operands])))
+    is_direct = all(each._layout.is_contiguous for each in ordered) and storage.device is CPU
     for key in [()] if is_direct else blocks_of(target._layout.shape, 1):
         part, lines = sliced(target, key), [engine.as_lines(sliced(each, key), None) for each in inputs]
-        is_in_place = part._layout.is_contiguous and part._storage.device is CPU
+        is_in_place = part._layout.is_contiguous and storage.device is CPU
         drawn = part if is_in_place else blank(TensorBase, dense(part._layout.shape), part._dtype)
         draw.write(words, address(drawn), drawn._layout.numel, numbers, *map(address, lines))
         if drawn is not part:
@@ -66,29 +64,27 @@ def _in_memory_order(*layouts: Layout) -> list[Layout]:
     return [dense((layout.numel,)) for layout in turned] if all(each.is_contiguous for each in turned) else turned
 
 
-def _parts_of(target: T) -> T:
-    return view_as_real(target) if target._dtype.is_complex else target
-
-
 def fill_uniform(target: T, low: float, high: float, generator: object) -> T:
-    fill(parts := _parts_of(target), laws.uniform(parts._dtype), (low, high), generator)
+    if not target._dtype.is_complex:
+        return fill(target, laws.uniform(target._dtype), (low, high), generator)
+    fill_uniform(view_as_real(target), low, high, generator)
     return target
 
 
 def fill_normal(target: T, mean: float, deviation: float, generator: object) -> T:
     """PyTorch has one method for a group or more of contiguous items, and another for the rest."""
-    parts, words = pinned(_parts_of(target)), words_of(generator)
-    count, numbers = parts._layout.numel, (mean, deviation / math.sqrt(2) if target._dtype.is_complex else deviation)
-    is_paired = count < GROUP or not parts._layout.is_contiguous
-    draw = laws.normal(parts._dtype, is_paired)
-    with words.lock:
-        if is_paired or not count % GROUP:
-            _fill(parts, draw, numbers, words)
-        else:  # the last group overlaps the one before it, and narrow floats use no words for the rest in between
-            _fill(
-                derive(parts, dense((count - count % GROUP * (parts._dtype in NARROW_FLOATS),))), draw, numbers, words
-            )
-            _fill(derive(parts, dense((GROUP,)), count - GROUP), draw, numbers, words)
+    layout, dtype, numbers = target._layout, target._dtype, (mean, deviation)
+    if dtype.is_complex:
+        fill_normal(view_as_real(target), mean, deviation / math.sqrt(2), generator)
+        return target
+    is_paired = layout.numel < GROUP or not layout.is_contiguous
+    draw, rest = laws.normal(dtype, is_paired), layout.numel % GROUP
+    if is_paired or not rest:
+        return fill(target, draw, numbers, generator)
+    # The last group overlaps the one before it. Only float32 and float64 first use words for the rest.
+    with (words := words_of(generator)).lock:
+        _fill(derive(target, dense((layout.numel - rest * (dtype in NARROW_FLOATS),))), draw, numbers, words)
+        _fill(derive(target, dense((GROUP,)), layout.numel - GROUP), draw, numbers, words)
     return target
 
 

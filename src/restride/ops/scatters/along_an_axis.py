@@ -24,6 +24,7 @@ from ..movement.copies import clone
 from ..rules.out import deliver_exactly
 from ..rules.result_class import classed_with
 from ..rules.scalars import Scalar
+from ..values.numpy_arithmetic import NARROW_FLOATS
 from ..values.python_values import item
 from ..views.slices import sliced
 from .combining import combine
@@ -144,8 +145,8 @@ def scatter(
     >>> restride.tensor([[1, 2], [3, 4]]).scatter(1, restride.tensor([[1], [0]]), 0).tolist()
     [[1, 0], [0, 4]]
     """
-    result = scatter_(copy_for(input, index, src), dim, index, src, value=value, reduce=reduce, axis=axis)
-    return deliver_exactly(result, out)
+    source, how = _source_and_way(expect_tensor(input), index, src, value, reduce)
+    return deliver_exactly(_scattered_copy(input, named_axis(input, dim, axis), index, source, how), out)
 
 
 def scatter_(
@@ -162,15 +163,25 @@ def scatter_(
 
     With `reduce="add"` or `"multiply"`, combine it with what is there instead.
     """
+    source, how = _source_and_way(self, index, src, value, reduce)
+    return _scatter(self, named_axis(self, dim, axis), index, source, how)
+
+
+def _source_and_way(
+    self: TensorBase,
+    index: TensorBase,
+    src: Scalar | None,
+    value: Scalar | None,
+    reduce: Literal["add", "multiply"] | None,
+) -> tuple[TensorBase, How]:
     if (src is None) == (value is None):
         raise refusal(TypeError, "expected either a tensor src or a number value")
     if reduce is not None and reduce not in ("add", "multiply"):
         raise refusal(RuntimeError, f"reduce must be 'add' or 'multiply', got {reduce!r}")
-    at = named_axis(self, dim, axis)
     if not isinstance(src, TensorBase):
         filler = checked_scalar(value if src is None else src, self)
         src = broadcast(filler, layout_of(index).shape)
-    return _scatter(self, at, index, src, reduce or "copy")
+    return src, reduce or "copy"
 
 
 def scatter_add(
@@ -183,7 +194,7 @@ def scatter_add(
     out: T | None = None,
 ) -> T:
     """A copy after `scatter_add_`."""
-    return deliver_exactly(scatter_add_(copy_for(input, index, src), dim, index, src, axis=axis), out)
+    return deliver_exactly(_scattered_copy(input, named_axis(input, dim, axis), index, src, "add"), out)
 
 
 def scatter_add_(
@@ -204,8 +215,18 @@ def _scatter(self: T, axis: int, index: TensorBase, source: TensorBase, how: How
     return self
 
 
+def _scattered_copy(input: T, axis: int, index: TensorBase, source: TensorBase, how: How) -> T:
+    """A copy that a bad position spoils is dropped. That saves reading them all first, a quarter of the time."""
+    result = copy_for(input, index, source)
+    if how != "copy" and result._dtype in NARROW_FLOATS:
+        return _scatter(result, axis, index, source, how)
+    if (found := scattered(result, axis, index, source, checks_positions=False)) and not engine.scatter(*found, how):
+        check_positions(index, axis, len(found[0].valid), RuntimeError)
+    return result
+
+
 def scattered(
-    self: TensorBase, axis: int, index: TensorBase, source: TensorBase
+    self: TensorBase, axis: int, index: TensorBase, source: TensorBase, checks_positions: bool = True
 ) -> tuple[engine.Places, TensorBase] | None:
     """The checked places and values of a scatter, if it has any."""
     engine.check_writable(self)
@@ -216,7 +237,8 @@ def scattered(
     check_fits_within(index, source, None)
     check_index_dtype(index)
     check_fits_within(index, target, axis)
-    check_positions(index, axis, target._layout.shape[axis], RuntimeError)
+    if checks_positions:
+        check_positions(index, axis, target._layout.shape[axis], RuntimeError)
     shape = index._layout.shape
     return along(target, axis, index, shape), sliced(source, tuple(map(slice, shape)))
 
