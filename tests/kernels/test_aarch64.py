@@ -13,7 +13,7 @@ SCRIPT = """
     from restride.kernels import cpu, jit, narrow_floats, native, strides, walk
     from restride.kernels.expressions import functions
     from restride.kernels.stages import runs
-    from restride.nn.functional import interpolate
+    from restride.nn.functional import grid_sample, interpolate
 
     emitted, load = {}, native._load
     native._load = lambda variant, *rest: emitted.update({variant: rest}) or load(variant, *rest)
@@ -26,7 +26,8 @@ SCRIPT = """
     interpolate(rs.ones(1, 1, 20_000), 17_000, mode="linear")
     long = rs.arange(300_000.0)
     x.sort(), long.sort(), long.topk(3), x.view(2, -1).median(1), x.mode(), x.unique(dim=0), rs.bucketize(x, x[0])
-    x.long().unique(return_inverse=True)
+    x.long().unique(return_inverse=True), x.cumsum(1), rs.randn(300_000), rs.randn(3), rs.randperm(9)
+    rs.conv2d(x[None], x[None, None, :3, :3], padding=1), grid_sample(image, rs.zeros(1, 9, 9, 2))
 
     for module in cpu, narrow_floats, walk, functions:
         module.cpu_features = lambda: frozenset({"aarch64", "neon"})
@@ -53,5 +54,5 @@ def test_every_kind_of_kernel_compiles():
     kinds = """map fold transposer weaver short_copier streamer fetcher loop_runner concatenator outliner lay_out
         take_part sweeper ring_filler turner across back_turner down halver stepper short_ranker ranker orderer
         word_sorter dealer bucket_sorter bounder sifter finisher searcher tallier translator group_counter group_lister
-        mode_finder row_merger"""
+        mode_finder row_merger abreast_scanner draw skipper shuffler block_runner border_filler filterer warp"""
     assert set(run(SCRIPT).split()) >= set(kinds.split())

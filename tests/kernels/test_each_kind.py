@@ -6,7 +6,7 @@ import pytest
 from regimes import enter, forget_passes
 
 import restride as rs
-from restride.nn.functional import interpolate
+from restride.nn.functional import affine_grid, grid_sample, interpolate, pad
 
 pytestmark = pytest.mark.numpy_only
 
@@ -44,6 +44,19 @@ EXACT = {
     "scan along": (lambda p, f: p.view(-1).cumsum(0), PIXELS.cumsum()),
     "scan across": (lambda p, f: f.cummax(0).values, np.maximum.accumulate(FLOATS)),
     "scatter": (lambda p, f: p.view(-1).bincount(p.view(-1)), np.bincount(PIXELS.ravel(), PIXELS.ravel())),
+    "draw": (
+        lambda p, f: rs.randint(256, (700,), generator=rs.Generator().manual_seed(1)),
+        np.random.RandomState(1).randint(2**32, size=700, dtype="u4") % 256,
+    ),
+    "filter": (
+        lambda p, f: rs.conv1d(p[None, :, :, 0].float(), rs.ones(7, 70, 2), padding=1)[0, 6],
+        np.convolve(PIXELS[..., 0].sum(0), [1, 1]),
+    ),
+    "borders": (lambda p, f: pad(f.expand(8, -1, -1), (2, 2, 2, 2), "reflect")[7], np.pad(FLOATS, 2, "reflect")),
+    "warp": (
+        lambda p, f: grid_sample(p.permute(2, 0, 1)[None], affine_grid(-rs.eye(2, 3)[None], (1, 3, 70, 130)))[0],
+        PIXELS[::-1, ::-1].transpose(2, 0, 1),
+    ),
     "fused": (
         rs.compile(lambda p, f: f[0][p.repeat(3, 1, 1).long() % 130] * 2),
         FLOATS[0][np.tile(PIXELS, (3, 1, 1)) % 130] * 2,

@@ -17,7 +17,8 @@ from ...kernels.windows.filters import MOST_HELD_TAPS, MOST_OUTPUTS, Filtering, 
 from ..planning.alignment import Aligned
 from ..planning.axes import Axis, Table, dense_prefix, offsets, volume
 from ..planning.blocks import Box, Core, Feed, Schedule, fitted
-from .halos import Border, Padding, buffer_strides, load_box, overheads_of
+from .halos import Border, buffer_strides, load_box, overheads_of
+from .padding import Padding
 
 SOURCE, WEIGHTS = range(2)
 BATCH, GROUP, CHANNEL, SPACE = range(4)

@@ -4,23 +4,19 @@ Each block loads as much of the source, shifted to lie inside it, so that one ma
 box, for which the buffer has margins. The rest of the box is then filled from what was loaded.
 """
 
-import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ...dtypes import dtype
 from ...kernels.blocks import NOTHING
-from ...kernels.expressions.nodes import in_order, leaves, substituted
 from ...kernels.program import SOURCE, padded
 from ...kernels.simd import CACHE_LINE
 from ...kernels.windows.borders import ZEROS, Edges, Strip, border_filler
-from ...layout import dense
 from ..planning.alignment import Aligned
-from ..planning.axes import Axis, coalesce, dense_prefix, offsets, volume
-from ..planning.blocks import Box, Core, Feed, Moves, Place, Schedule, fitted
+from ..planning.axes import Axis, offsets
+from ..planning.blocks import Box, Feed, Moves, Place, Schedule
 
 RUN_OVERHEAD = 128  # items
 _SHORTEST_PADDED_ROW = 4 * CACHE_LINE
@@ -138,56 +134,3 @@ def overheads_of(feed: Feed, ending: Aligned) -> list[float]:
             max(old, RUN_OVERHEAD * finest / abs(stride) if stride else 0) for old, stride in zip(overheads, strides)
         ]
     return overheads
-
-
-@dataclass(frozen=True)
-class Padding(Core):
-    """Its one feed, within these borders."""
-
-    borders: tuple[Border, ...]
-
-    @property
-    def cost(self) -> float:
-        return 3 * self.dtype.itemsize
-
-    def seen_by(self, view: Aligned, feed: Aligned) -> tuple[Aligned, list[Border]] | None:
-        """The feed and the borders along the axes of a map that only casts its values, and cuts no padded axis."""
-        in_memory = sorted((axis for axis in view.axes if axis.size > 1), key=lambda axis: axis.source)
-        is_whole = (
-            volume(dense_prefix(in_memory, SOURCE, self.dtype.itemsize)) == volume(view.axes) == math.prod(self.shape)
-        )
-        if not is_whole or any(node.name not in ("item", "cast") for node in in_order([view.node])):
-            return None
-        places = [stride * self.dtype.itemsize for stride in dense(self.shape).strides]
-        own = [
-            (Axis(size, place, *axis.strides[1:]), border)
-            for size, place, axis, border in zip(self.shape, places, feed.axes, self.borders)
-        ]
-        plain = coalesce(axis for axis, border in reversed(own) if axis.size == border.length > 1)
-        axes, borders = [], []
-        for size, _, place in view.axes:
-            if padded_axes := [
-                (axis, border)
-                for axis, border in own
-                if (axis.size, axis.target) == (size, place) and size > border.length
-            ]:
-                ((axis, border),), step = padded_axes, 1
-            elif within := [
-                axis for axis in plain if place % axis.target == 0 < place <= axis.target * axis.size // size
-            ]:
-                axis, border, step = within[0], Border(size), place // within[0].target
-            elif size == 1:
-                axis, border, step = own[0][0], Border(1), 0
-            else:
-                return None
-            axes.append(Axis(border.length, 0, *(step * stride for stride in axis.strides[1:])))
-            borders.append(border)
-        (node,) = substituted([view.node], {leaves([view.node])[0]: feed.node})
-        return feed._replace(node=node, axes=tuple(axes)), borders
-
-    def scheduled(self, feeds: Sequence[Feed], ending: Aligned) -> tuple[Schedule, Box]:
-        overheads = overheads_of(feeds[0], ending)
-        schedule = Schedule(
-            self.shape, fitted(self.shape, overheads, lambda each: 4 * math.prod(each) * self.dtype.itemsize)
-        )
-        return schedule, load_box(schedule, feeds[0], self.dtype, self.borders, schedule.starts, schedule.extents)
