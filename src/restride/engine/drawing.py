@@ -27,10 +27,10 @@ _LONGEST_NARROW_SHUFFLE = (2**32 - 1) // 20 - 1  # PyTorch's; beyond it, the rem
 class WordSource:
     """A bit generator, and the `spare` normal that its last pair left, or NaN."""
 
-    __slots__ = ("address", "bits", "is_twister", "lock", "spare", "spare_address")
+    __slots__ = ("_owner", "address", "is_twister", "lock", "spare", "spare_address")
 
     def __init__(self, bits: np.random.BitGenerator) -> None:
-        self.bits, self.lock, self.spare = bits, bits.lock, array("d", [math.nan])
+        self._owner, self.lock, self.spare = bits, bits.lock, array("d", [math.nan])
         self.address, self.spare_address = int(bits.ctypes.bit_generator.value), self.spare.buffer_info()[0]
         self.is_twister = isinstance(bits, np.random.MT19937)
 
@@ -44,7 +44,7 @@ class Draw:
         self._variate, self._result, self._size = variate, result, result.format.itemsize
         numbers = sorted((leaf for leaf in leaves([result]) if leaf.name == "number"), key=lambda leaf: leaf.detail)
         self._codes = "n" * len(Drawing._fields) + "".join("d" if leaf.format.is_inexact else "n" for leaf in numbers)
-        self._cost = int(variate.bits * _COST_OF_A_BIT[variate.law])
+        self._cost = int(variate.bits * _COST_OF_A_BIT[variate.kind])
 
     def write(self, source: WordSource, target: int, count: int, numbers: Sequence[Word], given: int = 0) -> None:
         """`target` and `given` are the addresses of dense items."""
@@ -57,7 +57,7 @@ class Draw:
     def _write_in_pieces(
         self, source: WordSource, target: int, count: int, numbers: Sequence[Word], given: int
     ) -> None:
-        if self._variate.law == "paired normal" and not math.isnan(source.spare[0]):  # so that no pair is cut
+        if self._variate.kind == "paired normal" and not math.isnan(source.spare[0]):  # so that no pair is cut
             self.write(source, target, 1, numbers)
             target, count = target + self._size, count - 1
         (piece, pieces), cost = pieces_of(count), count * self._cost

@@ -33,6 +33,16 @@ def test_any_bit_generator_gives_its_own_words(kind):
     assert sorted(restride.randperm(300, generator=ours).tolist()) == list(range(300))
 
 
+def test_spawned_generators_follow_from_the_seed():
+    def draws(seed):
+        parent = restride.Generator().manual_seed(seed)
+        children = [*parent.spawn(2), *pickle.loads(pickle.dumps(parent)).spawn(1)]
+        return [each.random() for each in (*children, *children[0].spawn(1), *children[1].spawn(1))]
+
+    assert draws(1) == draws(1)
+    assert len({*draws(1), *draws(2)}) == 10
+
+
 def test_only_a_twister_has_pytorchs_state():
     with pytest.raises(RuntimeError, match=r"get_state: .*MT19937, got a PCG64"):
         restride.Generator(np.random.PCG64(1)).get_state()
@@ -66,6 +76,7 @@ def test_threads_that_share_a_generator_each_take_a_stretch_of_it(seeded):
         lambda x: x[:, 1:].bernoulli_(x[0, :1].clone()),
         lambda x: restride.nn.functional.dropout(x, inplace=True),
         lambda x: restride.randperm(x.numel(), out=x.view(-1)),
+        lambda x: x.bernoulli_(x[:]),
         lambda x: x.multinomial(3),
         lambda x: x.multinomial(3, True),
     ],
@@ -85,12 +96,16 @@ def test_a_draw_takes_only_a_block_of_memory(draw):
 
 def test_a_generator_repeats_and_can_be_copied():
     generator = restride.Generator("cpu").manual_seed(5)
-    twins = copy.deepcopy(generator), pickle.loads(pickle.dumps(generator)), restride.manual_seed(5)
+    twins = (
+        copy.copy(generator),
+        generator.clone_state(),
+        pickle.loads(pickle.dumps(generator)),
+        restride.manual_seed(5),
+    )
     drawn = restride.rand(3, generator=generator).tolist()
     for twin in twins:
         assert (twin.initial_seed(), restride.rand(3, generator=twin).tolist()) == (5, drawn)
     assert restride.initial_seed() == 5
-    assert isinstance(generator.spawn(1)[0], np.random.Generator)
     assert generator.seed() == generator.initial_seed() != 5
 
 

@@ -10,6 +10,8 @@ from snippets import cases, compare_refusal
 
 import restride as rs
 
+assert torch.backends.cpu.get_cpu_capability() != "DEFAULT", "PyTorch rounds otherwise without fused multiply-adds"
+
 FLOATS = ["float16", "bfloat16", "float32", "float64"]
 INTEGERS = ["uint8", "int8", "int16", "int32", "int64"]
 SIZES = [0, 1, 2, 7, 15, 16, 17, 33, 623, 624, 625, 2100]
@@ -27,8 +29,9 @@ def assert_within(ours, theirs, ulps):
     if not ulps:
         return assert_same(ours, theirs)
     limits = torch.finfo(theirs.dtype)
-    ours, theirs = (values_of(each).astype(np.complex128) for each in (ours, theirs))
-    return np.testing.assert_allclose(ours, theirs, rtol=ulps * limits.eps, atol=ulps * limits.eps * limits.tiny)
+    ours, theirs = (np.array(values_of(each), np.complex128, order="C", ndmin=1).view(float) for each in (ours, theirs))
+    spacings = np.ldexp(limits.eps, np.frexp(np.maximum(abs(theirs), limits.tiny))[1] - 1)
+    return np.testing.assert_array_less(abs(ours - theirs) / spacings, ulps + 0.5)
 
 
 def check_draws(*draws, ulps=0, seed=3):
@@ -57,8 +60,8 @@ def test_uniform_numbers_are_exact(dtype):
 
 @pytest.mark.parametrize("dtype", [*FLOATS, "complex64", "complex128"])
 def test_normals_and_their_spare(dtype):
-    check_draws(*in_place("normal_", dtype, [*SIZES, 1, 1, 3, 40, 2, 1, 5]), ulps=4)
-    check_draws(*in_place("normal_", dtype, SIZES, 20, 1.7), ulps=4)
+    check_draws(*in_place("normal_", dtype, [*SIZES, 1, 1, 3, 40, 2, 1, 5]), ulps=6)
+    check_draws(*in_place("normal_", dtype, SIZES, 20, 1.7), ulps=6)
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
@@ -81,7 +84,7 @@ def test_bits_and_integers_that_fit(dtype):
         ("int64", -(2**63), 2**63 - 1), ("int64", 2**40, 2**40 + 9), ("int64", -5, None), ("int32", -(2**31), 2**31),
         ("int8", -128, 128), ("uint16", 3, 2**16), ("uint32", 0, 2**32), ("uint64", 7, 2**62),
         ("bfloat16", 513, 524), ("bfloat16", -523, -512), ("bfloat16", -1000, 1000), ("float16", -3001, 65505),
-        ("float32", -(2**30) + 1, 2**33 - 1), ("float64", 2**60 + 1, 2**62 - 1),
+        ("float32", -(2**30) + 1, 2**33 - 1), ("float64", 2**60 + 1, 2**62 - 1), ("float32", 0, 2**63 - 1),
     ],
 )  # fmt: skip
 def test_ranges_of_integers(dtype, low, high):
@@ -105,9 +108,9 @@ def test_items_are_drawn_in_the_order_of_memory(view, monkeypatch):
     check_draws(into(lambda _, x: x.uniform_()), into(lambda m, x: m.randint(9, x.shape, out=x)))
     check_draws(into(lambda m, x: x.bernoulli_(chances(m, x))), into(lambda _, x: x.bernoulli_(x.uniform_())))
     check_draws(into(lambda m, x: m.nn.functional.dropout(x.uniform_(), 0.4, inplace=True)))
-    check_draws(into(lambda _, x: x.normal_()), into(lambda m, x: m.randn(x.shape, out=x)), ulps=4)
+    check_draws(into(lambda _, x: x.normal_()), into(lambda m, x: m.randn(x.shape, out=x)), ulps=6)
     check_draws(lambda m: m.rand_like(view(m.zeros(5, 7, 9))), lambda m: m.randint_like(view(m.zeros(5, 7, 9)), 3, 9))
-    check_draws(lambda m: m.randn_like(view(m.zeros(5, 7, 9))), ulps=4)
+    check_draws(lambda m: m.randn_like(view(m.zeros(5, 7, 9))), ulps=6)
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -121,7 +124,7 @@ def test_threads_share_a_large_draw(threads, monkeypatch):
     )  # fmt: skip
     check_draws(
         lambda m: m.randn(size), lambda m: m.randn(1), lambda m: m.randn_like(m.empty(601, 601).t()),
-        lambda m: m.empty(601, 601).t().normal_(), lambda m: m.empty(size).exponential_(), ulps=4,
+        lambda m: m.empty(601, 601).t().normal_(), lambda m: m.empty(size).exponential_(), ulps=6,
     )  # fmt: skip
 
 
@@ -164,7 +167,7 @@ def test_the_forms_of_normal():
         lambda m: m.normal(9.0, m.rand(5, 4).t()),
         lambda m: m.normal(m.rand(3, 1) + 9, m.rand(7, dtype=m.float64)),
         lambda m: m.normal(m.rand(3) + 9, 0.5, out=m.zeros(3, dtype=m.float64)),
-        ulps=4,
+        ulps=6,
     )
 
 
@@ -177,7 +180,7 @@ def test_any_sequence_of_calls(seed):
         lambda m, n: m.empty(n).bernoulli_(), lambda m, n: m.randn(n, dtype=m.float16),
     ]  # fmt: skip
     calls = [(choose.choice(kinds), choose.choice(SIZES)) for _ in range(60)]
-    check_draws(*(lambda m, kind=kind, n=n: kind(m, n) for kind, n in calls), ulps=4, seed=seed)
+    check_draws(*(lambda m, kind=kind, n=n: kind(m, n) for kind, n in calls), ulps=6, seed=seed)
     assert rs.initial_seed() == torch.initial_seed()
 
 
@@ -237,4 +240,8 @@ def test_refusals(snippet):
 def test_a_refusal_leaves_the_stream_alone():
     state = rs.manual_seed(0).get_state()
     check_refusal(lambda m: m.bernoulli(m.tensor([0.5, 2])))
+    with pytest.raises(RuntimeError, match="cannot be written"):
+        rs.multinomial(rs.ones(3), 2, out=rs.zeros(2))
+    with pytest.raises(RuntimeError, match="cannot be written"):
+        rs.normal(rs.ones(3) * 1j, 1.0, out=rs.zeros(3))
     assert rs.equal(rs.get_rng_state(), state)

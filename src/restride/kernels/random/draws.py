@@ -12,14 +12,14 @@ from ..flow import Variable, loop, when
 from ..native import Code, generated
 from ..simd import Integer, Lanes
 from .variates import GROUP, Variate
-from .words import CHUNK, TWISTER_BYTES, BitGenerator, Words
+from .words import CHUNK, TWISTER_BYTES, Bitgen, Words
 
 VARIATE, GIVEN, FIRST_NUMBER = range(3)
 """The inputs of an expression: its variate, the item of a dense tensor at the same position, and numbers."""
 
 
 class Drawing(NamedTuple):
-    """The frame goes on with the numbers. All but the last of the `pieces` start from `copies` of the twister."""
+    """The expression's numbers come next. Each piece but the last starts from one of the twister's `copies`."""
 
     generator: int
     spare: int  # the address of the second normal of a pair, if the last draw left one, and else of a NaN
@@ -78,9 +78,9 @@ def _draw(
     last: Integer,
 ) -> None:
     """A pair of normals is never cut by a piece: there is one piece if the draw starts with a spare."""
-    job, writer, is_paired = frame.record(Drawing), _Writer(result, frame), variate.law == "paired normal"
+    job, writer, is_paired = frame.record(Drawing), _Writer(result, frame), variate.kind == "paired normal"
     for unit in loop(last, start=first):
-        own = job.generator.record(BitGenerator).state
+        own = job.generator.record(Bitgen).state
         words = Words(
             job.generator,
             own.replace(unit + 1 < job.pieces, job.copies + unit * TWISTER_BYTES),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ..flow import loop
 from ..native import emitted
 from ..simd import Integer
-from .words import BitGenerator, Words
+from .words import Bitgen, Words
 
 _SWAPS = 128  # whose partners are found and prefetched before any is made
 
@@ -32,7 +32,7 @@ def shuffler(
     """With words of 32 `bits`, an item changes places with itself or a later one, and with 64 with an earlier one."""
     job, partners = frame.record(Shuffling), frame.reserve(8 * _SWAPS)
     words, swaps = (
-        Words(job.generator, job.generator.record(BitGenerator).state, bits, is_twister),
+        Words(job.generator, job.generator.record(Bitgen).state, bits, is_twister),
         job.total - (bits == 32),
     )
     for start in loop(swaps, _SWAPS):

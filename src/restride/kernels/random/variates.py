@@ -12,20 +12,20 @@ from ..simd import Lanes, concatenate
 
 GROUP = 16  # words that are turned together
 
-Law = Literal["word", "uniform", "exponential", "normal", "paired normal"]
+Kind = Literal["word", "uniform", "exponential", "normal", "paired normal"]
 """Two normals come from two words: from opposite halves of a group, or if they are paired from neighbours."""
 
 
 class Variate(NamedTuple):
-    law: Law
+    kind: Kind
     bits: int
 
     @property
     def format(self) -> Format:
-        return Format("uint", self.bits) if self.law == "word" else FLOAT64 if self.bits == 64 else FLOAT32
+        return Format("uint", self.bits) if self.kind == "word" else FLOAT64 if self.bits == 64 else FLOAT32
 
     def of(self, words: Lanes) -> Lanes:
-        match self.law:
+        match self.kind:
             case "word":
                 return words
             case "uniform":

@@ -15,7 +15,7 @@ CHUNK = 1024  # words that are drawn at once
 _FAR = 397
 
 
-class BitGenerator(NamedTuple):
+class Bitgen(NamedTuple):
     """The start of `bitgen_t`, which is part of NumPy's public C interface."""
 
     state: int
@@ -34,7 +34,7 @@ class Words:
         if self._is_twister:
             _advance(self._state, count * (self._bits // 32), self._chunk)
             return
-        functions = self._generator.record(BitGenerator)
+        functions = self._generator.record(Bitgen)
         for at in loop(count):
             word = (functions.next_64 if self._bits == 64 else functions.next_32).call(self._state)
             (self._chunk + at * (self._bits // 8)).store(word.as_lane().to(f"u{self._bits}"))
@@ -98,7 +98,7 @@ class Skipping(NamedTuple):
 def skipper(*, _program: Integer, frame: Integer, _scratch: Integer, _first: Integer, _last: Integer) -> None:
     """Skipping takes a fraction of the time of drawing, so threads can start in the middle of the stream."""
     job = frame.record(Skipping)
-    key = job.generator.record(BitGenerator).state
+    key = job.generator.record(Bitgen).state
     for index in loop(job.total):
         move(job.copies + index * TWISTER_BYTES, key, key.like(TWISTER_BYTES), key.like(0))
         _advance(key, job.piece, None)

@@ -16,9 +16,9 @@ from ..order.searching import searchsorted
 from ..order.sorting import topk
 from ..pointwise.arithmetic import div, div_
 from ..reduce.extrema import amax, argmax
-from ..rules.out import deliver_exactly
+from ..rules.out import check_out, check_out_dtype
 from ..values.numpy_arithmetic import blocks_of, compute_dtype
-from ..views.shapes import unsqueeze, view
+from ..views.shapes import unsqueeze
 from ..views.slices import WHOLE, sliced
 from . import laws
 from .distributions import extremes_of
@@ -38,14 +38,20 @@ def multinomial(
     if not input._dtype.is_floating_point:
         raise refusal(RuntimeError, f"expected floating-point weights, got {input._dtype}")
     shape = input._layout.shape
-    if len(shape) not in (1, 2) or not shape[-1] or not 0 < count <= (math.inf if replacement else shape[-1]):
-        raise refusal(RuntimeError, f"cannot draw {count} from shape {shape} with replacement={replacement}")
-    weights = input if len(shape) == 2 else unsqueeze(input, 0)
-    drawn = blank(type(input), dense((len(weights), count)), dtypes.int64)
+    if len(shape) not in (1, 2) or not shape[-1]:
+        raise refusal(RuntimeError, f"expected a vector of weights or rows of them, got shape {shape}")
+    if count < 1 or (count > shape[-1] and not replacement):
+        rule = "positive" if replacement else f"from 1 to {shape[-1]} without replacement"
+        raise refusal(RuntimeError, f"num_samples must be {rule}, got {count}")
+    if out is None:
+        out = blank(type(input), dense((*shape[:-1], count)), dtypes.int64)
+    check_out(out, (*shape[:-1], count))
+    check_out_dtype(out._dtype, dtypes.int64, casts=False)
+    weights, drawn = (each if len(shape) == 2 else unsqueeze(each, 0) for each in (engine.apart_from(out, input), out))
     if len(weights):
         _check_weights(weights)
         (_search if replacement and count > 1 else _race)(weights, drawn, generator)
-    return deliver_exactly(view(drawn, (*shape[:-1], count)), out)
+    return out
 
 
 def _check_weights(weights: TensorBase) -> None:
@@ -71,7 +77,7 @@ def _search(weights: TensorBase, drawn: TensorBase, generator: Generator | None)
     """Find uniform numbers among each row's running shares."""
     (height, width), count = weights._layout.shape, drawn._layout.shape[1]
     for rows in blocks_of((height,), max(width, count)):
-        shares = cast(_running_shares(sliced(weights, rows)), dtypes.float64)
+        shares = _running_shares(sliced(weights, rows))
         for columns in blocks_of((count,), 1):
             places = sliced(drawn, (*rows, *columns))
             sought = fill_uniform(blank(TensorBase, dense(places._layout.shape), dtypes.float64), 0.0, 1.0, generator)

@@ -6,7 +6,7 @@ from typing import Any, SupportsIndex, TypedDict, Unpack
 from numpy.random import Generator
 
 from ... import engine
-from ...base import T, TensorBase, broadcast, expect_tensor, layout_of
+from ...base import T, TensorBase, broadcast, expect_tensor, is_alias, layout_of
 from ...layout import dense, dense_like
 from ...support.arguments import as_int
 from ...support.errors import refusal
@@ -52,7 +52,9 @@ def uniform_(
     """Write numbers drawn uniformly from [low, to). `low` may be passed as PyTorch's keyword `from`."""
     low, high = real_of("from", _from(low, keywords) if keywords else low), real_of("to", to)
     lowest, largest = range_of(self._dtype)
-    if not (lowest <= low <= high <= largest and high - low <= largest) and self._dtype._format.is_inexact:
+    if not low <= high:
+        raise refusal(RuntimeError, f"from must not exceed to, got {low} and {high}")
+    if not (lowest <= low and high <= largest and high - low <= largest) and self._dtype._format.is_inexact:
         raise refusal(RuntimeError, f"expected a range that fits {self._dtype}, got one from {low} to {high}")
     return fill_uniform(_writable(self), low, high, generator)
 
@@ -104,14 +106,14 @@ def bernoulli_(self: T, p: float | TensorBase = 0.5, *, generator: Generator | N
         return fill(_writable(self), laws.bernoulli(self._dtype, None), (chance,), generator)
     if not p._dtype.is_floating_point:
         raise refusal(NotImplementedError, f"expected floating-point probabilities, got {p._dtype}")
-    chances = broadcast(p if p is self else engine.apart_from(self, p), self._layout.shape)
+    chances = broadcast(p if is_alias(p, self) else engine.apart_from(self, p), self._layout.shape)
     _check_chances(*extremes_of(chances))
     return fill(_writable(self), laws.bernoulli(self._dtype, p._dtype), (), generator, chances)
 
 
 def _check_chances(least: float, greatest: float) -> None:
     if not 0 <= least <= greatest <= 1:
-        raise refusal(RuntimeError, f"a probability lies in [0, 1], got some from {least} to {greatest}")
+        raise refusal(RuntimeError, f"a probability lies in [0, 1], got {greatest if least >= 0 else least}")
 
 
 def dropout(input: T, p: float = 0.5, training: bool = True, inplace: bool = False) -> T:

@@ -15,6 +15,7 @@ from ...support.errors import refusal
 from ..creation.factories import FactoryKeywords, chosen_dtype, destination, like, shaped, sized
 from ..creation.ranges import arange
 from ..pointwise.arithmetic import add_, mul_
+from ..rules.out import check_out_dtype
 from ..rules.result_class import result_class
 from ..rules.scalars import Scalar
 from .distributions import extremes_of, normal_, real_of
@@ -76,10 +77,16 @@ def normal(
         raise refusal(
             TypeError, "expected numbers with a size, or else a tensor for mean or std and no dtype or device"
         )
-    if isinstance(std, TensorBase) and (std._dtype.is_complex or not extremes_of(std)[0] >= 0):
-        raise refusal(RuntimeError, f"std must be real and not negative, got {std!r:.80}")
-    layout = dense(common_shape(*[each._layout.shape for each in tensors]))
-    result = destination(result_class(*tensors), layout, (tensors[0] if out is None else out)._dtype, out, {})
+    layout, dtype = (
+        dense(common_shape(*[each._layout.shape for each in tensors])),
+        (tensors[0] if out is None else out)._dtype,
+    )
+    if isinstance(std, TensorBase) and (std._dtype.is_complex or not (least := extremes_of(std)[0]) >= 0):
+        raise refusal(
+            RuntimeError, f"std must be real and not negative, got {std._dtype if std._dtype.is_complex else least}"
+        )
+    result = destination(result_class(*tensors), layout, dtype, out, {})
+    check_out_dtype(dtype, tensors[0]._dtype)
     mean = engine.apart_from(result, mean) if isinstance(mean, TensorBase) else real_of("mean", mean)
     if isinstance(std, TensorBase):
         std = engine.apart_from(result, std)

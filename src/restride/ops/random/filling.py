@@ -25,7 +25,7 @@ _LEAST_WIDE_RANGE = 2**28  # from so many integers on, PyTorch takes a word of 6
 def fill(
     target: T, draw: engine.Draw, numbers: Sequence[float], generator: object, given: TensorBase | None = None
 ) -> T:
-    """The target may be written. What is `given` has its shape, and is apart from it or else the very same items."""
+    """The target has passed `check_writable`. What is `given` has its shape, and lies apart or is its alias."""
     with (words := words_of(generator)).lock:
         _fill(target, draw, numbers, words, given)
     return target
@@ -90,8 +90,7 @@ def fill_normal(target: T, mean: float, deviation: float, generator: object) -> 
 
 def fill_integers(target: T, low: Any, high: Any, generator: object) -> T:
     """From `low` up to but not including `high`."""
-    draw, numbers = _integers(target._dtype, as_int("low", low), as_int("high", high), False)
-    return fill(target, draw, numbers, generator)
+    return fill(target, *_integers(target._dtype, as_int("low", low), as_int("high", high)), generator)
 
 
 def fill_any_integers(target: T, low: int | None, generator: object) -> T:
@@ -99,33 +98,30 @@ def fill_any_integers(target: T, low: int | None, generator: object) -> T:
     dtype, format = target._dtype, target._dtype._format
     largest = 2 << format.mantissa if format.is_inexact else min(int(format.largest), MAX_INDEX)
     if low is None:
-        return fill(
-            target, laws.integers(dtype, format.bits == 64, format.bits < 64), (0, _word(largest + 1)), generator
-        )
+        draw = laws.integers(dtype, is_wide=format.bits == 64, fits_int32=format.bits < 64)
+        return fill(target, draw, (0, _word(largest + 1)), generator)
     if low == -(2**63) and format.lowest <= low:
-        return fill(target, laws.integers(dtype, True, False), (0, 0), generator)
-    return fill(target, *_integers(dtype, low, largest + 1, True), generator)
+        return fill(target, laws.integers(dtype, is_wide=True, fits_int32=False), (0, 0), generator)
+    return fill(target, *_integers(dtype, low, largest + 1), generator)
 
 
 @memoised
-def _integers(dtype: dtypes.dtype, low: int, high: int, is_end_exact: bool) -> tuple[engine.Draw, tuple[int, int]]:
+def _integers(dtype: dtypes.dtype, low: int, high: int) -> tuple[engine.Draw, tuple[int, int]]:
     format = dtype._format
     lowest, largest = max(format.lowest, -(2**63)), min(format.largest, MAX_INDEX if format.is_inexact else math.inf)
-    if not lowest <= low < high <= largest + 1:
-        raise refusal(
-            RuntimeError,
-            f"low must be less than high, and {dtype} holds integers from {lowest} to {largest}; "
-            f"got low {low} and high {high}",
-        )
+    if low >= high:
+        raise refusal(RuntimeError, f"low must be less than high, got low {low} and high {high}")
+    if low < lowest or high > largest + 1:
+        raise refusal(RuntimeError, f"{dtype} holds integers from {lowest} to {largest}, got low {low} and high {high}")
     first, end = low, high
     if dtype.is_floating_point:  # PyTorch moves a bound inward if its neighbour rounds to the other side of it
         nearest, spacing = _nearest(low + 1, dtype)
         first = nearest + spacing if nearest < low else low
         nearest, spacing = _nearest(high - 1, dtype)
-        end = nearest - spacing if nearest >= high and not is_end_exact else high
+        end = nearest - spacing if high <= nearest <= MAX_INDEX else high
         if first >= end:
             raise refusal(RuntimeError, f"{dtype} holds too few integers from low {low} up to high {high}")
-    draw = laws.integers(dtype, end - first >= _LEAST_WIDE_RANGE, first >= -(2**31) and end <= 2**31)
+    draw = laws.integers(dtype, is_wide=end - first >= _LEAST_WIDE_RANGE, fits_int32=first >= -(2**31) and end <= 2**31)
     return draw, (_word(first), _word(end - first))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import secrets
 from typing import TYPE_CHECKING, Any, Self, SupportsInt
@@ -10,7 +11,7 @@ import numpy as np
 
 from ... import dtypes, engine
 from ...base import TensorBase
-from ...interop.numpy_views import as_array
+from ...interop.numpy_views import Array, as_array
 from ...kernels.random.words import KEY_WORDS
 from ...scope import CPU, DeviceLike, check_placement
 from ...support.errors import refusal
@@ -43,6 +44,7 @@ class Generator(np.random.Generator):
     device = CPU
     _seed = _FIRST_SEED
     _children = 0  # the forks since its state was set, which a `Stream` counts
+    _spawned = 0
 
     def __init__(self, device: DeviceLike | np.random.BitGenerator | None = None) -> None:
         if isinstance(device, np.random.BitGenerator):  # how NumPy's `spawn` and a pickle call it
@@ -56,20 +58,38 @@ class Generator(np.random.Generator):
         super().__init__(bits)
         self._words = engine.WordSource(bits)
 
-    def _restart(self, key: Any, used: int = KEY_WORDS, spare: float = math.nan) -> None:
+    def _twister(self) -> engine.WordSource:
         if not self._words.is_twister:
             self._take(np.random.MT19937(_FIRST_SEED))
-        state: Any = {"bit_generator": "MT19937", "state": {"key": key, "pos": used}}
-        with self._words.lock:
-            self.bit_generator.state, self._words.spare[0], self._children = state, spare, 0
+        return self._words
+
+    def _restart(self, key: Array, used: int = KEY_WORDS, spare: float = math.nan) -> None:
+        state: Any = {"bit_generator": "MT19937", "state": {"key": key.tolist(), "pos": used}}
+        with (words := self._twister()).lock:
+            self.bit_generator.state, words.spare[0], self._children = state, spare, 0
 
     def manual_seed(self, seed: SupportsInt) -> Self:
         """Start the stream anew from `seed`. As in PyTorch, only its low 32 bits matter."""
         if not -(2**63) <= (seed := int(seed)) < 2**64:
             raise refusal(ValueError, f"a seed must fit 64 bits, got {seed}")
-        self._restart(np.random.RandomState(seed % 2**32).get_state(legacy=False)["state"]["key"])
-        self._seed = seed % 2**64
+        words = self._twister()
+        np.random.RandomState(self.bit_generator).seed(seed % 2**32)  # NumPy's old way to seed is PyTorch's
+        words.spare[0], self._seed, self._children, self._spawned = math.nan, seed % 2**64, 0, 0
         return self
+
+    def spawn(self, n_children: int) -> list[np.random.Generator]:
+        """Independent generators, as in NumPy. They follow from the last seed."""
+        if self.bit_generator.seed_seq is not None:
+            return super().spawn(n_children)
+        sequence = np.random.SeedSequence(self._seed, n_children_spawned=self._spawned)
+        self._spawned += n_children
+        return [type(self)(np.random.MT19937(child)) for child in sequence.spawn(n_children)]
+
+    def clone_state(self) -> Self:
+        """Another generator that goes on from here by itself."""
+        return copy.deepcopy(self)
+
+    __copy__ = clone_state
 
     def seed(self) -> int:
         """Start anew from a seed that the system chooses, and return it."""

@@ -6,14 +6,14 @@ from ... import dtypes, engine
 from ...kernels.expressions.nodes import Node, constant, item, number, operation, where
 from ...kernels.number_formats import FLOAT32, FLOAT64, INT32, INT64, Format
 from ...kernels.random.draws import FIRST_NUMBER, GIVEN, VARIATE
-from ...kernels.random.variates import Law, Variate
+from ...kernels.random.variates import Kind, Variate
 from ...layout import memoised
 from ...support.errors import refusal
 from ..values.numpy_arithmetic import NARROW_FLOATS, compute_dtype
 
 
-def _variate(law: Law, is_wide: bool) -> tuple[Variate, Node]:
-    return (variate := Variate(law, 64 if is_wide else 32)), item(VARIATE, variate.format)
+def _variate(kind: Kind, is_wide: bool) -> tuple[Variate, Node]:
+    return (variate := Variate(kind, 64 if is_wide else 32)), item(VARIATE, variate.format)
 
 
 def _number(index: int, format: Format = FLOAT64) -> Node:
@@ -78,7 +78,7 @@ def race(dtype: dtypes.dtype) -> engine.Draw:
 
 
 @memoised
-def integers(dtype: dtypes.dtype, is_wide: bool, fits_int32: bool) -> engine.Draw:
+def integers(dtype: dtypes.dtype, *, is_wide: bool, fits_int32: bool) -> engine.Draw:
     """Its numbers are the least, and how many there are modulo 2**64."""
     _check_real(dtype, RuntimeError)
     variate, word = _variate("word", is_wide)
@@ -98,7 +98,7 @@ def bernoulli(dtype: dtypes.dtype, chances: dtypes.dtype | None) -> engine.Draw:
 
 @memoised
 def dropout(dtype: dtypes.dtype) -> engine.Draw:
-    """Each given item times 0, or with the probability that is its number times the reciprocal of that."""
+    """Its number is the probability of keeping a given item, which is then divided by that. The others become 0."""
     _check_floating(dtype, NotImplementedError if dtype.is_complex else RuntimeError)
     variate, unit = _variate("uniform", True)
     working = FLOAT32 if dtype in NARROW_FLOATS else dtype._format

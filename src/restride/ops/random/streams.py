@@ -22,6 +22,8 @@ from .generator import Generator
 if TYPE_CHECKING:
     from ...tensor_class import Tensor
 
+_TELLING_WORDS = 4  # of a key; 128 bits are all that a `SeedSequence` keeps
+
 
 class Stream:
     """A generator that lives as long as the process."""
@@ -46,7 +48,7 @@ class Stream:
     def _branch(self) -> None:
         self._lock.release()
         twister = self.generator.bit_generator.state["state"]
-        self.seed([*twister["key"][:4].tolist(), twister["pos"], self.generator._children])
+        self.seed([*twister["key"][:_TELLING_WORDS].tolist(), twister["pos"], self.generator._children])
 
 
 default_generator = Stream().generator
