@@ -62,6 +62,12 @@ def test_reductions_of_other_dtypes_and_of_nothing():
                     sweep.check(lambda _, x, i, r=reduce: x.scatter_reduce(0, i, x, r), x, index, tolerance=2e-2)
 
 
+@pytest.fixture(params=[False, True], ids=["touched slices", "all slices"])
+def _either_widening(monkeypatch, request):
+    monkeypatch.setattr("restride.ops.scatters.combining._is_crowded", lambda _: request.param)
+
+
+@pytest.mark.usefixtures("_either_widening")
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
 def test_narrow_floats_round_once(dtype):
     for x, dim, index, source in _cases(dtype):
@@ -74,6 +80,21 @@ def test_narrow_floats_round_once(dtype):
             assert rs.equal(call(wide.to(narrow), terms.to(narrow)), call(wide, terms).to(narrow))
 
 
+@pytest.mark.usefixtures("_either_widening")
+def test_narrow_sums_leave_the_gaps_of_a_view_alone():
+    memory = rs.full((5, 2), 0x7C01, dtype=rs.int16)  # a NaN that any arithmetic would change
+    column = memory.view(rs.float16)[:, 1].fill_(1)
+    column.index_add_(0, rs.tensor([4, 0, 4]), rs.ones(3, dtype=rs.float16))
+    assert (column.tolist(), memory[:, 0].tolist()) == ([2, 1, 1, 1, 3], [0x7C01] * 5)
+
+
+@pytest.mark.parametrize("dtype", ["float8_e4m3fn", "float8_e5m2", "float16"])
+def test_a_mean_of_narrow_floats(dtype):
+    x, source = rs.tensor([1.0, 7.0], dtype=dtype), rs.tensor([3.0, 8.0], dtype=dtype)
+    assert x.index_reduce_(0, rs.tensor([0, 0]), source, "mean").tolist() == [4, 7]
+
+
+@pytest.mark.usefixtures("_either_widening")
 @pytest.mark.parametrize("dtype", ["int64", "float16"])
 def test_several_indices_on_a_reversed_view(dtype):
     rng, expected = np.random.default_rng(0), np.zeros((7, 9, 40), dtype)

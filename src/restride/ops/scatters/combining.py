@@ -1,5 +1,7 @@
 """Combining values with the elements at chosen places, which may repeat."""
 
+import math
+
 import numpy as np
 
 from ... import dtypes, engine
@@ -13,6 +15,8 @@ from ..order.distinct import unique
 from ..pointwise.arithmetic import add, sub
 from ..values.numpy_arithmetic import NARROW_FLOATS
 
+_BYTES_TO_FIND, _BYTES_TO_GATHER = 40, 6  # that `_gathered` holds for each position, and for each element
+
 
 def combine(places: engine.Places, values: TensorBase, how: How, factor: TensorBase | None = None) -> None:
     """As if the values were read first. Narrow floats add and multiply in float32, and are rounded once."""
@@ -20,9 +24,28 @@ def combine(places: engine.Places, values: TensorBase, how: How, factor: TensorB
     if how not in ("add", "multiply") or places.target._dtype not in NARROW_FLOATS:
         engine.scatter(places, values, how, factor)
     elif 0 not in places.shape:
-        touched, working = _gathered(places)
+        target = places.target
+        touched, working = (None, _widened(places)) if _is_crowded(places) else _gathered(places)
         engine.scatter(working, values, how, None if factor is None else cast(factor, dtypes.float32))
-        engine.scatter(touched, cast(working.target, places.target._dtype), "copy")
+        if touched is None:
+            engine.copy(target, working.target)
+        else:
+            engine.scatter(touched, cast(working.target, target._dtype), "copy")
+
+
+def _is_crowded(places: engine.Places) -> bool:
+    """Whether it takes more memory to single out the slices that are touched than to widen all of them."""
+    index = engine.unexpanded(places.positions)
+    needed = _BYTES_TO_FIND * index._layout.numel + _BYTES_TO_GATHER * math.prod(places.shape)
+    return needed >= dtypes.float32.itemsize * len(range(*places.target._layout.span))
+
+
+def _widened(places: engine.Places) -> engine.Places:
+    """The same places in a float32 copy of the target, which has its strides."""
+    span = range(*(layout := places.target._layout).span)
+    copy = derive(blank(TensorBase, dense((len(span),)), dtypes.float32), layout, -span.start)
+    engine.copy(copy, places.target)
+    return places._replace(target=copy)
 
 
 def _gathered(places: engine.Places) -> tuple[engine.Places, engine.Places]:

@@ -3,20 +3,20 @@
 from typing import Literal, SupportsIndex
 
 from ... import dtypes, engine
-from ...base import T, TensorBase, blank, expect_tensor
+from ...base import T, TensorBase, blank, broadcast, expect_tensor
+from ...kernels.number_formats import FLOAT32
 from ...kernels.scatter import How
 from ...layout import dense
 from ...support.errors import refusal
 from ..indexing.gathers import as_vector, named_axis, with_an_axis
 from ..indexing.picking import check_positions
 from ..indexing.placing import along, put, slices_at
-from ..movement.copies import cast
 from ..pointwise.arithmetic import div
 from ..pointwise.bounds import clamp_min_
 from ..reduce.reduction import as_flag, check_ordered
 from ..rules.out import deliver_exactly
 from ..rules.scalars import scalar
-from ..values.numpy_arithmetic import compute_dtype
+from ..values.numpy_arithmetic import NARROW_FLOATS
 from .along_an_axis import check_slices, copy_for, scattered
 from .combining import combine
 
@@ -119,7 +119,12 @@ def _divide_by_counts(places: engine.Places, axis: int, include_self: bool) -> N
     engine.copy(counts := blank(TensorBase, dense(sizes), dtypes.int64), int(include_self))
     combine(along(counts, axis, index, shape), scalar(TensorBase, 1, dtypes.int64), "add")
     clamp_min_(counts, 1)
-    if target._dtype._format.is_inexact:
-        div(target, cast(counts, compute_dtype(target._dtype)), out=target)
+    if target._dtype in NARROW_FLOATS:  # which a count may not fit
+        inputs = target, broadcast(counts, target._layout.shape)
+        total, count = (engine.leaf_for(at, each._dtype).to(FLOAT32) for at, each in enumerate(inputs))
+        mean = (total / count).to(target._dtype._format)
+        engine.map_for(mean, target._layout, target._dtype, inputs).write(target, inputs)
+    elif target._dtype._format.is_inexact:
+        div(target, counts, out=target)
     else:
         div(target, counts, rounding_mode="floor", out=target)
