@@ -9,6 +9,7 @@ CASES = {
     "sort whole lines": lambda x, labels: x.view(-1, 4096).sort(),
     "sort a long line": lambda x, labels: x.sort(),
     "topk of lines": lambda x, labels: x.view(32, -1).topk(50),
+    "topk of a third": lambda x, labels: x.view(-1).topk(x.numel() // 3),
     "median of a long line": lambda x, labels: x.median(),
     "msort of rows": lambda x, labels: x.view(64, -1).msort(),
     "sort of equal values": lambda x, labels: labels.new_ones(labels.shape).sort(),

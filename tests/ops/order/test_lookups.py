@@ -49,7 +49,8 @@ def test_searches(length, dtype):
 @pytest.mark.parametrize("ours", ["uint8", "int32", "float16", "float64"])
 def test_operands_of_two_dtypes_meet_in_the_common_one(ours, theirs):
     line, x = whole_numbers((40,), theirs, 99).sort().values, (sample((99,)) * 99).to(getattr(torch, ours))
-    check(lambda m, a, x: (m.searchsorted(a, x), m.isin(x, a), m.isin(a, x)), line, x)
+    for items in x, x[:20]:  # more than the line has, and fewer
+        check(lambda m, a, x: (m.searchsorted(a, x), m.isin(x, a), m.isin(a, x)), line, items)
 
 
 def test_an_integer_beyond_the_dtype_keeps_its_value():
@@ -87,6 +88,11 @@ def test_rows_that_differ_in_one_place_or_in_none(width):
         check(lambda m, x: x.unique(return_inverse=True, return_counts=True, dim=0), x)
 
 
+def test_more_rows_than_int32_can_number(monkeypatch):
+    monkeypatch.setattr("restride.ops.order.distinct._MOST_NARROW_NUMBERS", 9)
+    check(lambda m, x: x.unique(return_inverse=True, return_counts=True, dim=0), whole_numbers((700, 3), "int8", 1))
+
+
 def test_each_nan_is_distinct_and_the_zeros_are_one():
     x = torch.tensor([torch.nan, torch.nan, 0.0, -0.0, 1])
     check(lambda m, x: (x.unique(return_counts=True), x.unique_consecutive(return_counts=True), m.isin(x, x)), x)
@@ -97,7 +103,7 @@ def test_each_nan_is_distinct_and_the_zeros_are_one():
 @pytest.mark.parametrize("shape", [(), (1,), (9, 8), (0, 3), (3, 100, 2), (2, 2500)])
 def test_mode(monkeypatch, shape, dtype):
     """PyTorch does not say which of a value's positions it gives."""
-    monkeypatch.setattr("restride.ops.order.distinct.BLOCK", 40)
+    monkeypatch.setattr("restride.ops.order.quantiles.BLOCK", 40)
     theirs, ours = twins(whole_numbers(shape, dtype, 2))
     for dim in [dim for dim, size in enumerate(shape or (1,)) if size]:
         values, indices = ours.mode(dim, keepdim=True)

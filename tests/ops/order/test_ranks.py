@@ -63,6 +63,22 @@ def test_one_long_line(dtype):
     assert_ranks_agree(torch.tensor([[0.0, -0.0, 0.0] * 1001]).to(getattr(torch, dtype)))
 
 
+@pytest.mark.parametrize("shape", [(700, 8), (5, 30, 7), (3, 600)])
+def test_quantiles_in_blocks_of_lines(monkeypatch, shape):
+    monkeypatch.setattr("restride.ops.order.quantiles.BLOCK", 40)
+    x, shares = sample(shape, "float64"), torch.linspace(0, 1, 11, dtype=torch.float64)
+    x[-1, -1] = torch.nan
+    for dim in range(len(shape)):
+        for q in shares, shares[3], shares[:0]:
+            check(
+                lambda _, x, q, dim=dim: (x.quantile(q, dim), x.nanquantile(q, dim)),
+                x,
+                q,
+                tolerance=1e-12,
+                memory_order=False,
+            )
+
+
 def test_a_sample_that_misleads_costs_only_time():
     """The largest values lie just where `kthvalue` takes its sample."""
     for length in 1000, 5003:

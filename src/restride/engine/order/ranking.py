@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ...base import T, TensorBase, address, blank, derive
+from ...base import T, TensorBase, address, blank
 from ...dtypes import int64
 from ...kernels.addresses import address_of
 from ...kernels.number_formats import Format
@@ -16,9 +16,9 @@ from ...kernels.order import buckets, sieve
 from ...kernels.order.lines import Ranking, orderer
 from ...kernels.order.short import WIDTHS, short_ranker
 from ...kernels.order.words import word_sorter
-from ...layout import dense, strided
+from ...layout import dense
 from ...storage import allocate
-from ..lines import pieces_of, rearranged, run_units
+from ..lines import pieces_of, run_units
 
 LONGEST_WHOLE = 1 << 18  # items; threads share a longer line, whose words would not stay cached, and sooner a lone one
 
@@ -41,17 +41,13 @@ def ranked(
 ) -> list[T]:
     """The positions of `count` ranks from the `first`, which may differ by line, or the values there, or both.
 
-    The lines and the results are dense matrices.
+    The lines and the results are dense matrices. More than a few ranks must start at 0.
     """
     (height, length), format = lines._layout.shape, lines._dtype._format
-    sifts = count * 4 <= length
     is_shared = is_long(lines) if count == length else length > LONGEST_WHOLE
+    sifts = count * (7 if is_shared and format.itemsize == 1 else 4) <= length  # a sieve holds two words for each rank
     if is_shared and not with_indices:
         return ranked(lines, first, count, descending)[1:]
-    if is_shared and not sifts and count < length:
-        assert isinstance(first, int), "only narrow ranges differ by line"
-        part, whole = strided((height, count), (length, 1)), ranked(lines, 0, length, descending, True, with_values)
-        return [rearranged(derive(each, part, first), dense(part.shape)) for each in whole]
     dtypes = [int64] * with_indices + [lines._dtype] * with_values
     results = [blank(type(lines), dense((height, count)), dtype) for dtype in dtypes]
     if not height * count:
@@ -75,12 +71,13 @@ def ranked(
     elif not is_shared:
         cost = height * length * (_SIFT_COST if sifts else _SORT_COST)
         run_units(sieve.ranker(format, sifts), job, height, cost, 16 * length, height * _written(format, job))
-    else:
+    elif sifts:
         for index in range(height):
-            if sifts:
-                _sift_long(format, _one_line(job, index, format.itemsize), int(firsts.flat[index * job.firsts_step]))
-            else:
-                _sort_long(format, _one_line(job, index, format.itemsize))
+            _sift_long(format, _one_line(job, index, format.itemsize), int(firsts.flat[index * job.firsts_step]))
+    else:
+        cuts = ranked(lines, count, 1, descending, with_values=False)[0] if count < length else None
+        for index in range(height):
+            _sort_long(format, _one_line(job, index, format.itemsize), 0 if cuts is None else address(cuts) + 8 * index)
     return results
 
 
@@ -98,33 +95,34 @@ def _one_line(job: Ranking, index: int, itemsize: int) -> Ranking:
     )
 
 
-def _sort_long(format: Format, job: Ranking) -> None:
+def _sort_long(format: Format, job: Ranking, cut: int) -> None:
+    """Unless all ranks are wanted, `cut` points to the position of the first one that is not."""
     (piece, pieces), cost = pieces_of(job.length), job.length * _SIFT_COST
-    ranges, counts = np.empty((pieces, 2), np.int64), np.zeros((pieces, buckets.BUCKETS), np.int64)
-    run_units(buckets.dealer(format, "measure"), job + buckets.Dealing(piece, address_of(ranges)), pieces, cost)
+    ranges, counts = np.empty((pieces, 2), np.int64), np.zeros((pieces, buckets.BUCKETS + 1), np.int64)
+    run_units(buckets.dealer(format, "measure", False), job + buckets.Dealing(piece, address_of(ranges)), pieces, cost)
 
     least, position_bits = int(ranges.min()), (job.length - 1).bit_length()
     bits = (int(ranges.max()) - least).bit_length()
     if not bits:
-        run_units(
-            buckets.dealer(format, "keep"), job + buckets.Dealing(piece, 0), pieces, cost, 0, _written(format, job)
-        )
+        frame = job._replace(length=job.count) + buckets.Dealing(piece, 0)
+        run_units(buckets.dealer(format, "keep", False), frame, -(-job.count // piece), cost, 0, _written(format, job))
         return
     kept = min(bits, 63 - position_bits)
     shift = position_bits + max(kept - buckets.BUCKET_BITS, 0)
-    dealing = buckets.Dealing(piece, address_of(counts), least, bits - kept, shift)
-    run_units(buckets.dealer(format, "count"), job + dealing, pieces, 2 * cost)
+    dealing = buckets.Dealing(piece, address_of(counts), least, bits - kept, shift, cut)
+    is_cut = job.count < job.length
+    run_units(buckets.dealer(format, "count", is_cut), job + dealing, pieces, 2 * cost)
 
-    sizes = counts.sum(0)
-    starts = np.append(0, sizes.cumsum())
+    starts = np.append(0, counts.sum(0).cumsum())
     counts[:] = starts[:-1] + counts.cumsum(0) - counts
-    run_units(buckets.dealer(format, "deal"), job + dealing, pieces, 4 * cost)
+    run_units(buckets.dealer(format, "deal", is_cut), job + dealing, pieces, 4 * cost)
 
-    shares = starts.searchsorted(np.minimum(np.arange(pieces + 1) * piece, job.length))
-    room = min(largest := int(sizes.max()), LONGEST_WHOLE)  # every thread takes so much
-    spare = allocate(8 * job.length if largest > room else 0)
+    starts, (piece, pieces) = np.minimum(starts, job.count), pieces_of(job.count)
+    shares = starts.searchsorted(np.minimum(np.arange(pieces + 1) * piece, job.count))
+    room = min(largest := int(np.diff(starts).max()), LONGEST_WHOLE)  # every thread takes so much
+    spare = allocate(8 * job.count if largest > room else 0)
     dealing = dealing._replace(starts=address_of(starts), shares=address_of(shares), room=room, spare=spare._address)
-    cost = job.length * _SORT_COST
+    cost = job.count * _SORT_COST
     run_units(buckets.bucket_sorter(format), job + dealing, pieces, cost, 8 * room, _written(format, job))
 
 

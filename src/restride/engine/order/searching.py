@@ -15,10 +15,12 @@ from ..lines import pieces_of, run_units
 _STEP_COST = 8  # a step of a search, or a visit to a table, takes about as long as copying so many bytes
 
 
-def search(answers: TensorBase, lines: TensorBase, items: TensorBase, question: Question) -> None:
-    """Seek each row of `items`, cast to the dtype of the sorted `lines`, in its line. Neither matrix is empty."""
+def search(answers: TensorBase, lines: TensorBase, items: TensorBase, dtype: dtype, question: Question) -> None:
+    """Seek each row of `items` in its sorted line, with both cast to `dtype`. Neither matrix is empty."""
     length, total = lines._layout.shape[1], items._layout.numel
-    kernel = searcher(lines._dtype._format, items._dtype._format, question, f"i{8 * answers._dtype.itemsize}")
+    kernel = searcher(
+        dtype._format, lines._dtype._format, items._dtype._format, question, f"i{8 * answers._dtype.itemsize}"
+    )
     job = Search(address(lines), length, address(items), items._layout.shape[1], total, address(answers))
     run_units(kernel, job, -(-total // STRETCH), total * (length.bit_length() + 1) * _STEP_COST, written=answers.nbytes)
 

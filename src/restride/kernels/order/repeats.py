@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..addresses import move
-from ..flow import Variable, cases, loop, loop_while, when
+from ..flow import Variable, loop, loop_while, when
 from ..native import emitted
 from ..number_formats import Format
 from ..simd import Integer, Lanes
@@ -20,12 +20,25 @@ class Grouping(NamedTuple):
     height: int
     width: int
     piece: int
+    order: int  # a `Table` of the rows' numbers in sorted order. Rows of one item lie in that order already.
     counts: int  # for each piece, the groups that begin in it; then those before it
     groups: int = 0  # in all
     firsts: int = 0  # of each group, its first row
     starts: int = 0  # of each group, the number of that row, and then the height; or 0
     inverse: int = 0  # for each row, its group; or 0
-    positions: int = 0  # for each row, its place in `inverse`; or 0 for its own
+
+
+class Table(NamedTuple):
+    """Numbers of rows, of `size` bytes each. Without a size, each row has its own."""
+
+    address: Integer
+    size: int
+
+    def entry(self, at: Integer) -> Integer:
+        return (self.address + at * self.size).load(f"i{8 * self.size}", 1).to("i64").lane(0) if self.size else at
+
+    def set_entry(self, at: Integer, number: Integer) -> None:
+        (self.address + at * self.size).store(number.as_lane().to(f"i{8 * self.size}"))
 
 
 def _differ(keys: Lanes, others: Lanes, format: Format) -> Lanes:
@@ -37,7 +50,9 @@ def _begins_group(items: Items, at: Integer, before: Integer, lanes: int = 1) ->
     return _differ(items.keys(at, lanes), items.keys(before, lanes), items.format)
 
 
-def _heads(items: Items, job: Any, piece: Integer, is_wide: bool) -> Iterator[tuple[Integer, int, Integer]]:
+def _heads(
+    items: Items, order: Table, job: Any, piece: Integer, is_wide: bool
+) -> Iterator[tuple[Integer, int, Integer]]:
     """Loops over a piece but for the very first row: a row, so many from it on, and a bit for each that is a head."""
     start, stop = (piece * job.piece).at_least(1), ((piece + 1) * job.piece).at_most(job.height)
     if not is_wide:
@@ -46,8 +61,9 @@ def _heads(items: Items, job: Any, piece: Integer, is_wide: bool) -> Iterator[tu
         return
     for row in loop(stop, start=start):
         differences = Variable(row.like(0))
-        for at, lanes in in_vectors((row + 1) * job.width, row * job.width):
-            differences.value |= as_bits(_begins_group(items, at, at - job.width, lanes))
+        own, before = (order.entry(each) * job.width for each in (row, row - 1))
+        for at, lanes in in_vectors(job.width):
+            differences.value |= as_bits(_begins_group(items, own + at, before + at, lanes))
         yield row, 1, differences.value.differs(0)
 
 
@@ -55,6 +71,7 @@ def _heads(items: Items, job: Any, piece: Integer, is_wide: bool) -> Iterator[tu
 def group_counter(
     format: Format,
     is_wide: bool,
+    number_size: int,
     *,
     _program: Integer,
     frame: Integer,
@@ -63,10 +80,10 @@ def group_counter(
     last: Integer,
 ) -> None:
     job = frame.record(Grouping)
-    items = Items(format, job.rows, frame.like(0))
+    items, order = Items(format, job.rows, frame.like(0)), Table(job.order, number_size)
     for piece in loop(last, start=first):
         count = Variable(piece.equals(0))
-        for _, _, heads in _heads(items, job, piece, is_wide):
+        for _, _, heads in _heads(items, order, job, piece, is_wide):
             count.value += count_of(heads)
         job.counts.set_entry(piece, count.value)
 
@@ -75,6 +92,7 @@ def group_counter(
 def group_lister(
     format: Format,
     is_wide: bool,
+    number_size: int,
     *,
     _program: Integer,
     frame: Integer,
@@ -85,17 +103,18 @@ def group_lister(
     """It finds the heads anew, and so more than were counted if another thread has changed the rows."""
     job = frame.record(Grouping)
     items, row_bytes, last_group = Items(format, job.rows, frame.like(0)), job.width * format.itemsize, job.groups - 1
+    order = Table(job.order, number_size)
 
     def list_rows(group: Variable[Integer], row: Integer, lanes: int, heads: Integer) -> None:
         with when(job.inverse):
-            for is_moved in cases(job.positions):
-                for lane in loop(row.like(lanes)):
-                    own = (group.value + count_of(heads & (row.like(2) << lane) - 1)).at_most(last_group)
-                    job.inverse.set_entry(job.positions.entry(row + lane) if is_moved else row + lane, own)
+            for lane in loop(row.like(lanes)):
+                own = (group.value + count_of(heads & (row.like(2) << lane) - 1)).at_most(last_group)
+                job.inverse.set_entry(order.entry(row + lane), own)
         for lane in set_bits_of(heads):
             group.value = (group.value + 1).at_most(last_group)
             if is_wide:
-                move(job.firsts + group.value * row_bytes, job.rows + row * row_bytes, row_bytes, row.like(0))
+                head = job.rows + order.entry(row) * row_bytes
+                move(job.firsts + group.value * row_bytes, head, row_bytes, row.like(0))
             else:
                 (job.firsts + group.value * format.itemsize).store(items.codes(row + lane))
             with when(job.starts):
@@ -107,7 +126,7 @@ def group_lister(
             list_rows(group, piece, 1, piece.like(1))
             with when(job.starts):
                 job.starts.set_entry(job.groups, job.height)
-        for row, lanes, heads in _heads(items, job, piece, is_wide):
+        for row, lanes, heads in _heads(items, order, job, piece, is_wide):
             list_rows(group, row, lanes, heads)
 
 
@@ -156,11 +175,19 @@ class Merging(NamedTuple):
 
 @emitted
 def row_merger(
-    format: Format, *, _program: Integer, frame: Integer, _scratch: Integer, first: Integer, last: Integer
+    format: Format,
+    number_size: int,
+    *,
+    _program: Integer,
+    frame: Integer,
+    _scratch: Integer,
+    first: Integer,
+    last: Integer,
 ) -> None:
     """A unit merges two stretches. Rows order as words do in a dictionary, and equal ones keep their order."""
     job = frame.record(Merging)
     items = Items(format, job.rows, frame.like(0))
+    source, target = Table(job.source, number_size), Table(job.target, number_size)
 
     def precedes(row: Integer, other: Integer) -> Integer:
         column = Variable(row.like(0))
@@ -188,11 +215,11 @@ def row_merger(
         start, middle, stop = (((pair * 2 + part) * job.stretch).at_most(job.height) for part in range(3))
         left, right, interleave = Variable(start), Variable(middle), Variable(middle < stop)
         with when(interleave.value & (job.stretch > 1)):  # else sorted or equal rows would take the longest
-            interleave.value = precedes(job.source.entry(middle), job.source.entry(middle - 1))
+            interleave.value = precedes(source.entry(middle), source.entry(middle - 1))
         for at in loop(stop, start=start):
-            early, late = (job.source.entry(side.value.at_most(stop - 1)) for side in (left, right))
+            early, late = (source.entry(side.value.at_most(stop - 1)) for side in (left, right))
             takes_late = Variable(left.value >= middle)
             with when(interleave.value & (left.value < middle) & (right.value < stop)):
                 takes_late.value = precedes(late, early)
-            job.target.set_entry(at, early.replace(takes_late.value, late))
+            target.set_entry(at, early.replace(takes_late.value, late))
             left.value, right.value = left.value + (takes_late.value ^ 1), right.value + takes_late.value

@@ -43,6 +43,7 @@ def _is_nan(values: Lanes, format: Format) -> Lanes:
 @emitted
 def searcher(
     format: Format,
+    line_format: Format,
     item_format: Format,
     question: Question,
     answer: str,
@@ -53,11 +54,11 @@ def searcher(
     first: Integer,
     last: Integer,
 ) -> None:
-    """Items are cast to the lines' `format`. `answer` names the lanes of the results."""
-    job, size = frame.record(Search), format.itemsize
+    """Entries and items are cast to `format` as they are read. `answer` names the lanes of the results."""
+    job, size = frame.record(Search), line_format.itemsize
 
     def entry(place: Integer) -> Lanes:
-        return _comparable(place.load(f"u{format.bits}", 1), format)
+        return _comparable(load_as(place, line_format, format, 1), format)
 
     def passes(place: Integer, sought: Lanes) -> Integer:
         """-1 if the answer lies beyond this place, else 0."""

@@ -10,18 +10,16 @@ from ...base import T, blank, derive, existing_dim, pinned
 from ...layout import dense
 from ...support.arguments import dim_or_axis
 from ...support.errors import refusal
-from ..indexing.gathers import index_select
 from ..pointwise.arithmetic import sub
 from ..reduce.reduction import ValuesAndIndices, check_ordered, one_axis
-from ..values.numpy_arithmetic import BLOCK, as_result
+from ..values.numpy_arithmetic import as_result
 from ..views.shapes import movedim, view
-from ..views.slices import sliced
-from .quantiles import choice_along, deliver_choice
+from .quantiles import blocks_of_lines, choice_along, deliver_choice
 from .searching import small_span
 from .sorting import sorted_values
 
 _SORTED_ANYWAY = 1024  # items, which take less time to sort than a table takes to set up
-_MODE_BLOCKS = 8  # so that a sorted copy adds little to a turned one
+_MOST_NARROW_NUMBERS = 1 << 31
 
 
 @overload
@@ -181,8 +179,8 @@ def _by_groups(rows: T, with_inverse: bool, with_counts: bool, sorts: bool) -> t
         positions, line = engine.ranked(derive(rows, dense((1, height))), 0, height)
         rows = derive(line, rows._layout)
     elif sorts:
-        positions = engine.sort_rows(rows, as_result(cls, np.arange(height), dtypes.int64))
-        rows = index_select(rows, 0, positions)
+        number = dtypes.int32 if height <= _MOST_NARROW_NUMBERS else dtypes.int64
+        positions = engine.sort_rows(rows, as_result(cls, np.arange(height, dtype=dtypes.numpy_dtype(number)), number))
     values, inverse, edges = engine.grouped(rows, positions, with_inverse, with_counts)
     if edges is None:
         return values, inverse, None
@@ -204,10 +202,10 @@ def mode(
     [2, 3]
     """
     over = choice_along(input := pinned(input), along := one_axis(input, dim, axis, default=-1), keepdim)
-    height = len(lines := engine.as_lines(input, along))
+    height, top = math.prod(over.shape), 0
     found = [blank(type(input), dense((height,)), dtype) for dtype in (dtypes.int64, input._dtype)]
-    step = max(-(-height // _MODE_BLOCKS), BLOCK // (over.count * input._dtype.itemsize), 1)
-    for top in range(0, height, step):
-        indices, values, block = (sliced(each, (slice(top, top + step),)) for each in (*found, lines))
-        engine.find_modes(indices, values, block, sorted_values(block))
+    for lines in blocks_of_lines(input, along, over.count * input._dtype.itemsize):
+        indices, values = (derive(each, dense((len(lines),)), top) for each in found)
+        engine.find_modes(indices, values, lines, sorted_values(lines))
+        top += len(lines)
     return deliver_choice(over, found, out)

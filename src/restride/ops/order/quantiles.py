@@ -1,6 +1,7 @@
 """The values at given ranks."""
 
 import math
+from collections.abc import Iterator
 from typing import Any, Literal, SupportsIndex, overload
 
 import numpy as np
@@ -12,15 +13,16 @@ from ...kernels.expressions.nodes import Node, where
 from ...layout import POINT, dense, memoised
 from ...support.arguments import as_int, dim_or_axis
 from ...support.errors import refusal
-from ..pointwise.comparisons import isnan
+from ..movement.joins import cat
 from ..pointwise.formulas import lerp
 from ..reduce.extrema import amax
 from ..reduce.reduction import Reduction, ValuesAndIndices, check_ordered, deliver_both, one_axis, reduction
-from ..reduce.totals import sum
+from ..rules import folds
 from ..rules.out import deliver_exactly
 from ..rules.scalars import Scalar, as_number, scalar
-from ..values.numpy_arithmetic import as_result, computable
+from ..values.numpy_arithmetic import BLOCK, as_result, blocks_of, computable, compute_dtype
 from ..views.shapes import movedim, permute, view
+from ..views.slices import sliced
 from .sorting import sorted_values
 
 _INTERPOLATIONS: dict[str, Any] = {
@@ -29,6 +31,7 @@ _INTERPOLATIONS: dict[str, Any] = {
 }  # fmt: skip
 _ITEMS_PER_SHARE = 256  # with fewer in a line, one sort beats a selection for each share
 _MOST_SELECTED_SHARES = 6
+_BLOCKS = 6  # a line with NaN holds ranks and indices of about five times its own size and that of its quantiles
 
 
 def kthvalue(
@@ -60,6 +63,17 @@ def choice_along(input: TensorBase, axis: int, keepdim: bool) -> Reduction:
     over = reduction(input, axis, keepdim, None, False)
     over.check_not_empty(IndexError)
     return over
+
+
+def blocks_of_lines(input: T, axis: int, line_bytes: int) -> Iterator[T]:
+    """The dense lines along an axis that is not empty, in a few blocks if the `line_bytes` held for each add up."""
+    height = input._layout.numel // (input._layout.shape or (1,))[axis]
+    if height <= (step := max(-(-height // _BLOCKS), BLOCK // max(line_bytes, 1))):
+        yield engine.as_lines(input, axis)
+        return
+    turned = movedim(input, axis, -1)
+    for key in blocks_of(turned._layout.shape[:-1], 1, step):
+        yield engine.as_lines(sliced(turned, key), len(key))
 
 
 def deliver_choice(over: Reduction, columns: list[T], out: tuple[T, T] | None) -> ValuesAndIndices[T]:
@@ -145,7 +159,14 @@ def _count_numbers(lines: TensorBase) -> Array | None:
     """How many items of each line are not NaN, which is the rank of its first NaN. `None` if no line has one."""
     if not lines._dtype.is_floating_point or not lines._layout.numel or not np.isnan(computable(amax(lines))):
         return None
-    return lines._layout.shape[1] - as_array(sum(isnan(lines), 1))
+    over = reduction(lines, 1, False, None, False)
+    return as_array(over.reducer(_number_counter(lines._dtype)).new(TensorBase, (lines,)))
+
+
+@memoised
+def _number_counter(dtype: dtypes.dtype) -> engine.Summary:
+    folded = folds.sums([~np.isnan(engine.leaf_for(0, dtype).to(compute_dtype(dtype)._format))], is_compensated=False)
+    return folded.giving(dtype, (folded.values[0], dtypes.int64))
 
 
 def quantile(
@@ -189,29 +210,41 @@ def _quantile(input: T, q: Scalar, dim: Any, keepdim: bool, interpolation: str, 
         )
     if interpolation not in _INTERPOLATIONS:
         raise refusal(RuntimeError, f"interpolation must be one of {list(_INTERPOLATIONS)}, got {interpolation!r}")
-    shares, lines = _as_shares(q, dtype), _as_one_line(input) if along is None else engine.as_lines(input, along)
-    numbers = _count_numbers(lines)
-    counts = np.array([[over.count]]) if numbers is None else numbers[:, None]
+    shares = _as_shares(q, dtype)
+    line_bytes = 8 * shares.size + (0 if _is_selected(over.count, shares.size) else over.count * dtype.itemsize)
+    blocks = [_as_one_line(input)] if along is None else blocks_of_lines(input, along, line_bytes)
+    parts = [_at_shares(lines, shares.reshape(-1), interpolation, skips_nan) for lines in blocks]
+    found = view(parts[0] if len(parts) == 1 else cat(parts), (*over.shape, *shares.shape))
+    return movedim(found, -1, 0) if shares.ndim else found
+
+
+def _at_shares(lines: T, shares: Array, interpolation: str, skips_nan: bool) -> T:
+    """A row of quantiles for each line."""
+    dtype, length, numbers = lines._dtype, lines._layout.shape[1], _count_numbers(lines)
+    counts = np.array([[length]]) if numbers is None else numbers[:, None]
     # PyTorch finds ranks in the dtype. It refuses more elements than that can count, and there float64 takes over.
-    working = dtypes.numpy_dtype(dtype if over.count <= 2 << dtype._format.mantissa else dtypes.float64)
-    ranks = shares.reshape(-1).astype(working) * np.maximum(counts - 1, 0).astype(working)
+    working = dtypes.numpy_dtype(dtype if length <= 2 << dtype._format.mantissa else dtypes.float64)
+    ranks = shares.astype(working) * np.maximum(counts - 1, 0).astype(working)
     ranks = _INTERPOLATIONS[interpolation](ranks.astype(np.float64))
     if not skips_nan:
-        ranks = np.where(counts < over.count, over.count - 1, ranks)
-    ends = [as_result(type(input), each, dtype) for each in _neighbours(lines, ranks)]
-    if interpolation in ("linear", "midpoint"):
-        weights = as_result(TensorBase, (ranks % 1).astype(dtypes.numpy_dtype(dtype)), dtype)
-        inputs = ends[0], ends[1], broadcast(weights, ends[0]._layout.shape)
-        ends[0] = engine.map_for(_blend(dtype), ends[0]._layout, dtype, inputs).new(type(input), inputs)
-    found = view(ends[0], (*over.shape, *shares.shape))
-    return movedim(found, -1, 0) if shares.ndim else found
+        ranks = np.where(counts < length, length - 1, ranks)
+    below, above = (as_result(type(lines), each, dtype) for each in _neighbours(lines, ranks))
+    if interpolation not in ("linear", "midpoint"):
+        return below
+    weights = as_result(TensorBase, (ranks % 1).astype(dtypes.numpy_dtype(dtype)), dtype)
+    inputs = below, above, broadcast(weights, below._layout.shape)
+    return engine.map_for(_blend(dtype), below._layout, dtype, inputs).new(type(lines), inputs)
+
+
+def _is_selected(length: int, share_count: int) -> bool:
+    return length > 1 and 1 <= share_count <= min(length // _ITEMS_PER_SHARE + 1, _MOST_SELECTED_SHARES)
 
 
 def _neighbours(lines: TensorBase, ranks: Array) -> list[Array]:
     """The values at the whole ranks below and above these. They have a row for each line, or one for all."""
     length, share_count = lines._layout.shape[1], ranks.shape[1]
     ends = [end(ranks).astype(np.int64) for end in (np.floor, np.ceil)]
-    if length > 1 and 1 <= share_count <= min(length // _ITEMS_PER_SHARE + 1, _MOST_SELECTED_SHARES):
+    if _is_selected(length, share_count):
         firsts = np.minimum(ends[0], length - 2)
         found = np.hstack([as_array(engine.ranked(lines, first, 2, with_indices=False)[0]) for first in firsts.T])
         ends = [end - firsts + 2 * np.arange(share_count) for end in ends]

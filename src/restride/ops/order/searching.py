@@ -52,14 +52,14 @@ def searchsorted(
     if out_int32 and shape[-1] >= 2**31:
         raise refusal(RuntimeError, f"int32 cannot hold the places in a sequence of {shape[-1]}")
     sequence = sorted_sequence if sorter is None else gather(sorted_sequence, -1, sorter)
-    lines = engine.as_lines(cast(sequence, dtype), len(shape) - 1)
+    lines = engine.as_lines(_to_search(sequence, values, dtype), len(shape) - 1)
     items = engine.as_lines(values, None if len(shape) == 1 else len(shape) - 1)
     cls: type[T] = result_class(sorted_sequence, input)
     places = blank(cls, layout, dtypes.int32 if out_int32 else dtypes.int64)
     if beyond or not shape[-1]:
         engine.copy(places, shape[-1] if beyond > 0 else 0)
     elif layout.numel:
-        engine.search(places, lines, items, "right" if right or side == "right" else "left")
+        engine.search(places, lines, items, dtype, "right" if right or side == "right" else "left")
     return deliver_exactly(places, out)
 
 
@@ -87,17 +87,23 @@ def isin(
         raise refusal(TypeError, f"expected at least one tensor, got {elements!r:.60} and {test_elements!r:.60}")
     check_ordered(dtype := common_dtype(elements, test_elements))
     (values, is_beyond), (tests, is_test_beyond) = _as_tensor(elements, dtype), _as_tensor(test_elements, dtype)
-    items, line = engine.as_lines(values, None), cast(engine.as_lines(tests, None), dtype)
+    items, line = engine.as_lines(values, None), engine.as_lines(_to_search(tests, values, dtype), None)
     cls: type[T] = result_class(elements, test_elements)
     found, length = blank(cls, dense(values._layout.shape), dtypes.bool), line._layout.numel
     if is_beyond or is_test_beyond or not length * items._layout.numel:
         engine.copy(found, bool(invert))
-    elif span := small_span(line, items._layout.numel + length):
+    elif not dtype._format.is_inexact and (span := small_span(line, items._layout.numel + length)):
         table = np.append(engine.tally(line, span) > 0, False) ^ bool(invert)
         engine.translate(found, items, dtype, span.start, table)
     else:
-        engine.search(found, sorted_values(line), items, "not among" if invert else "among")
+        engine.search(found, sorted_values(line), items, dtype, "not among" if invert else "among")
     return deliver_exactly(found, out)
+
+
+def _to_search(sequence: TensorBase, items: TensorBase, dtype: dtypes.dtype) -> TensorBase:
+    """As `dtype`, unless that would widen more entries than there are items. Then the search casts those it visits."""
+    is_costly = dtype.itemsize > sequence._dtype.itemsize and sequence._layout.numel > items._layout.numel
+    return sequence if is_costly else cast(sequence, dtype)
 
 
 def small_span(integers: TensorBase, affordable: int) -> range | None:
