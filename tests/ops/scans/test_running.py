@@ -76,3 +76,13 @@ def test_complex_logcumsumexp_stays_on_pytorchs_branch(dtype, tolerance):
     for last in math.nan, complex(1, math.nan):
         x = torch.tensor([*odd, last, 1], dtype=getattr(torch, dtype))
         check(lambda m, x: m.view_as_real(x.logcumsumexp(0)), x, tolerance=tolerance)
+
+
+def test_complex_logcumsumexp_answers_where_pytorch_gives_nan():
+    for terms, answer in (
+        ([0, 730 + 1j], 730 + 1j),
+        ([complex(math.inf, 1), complex(math.inf, 2)], complex(math.inf, 1.5)),
+    ):
+        assert torch.tensor(terms, dtype=torch.complex128).logcumsumexp(0)[1].isnan()
+        found = rs.tensor(terms, dtype=rs.complex128).logcumsumexp(0)[1].item()
+        assert (found.real, found.imag) == pytest.approx((answer.real, answer.imag))
