@@ -31,7 +31,7 @@ _INTERPOLATIONS: dict[str, Any] = {
 }  # fmt: skip
 _ITEMS_PER_SHARE = 256  # with fewer in a line, one sort beats a selection for each share
 _MOST_SELECTED_SHARES = 6
-_BLOCKS = 6  # a line with NaN holds ranks and indices of about five times its own size and that of its quantiles
+_BLOCKS = 8
 
 
 def kthvalue(
@@ -68,7 +68,7 @@ def choice_along(input: TensorBase, axis: int, keepdim: bool) -> Reduction:
 def blocks_of_lines(input: T, axis: int, line_bytes: int) -> Iterator[T]:
     """The dense lines along an axis that is not empty, in a few blocks if the `line_bytes` held for each add up."""
     height = input._layout.numel // (input._layout.shape or (1,))[axis]
-    if height <= (step := max(-(-height // _BLOCKS), BLOCK // max(line_bytes, 1))):
+    if height <= (step := max(-(-height // _BLOCKS), BLOCK // max(line_bytes, 1))) or not line_bytes:
         yield engine.as_lines(input, axis)
         return
     turned = movedim(input, axis, -1)
@@ -149,16 +149,19 @@ def _as_one_line(input: T) -> T:
 
 def _middle(lines: T, skips_nan: bool) -> list[T]:
     length = lines._layout.shape[1]
-    if (numbers := _count_numbers(lines)) is None:
+    if not _has_nan(lines):
         return engine.ranked(lines, (length - 1) // 2, 1)
+    numbers = _count_numbers(lines)
     middle = np.maximum(numbers - 1, 0) // 2
     return engine.ranked(lines, middle if skips_nan else np.where(numbers < length, numbers, middle), 1)
 
 
-def _count_numbers(lines: TensorBase) -> Array | None:
-    """How many items of each line are not NaN, which is the rank of its first NaN. `None` if no line has one."""
-    if not lines._dtype.is_floating_point or not lines._layout.numel or not np.isnan(computable(amax(lines))):
-        return None
+def _has_nan(input: TensorBase) -> bool:
+    return bool(input._dtype.is_floating_point and input._layout.numel and np.isnan(computable(amax(input))))
+
+
+def _count_numbers(lines: TensorBase) -> Array:
+    """How many items of each line are not NaN, which is the rank of its first NaN."""
     over = reduction(lines, 1, False, None, False)
     return as_array(over.reducer(_number_counter(lines._dtype)).new(TensorBase, (lines,)))
 
@@ -210,18 +213,20 @@ def _quantile(input: T, q: Scalar, dim: Any, keepdim: bool, interpolation: str, 
         )
     if interpolation not in _INTERPOLATIONS:
         raise refusal(RuntimeError, f"interpolation must be one of {list(_INTERPOLATIONS)}, got {interpolation!r}")
-    shares = _as_shares(q, dtype)
-    line_bytes = 8 * shares.size + (0 if _is_selected(over.count, shares.size) else over.count * dtype.itemsize)
+    shares, has_nan = _as_shares(q, dtype), _has_nan(input)
+    line_bytes = 8 * shares.size if has_nan else 0  # for ranks of its own
+    if not _is_selected(over.count, shares.size) and not (input._layout.is_contiguous and along == input.ndim - 1):
+        line_bytes += over.count * dtype.itemsize  # for a sorted copy beside a turned one
     blocks = [_as_one_line(input)] if along is None else blocks_of_lines(input, along, line_bytes)
-    parts = [_at_shares(lines, shares.reshape(-1), interpolation, skips_nan) for lines in blocks]
+    parts = [_at_shares(lines, shares.reshape(-1), interpolation, has_nan, skips_nan) for lines in blocks]
     found = view(parts[0] if len(parts) == 1 else cat(parts), (*over.shape, *shares.shape))
     return movedim(found, -1, 0) if shares.ndim else found
 
 
-def _at_shares(lines: T, shares: Array, interpolation: str, skips_nan: bool) -> T:
+def _at_shares(lines: T, shares: Array, interpolation: str, has_nan: bool, skips_nan: bool) -> T:
     """A row of quantiles for each line."""
-    dtype, length, numbers = lines._dtype, lines._layout.shape[1], _count_numbers(lines)
-    counts = np.array([[length]]) if numbers is None else numbers[:, None]
+    dtype, length = lines._dtype, lines._layout.shape[1]
+    counts = _count_numbers(lines)[:, None] if has_nan else np.array([[length]])
     # PyTorch finds ranks in the dtype. It refuses more elements than that can count, and there float64 takes over.
     working = dtypes.numpy_dtype(dtype if length <= 2 << dtype._format.mantissa else dtypes.float64)
     ranks = shares.astype(working) * np.maximum(counts - 1, 0).astype(working)
@@ -229,11 +234,11 @@ def _at_shares(lines: T, shares: Array, interpolation: str, skips_nan: bool) -> 
     if not skips_nan:
         ranks = np.where(counts < length, length - 1, ranks)
     below, above = (as_result(type(lines), each, dtype) for each in _neighbours(lines, ranks))
-    if interpolation not in ("linear", "midpoint"):
-        return below
-    weights = as_result(TensorBase, (ranks % 1).astype(dtypes.numpy_dtype(dtype)), dtype)
-    inputs = below, above, broadcast(weights, below._layout.shape)
-    return engine.map_for(_blend(dtype), below._layout, dtype, inputs).new(type(lines), inputs)
+    if interpolation in ("linear", "midpoint"):
+        weights = as_result(TensorBase, (ranks % 1).astype(dtypes.numpy_dtype(dtype)), dtype)
+        inputs = below, above, broadcast(weights, below._layout.shape)
+        engine.map_for(_blend(dtype), below._layout, dtype, inputs).write(below, inputs)
+    return below
 
 
 def _is_selected(length: int, share_count: int) -> bool:
