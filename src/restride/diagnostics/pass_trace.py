@@ -14,7 +14,7 @@ class Pass(NamedTuple):
     """One pass: the `operation` that ends it, the `nbytes` written, the `seconds` taken, and where it was called.
 
     `fused` lists the earlier steps that it did too, each with `operation`, `filename` and `lineno`. If it had been put
-    off, `forced_by` says what made it run.
+    off, `forced_by` says what made it run. If it ran several `phases` on each block of rows, they list all its steps.
     """
 
     operation: str
@@ -24,6 +24,7 @@ class Pass(NamedTuple):
     lineno: int
     fused: tuple[Origin, ...]
     forced_by: str
+    phases: tuple[tuple[Origin, ...], ...] = ()
 
 
 class PassTrace(list[Pass]):
@@ -34,7 +35,12 @@ class PassTrace(list[Pass]):
             return "no passes"
         alike: dict[tuple[str, ...], list[Pass]] = {}
         for each in self:
-            cells = each.operation, line_of(each.filename, each.lineno), _steps(each), each.forced_by
+            cells = (
+                each.operation,
+                line_of(each.filename, each.lineno),
+                " | ".join(_steps(steps, each.filename) for steps in each.phases or [each.fused]),
+                each.forced_by,
+            )
             alike.setdefault(cells, []).append(each)
         rows = [["ms", "bytes", "passes", "operation", "line", "fused", "forced by"]]
         rows += [[*totals(passes), *cells] for cells, passes in alike.items()]
@@ -43,11 +49,11 @@ class PassTrace(list[Pass]):
         return tables.as_text(rows, right_aligned=range(3))
 
 
-def _steps(of: Pass) -> str:
+def _steps(of: tuple[Origin, ...], own_file: str) -> str:
     """The operations by line, such as "3: float __truediv__; 4: __sub__"."""
     lines = []
-    for (filename, lineno), steps in groupby(of.fused, key=lambda step: step[1:]):
-        place = lineno if filename == of.filename else line_of(filename, lineno)
+    for (filename, lineno), steps in groupby(of, key=lambda step: step[1:]):
+        place = lineno if filename == own_file else line_of(filename, lineno)
         lines.append(f"{place}: {' '.join(step.operation for step in steps)}")
     return "; ".join(lines)
 
@@ -68,7 +74,8 @@ def trace_passes() -> Iterator[PassTrace]:
 
     def record(event: Event, source: Origin) -> None:
         forced_by = event.cause and f"{event.cause}, at {line_of(*origin()[1:])}"
-        trace.append(Pass(source.operation, event.nbytes, event.seconds, *source[1:], event.steps, forced_by))
+        phases = event.phases if event.cause or not event.phases else (*event.phases[:-1], (*event.phases[-1], source))
+        trace.append(Pass(source.operation, event.nbytes, event.seconds, *source[1:], event.steps, forced_by, phases))
 
     with listening(record):
         yield trace

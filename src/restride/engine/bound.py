@@ -1,32 +1,43 @@
-"""Passes with the words of their inputs, ready to run now or later."""
+"""Passes with their inputs, and the values that they will give. Together they make the graph of pending work."""
 
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from ..base import TensorBase
 from ..storage import UntypedStorage
 from ..support.tracing import Origin
-from .launching import Word, launch
-from .planning.alignment import Aligned, aligned
-from .planning.blocks import Core, plan_around
+from .launching import Word
+from .planning.alignment import Aligned
+from .planning.blocks import Core
 from .planning.maps import MapTask
 from .planning.tasks import Pass
 
-
-class Fed(NamedTuple):
-    """An input of a map that lies nowhere: the values that a core gives for these tensors. It counts as contiguous."""
-
-    core: Core
-    tensors: Sequence[TensorBase]
+_SMALL_SHARE = 16  # a value with so many times fewer items than the work behind it is worth keeping
 
 
 class Source(NamedTuple):
-    """An input of a pass. Those of equal `identity` are one, which two numbers are not for being equal."""
+    """An input of a pass: a number, an address in a `storage`, an offset into a `value`, or what a `core` gives.
+
+    Those of equal `identity` are one, which two numbers are not for being equal.
+    """
 
     word: Word
     identity: Hashable
-    storage: UntypedStorage | None
+    storage: UntypedStorage | None = None
+    value: "Value | None" = None
     core: "BoundCore | None" = None
+
+    def shifted(self, nbytes: int) -> "Source":
+        if self.core or not nbytes:  # the place of a core's values follows from their strides
+            return self
+        word = self.word + nbytes
+        return Source(word, (self.value, word) if self.value else word, self.storage, self.value)
+
+    @property
+    def current(self) -> "Source":
+        """The same, in memory if its value has been kept there."""
+        if self.value is None or (kept := self.value.kept) is None:
+            return self
+        return Source(address := kept._address + self.word, address, kept)
 
 
 class BoundCore(NamedTuple):
@@ -36,46 +47,65 @@ class BoundCore(NamedTuple):
 
 
 class Tally:
-    """How many of a deferred result's items have been computed and thrown away. It may outlive the result."""
+    """How many of a value's items have been computed and thrown away. It may outlive the value."""
 
     items = 0
 
 
 class BoundPass(NamedTuple):
-    """A pass, and the earlier steps that were fused into it."""
+    """A pass, and the earlier steps that were fused into it.
+
+    Its first result starts `offset` bytes into a value, and any others lie at the addresses `more`.
+    """
 
     pass_: Pass
-    sources: list[Source]
+    sources: Sequence[Source]
     steps: tuple[Origin, ...] = ()
-    tallies: tuple[Tally, ...] = ()  # of the results that were fused into it
+    tallies: tuple[Tally, ...] = ()  # of the values that were fused into it
+    offset: int = 0
+    more: Sequence[int] = ()
+
+    @property
+    def links(self) -> list["Value"]:
+        """The values that it reads, which do not lie in memory."""
+        return [source.value for source in self.sources if source.value and source.value.kept is None]
 
     @property
     def cores(self) -> dict[int, BoundCore]:
         """By the slot that reads each."""
         return {slot: source.core for slot, source in enumerate(self.sources, self.pass_.task.outputs) if source.core}
 
-    @property
-    def stored_sources(self) -> list[Source]:
-        """Those that lie in memory, with the ones that its core reads."""
-        every = [each for source in self.sources for each in (source.core.sources if source.core else [source])]
-        return [source for source in every if source.storage is not None]
+
+class Value:
+    """So many dense bytes, as its `pieces` would write them. Its meaning never changes.
+
+    Others that read it hold the value itself, and not the storage that a user may write. If they read it in memory,
+    that is its own: the storage `kept`. A map that `is_shared` is computed once for all of them, and not in each.
+    """
+
+    __slots__ = ("below", "is_shared", "items", "kept", "nbytes", "pieces", "stored_sources", "tally", "work")
+
+    def __init__(self, pieces: Sequence[BoundPass], nbytes: int, itemsize: int) -> None:
+        self.pieces, self.nbytes, self.items, self.tally = pieces, nbytes, nbytes // itemsize, Tally()
+        self.kept: UntypedStorage | None = None
+        self.is_shared, self.work = False, 0
+        self.below: dict[Value, None] = {}  # all that it reads, at any depth
+        self.stored_sources: dict[int, Source] = {}  # likewise, by `id`
+        for piece in pieces:
+            self.work = max(self.work, piece.pass_.layouts[0].numel)
+            for source in piece.sources:
+                if value := source.value:
+                    self.below |= value.below
+                    self.below[value], self.work = None, max(self.work, value.work)
+                    self.stored_sources |= value.stored_sources
+                for each in source.core.sources if source.core else (source,):
+                    if each.storage is not None:
+                        self.stored_sources[id(each)] = each
 
     @property
-    def can_run(self) -> bool:
-        """Only a map can read a core: one core, and each of its values once."""
-        if not (cores := self.cores):
-            return True
-        (slot, bound), *others = cores.items()
-        return not others and isinstance(self.pass_.task, MapTask) and bool(aligned(self.pass_, slot, bound.core.shape))
+    def is_map(self) -> bool:
+        return len(self.pieces) == 1 and type(self.pieces[0].pass_.task) is MapTask
 
-    def run(self, outputs: list[Word], in_place: bool = False, cause: str = "") -> None:
-        pass_, words = self.pass_, [*outputs, *(source.word for source in self.sources)]
-        if cores := self.cores:
-            ((slot, (core, feeds, sources)),) = cores.items()
-            plan = plan_around(core, feeds, aligned(pass_, slot, core.shape), slot)
-            words += [source.word for source in sources]
-        else:
-            plan, words = pass_.plan(in_place), [pass_.geometry, *words]
-        launch(plan, words, pass_.nbytes, pass_.task.is_copy and not cores, self.steps, cause)
-        for tally in self.tallies:
-            tally.items += pass_.layouts[0].numel
+    @property
+    def is_small(self) -> bool:
+        return self.items * _SMALL_SHARE <= self.work

@@ -8,7 +8,6 @@ from ..kernels.expressions.nodes import Node
 from ..layout import Layout, dense
 from ..storage import allocate
 from . import deferral
-from .bound import Fed
 from .cuda.storage import refuse_gpus
 from .mapping import map_over, map_task, steadied
 from .planning.blocks import Core
@@ -37,9 +36,8 @@ def through(
     feeds, inputs = (steady or tensors)[: len(feeds)], (steady or tensors)[len(feeds) :]
     task = map_task(ending, dtype, (core.dtype, *(each._dtype for each in inputs)))
     pass_ = map_over(task, dtype, (layout, dense(core.shape), *(each._layout for each in inputs)))
+    call = deferral.Call(pass_, inputs, core=core, feeds=feeds)
     if steady:
-        return assemble(cls, deferral.new_storage(pass_, [Fed(core, feeds), *inputs], dtype), layout, 0, dtype)
-    storage = allocate(pass_.nbytes)
-    with deferral.resolved(pass_, [Fed(core, feeds), *inputs]) as bound:
-        bound.run([storage._address])
+        return assemble(cls, deferral.new_storage([call], pass_.nbytes, dtype), layout, 0, dtype)
+    deferral.run_now(call, (storage := allocate(pass_.nbytes))._address)
     return assemble(cls, storage, layout, 0, dtype)

@@ -1,31 +1,29 @@
 """Results that are not computed yet, so that `compile` can fuse them into whatever reads them.
 
-A deferred storage holds a map and the words of its inputs, which are always real memory. It is computed when
-its address is asked for, when one of its inputs is about to change, and when the compiled function returns.
-Its lock is held while a pass relies on its inputs, so a thread that wants to write them waits. Memory that could
-change unseen (`may_change`) is never an input.
+A deferred storage holds a `Value`. It is computed when its address is asked for, when memory that the value reads is
+about to change, and when the compiled function returns. Its lock is held while a pass relies on that memory, so a
+thread that wants to write there waits. Memory that could change unseen (`may_change`) is never read by a value.
 """
 
 import contextlib
+import ctypes
 import os
 import threading
 import weakref
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..base import TensorBase, address
 from ..dtypes import dtype
 from ..kernels.native import generated_count
-from ..kernels.program import TARGET
 from ..storage import UntypedStorage, allocate, deferred, deferred_storages
 from ..support.errors import refusal
-from ..support.tracing import Origin, current_listeners, origin
-from .bound import BoundCore, BoundPass, Fed, Source, Tally
+from ..support.tracing import current_listeners, origin
+from . import binding, graphs
+from .bound import BoundPass, Source, Value
 from .launching import Word
-from .planning.alignment import Aligned, aligned, reading
 from .planning.blocks import Core
-from .planning.fusion import MOST_NODES, Refused, Unrun, fused
 from .planning.tasks import Pass
 from .restraint import Restraint
 from .sharing import freed_with, holders, is_shared
@@ -33,13 +31,22 @@ from .sharing import freed_with, holders, is_shared
 FEWEST_DEFERRED_ITEMS = 1 << 16  # fewer stay in the cache, and are computed in the time that deferring takes
 MOST_DEFERRED = 64  # every write looks at them all
 MOST_EXTRA_BYTES = 16 << 20  # by which the inputs that only waiting results keep alive may outweigh those results
-MOST_RECOMPUTATIONS = 3  # of each item, on average, as part of other passes; then it is cheaper to keep the result
-MOST_BROADCAST = 8  # a result that is repeated more often than this is small beside its reader, and is kept
 MOST_NEW_KERNELS = 48  # in one call; a loop whose chains never repeat then goes on eagerly
+LARGE_INPUT = 4 << 20  # bytes; results that read one are worth computing together
 
 Input = TensorBase | Word
 _MEMORY = "_address", "_buffer", "_start"
-_NO_BLOCKS = "its reader could not take it block by block"
+
+
+class Call(NamedTuple):
+    """A pass on some inputs. With a `core`, it reads that first, and the core reads the `feeds`."""
+
+    pass_: Pass
+    inputs: Sequence[Input]
+    offset: int = 0  # these two are a `BoundPass`'s
+    more: Sequence[int] = ()
+    core: Core | None = None
+    feeds: Sequence[TensorBase] = ()
 
 
 class Scope:
@@ -56,14 +63,13 @@ scopes: dict[int, Scope] = {}
 
 
 class Pending:
-    """What a deferred storage will hold. Its `bound` is `None` once it does."""
+    """What a deferred storage will hold. Its `value` is `None` once it does."""
 
-    __slots__ = ("bound", "dtype", "failure", "lock", "scope", "tally")
+    __slots__ = ("dtype", "failure", "lock", "scope", "value")
 
     def __init__(self, dtype: dtype) -> None:
-        self.bound: BoundPass | None = None
-        self.failure = ""
-        self.dtype, self.tally = dtype, Tally()
+        self.value: Value | None = None
+        self.dtype, self.failure = dtype, ""
         self.lock, self.scope = threading.RLock(), scopes[threading.get_ident()]
 
 
@@ -80,8 +86,8 @@ class DeferredStorage(UntypedStorage):
         return object.__getattribute__(self, name)
 
     def _make_way_for(self, start: int, end: int, cause: str) -> bool:
-        bound = self._pending.bound
-        inputs = [source.storage for source in bound.stored_sources if source.storage is not None] if bound else []
+        sources = value.stored_sources.values() if (value := self._pending.value) else ()
+        inputs = [source.storage for source in sources if source.storage is not None]
         if reads := any(start < input._address + input._nbytes and input._address < end for input in inputs):
             _compute(self, cause)
         return reads
@@ -105,12 +111,19 @@ def is_deferred(tensor: TensorBase) -> bool:
     return type(tensor._storage) is DeferredStorage
 
 
-def may_defer(items: int) -> bool:
-    """Whether this thread puts off a map of so many items."""
-    scope = scopes.get(threading.get_ident())
-    if scope is None or items < FEWEST_DEFERRED_ITEMS:
+def may_defer(items: int, inputs: Iterable[Input] = ()) -> bool:
+    """Whether this thread puts off a pass over so many items. A small one waits if its inputs wait for a reduction."""
+    if (scope := scopes.get(threading.get_ident())) is None:
+        return False
+    if items < FEWEST_DEFERRED_ITEMS and not (items and any(value.is_small for value in _values_of(inputs))):
         return False
     return generated_count() - scope.kernels_at_entry < MOST_NEW_KERNELS
+
+
+def _values_of(inputs: Iterable[Input]) -> Iterator[Value]:
+    for input in inputs:
+        if isinstance(input, TensorBase) and is_deferred(input) and (value := input._storage._pending.value):
+            yield value
 
 
 def may_change(input: TensorBase) -> bool:
@@ -173,28 +186,150 @@ def _settle(scope: Scope, cause: str) -> Exception | None:
     failure = None
     for storage in _waiting_in(scope):
         try:
-            _compute(storage, cause)
+            _compute(storage, cause, _waiting_in(scope))
         except Exception as error:
             failure = failure or error
             with storage._pending.lock:
                 deferred.pop(id(storage), None)
-                storage._pending.bound, storage._pending.failure = None, str(error)
+                storage._pending.value, storage._pending.failure = None, str(error)
                 storage.__class__ = LostStorage
     return failure
 
 
-def new_storage(pass_: Pass, inputs: Sequence[Input | Fed], dtype: dtype) -> UntypedStorage:
-    """The storage that a map will fill."""
+def new_storage(calls: Sequence[Call], nbytes: int, dtype: dtype) -> UntypedStorage:
+    """The storage that these calls will fill."""
     if len(deferred) >= MOST_DEFERRED and (oldest := next(deferred_storages(), None)) is not None:
         _compute(oldest, "too many results were waiting")
     _release_dead_inputs()
     storage = DeferredStorage()
-    storage._nbytes, storage._writable, storage._is_shared, storage._pending = pass_.nbytes, True, False, Pending(dtype)
+    storage._nbytes, storage._writable, storage._is_shared, storage._pending = nbytes, True, False, Pending(dtype)
     key = id(storage)
-    with resolved(pass_, inputs) as bound:
-        _define(storage._pending, bound)
+    with _locking(_waiting_for(calls)):
+        _define(storage, [_bound(call, may_share=not call.pass_.task.writes_first) for call in calls])
         deferred[key] = weakref.ref(storage, lambda _: deferred.pop(key, None))
     return storage
+
+
+def run_now(call: Call, address: int, in_place: bool = False) -> None:
+    """Write at this address, with deferred inputs fused in or else computed."""
+    with _locking(_waiting_for([call])):
+        bound = _bound(call, in_place)
+        graphs.run_pass(bound, address, _wanted() if bound.links else (), in_place=in_place)
+
+
+def may_redefine(target: TensorBase) -> bool:
+    """Whether a map that writes all of `target` can be put off in place of what was to make it."""
+    return is_deferred(target) and target._dtype is target._storage._pending.dtype
+
+
+def redefined(target: TensorBase, pass_: Pass, inputs: Sequence[Input]) -> bool:
+    """Put off a map that writes all of `target`, unless that is computed meanwhile. Its readers keep its old value."""
+    _release_dead_inputs()
+    with _locking([target._storage, *_waiting_for([call := Call(pass_, inputs)])]):
+        bound = _bound(call)
+        if is_deferred(target):
+            _define(target._storage, [bound])
+    return is_deferred(target)
+
+
+def _define(storage: UntypedStorage, pieces: Sequence[BoundPass]) -> None:
+    if current_listeners():
+        pieces = [piece._replace(steps=(*piece.steps, origin())) for piece in pieces]
+    pending = storage._pending
+    pending.value, pending.scope = Value(pieces, storage._nbytes, pending.dtype.itemsize), scopes[threading.get_ident()]
+
+
+def _waiting_for(calls: Sequence[Call]) -> list[UntypedStorage]:
+    inputs = [input for call in calls for input in (*call.feeds, *call.inputs)]
+    return [input._storage for input in inputs if isinstance(input, TensorBase)]
+
+
+def _locking(storages: Iterable[UntypedStorage]) -> contextlib.ExitStack:
+    """During the block, the memory that those of them which are deferred read stays unchanged."""
+    with contextlib.ExitStack() as locks:
+        for storage in sorted([each for each in storages if type(each) is DeferredStorage], key=id):
+            locks.enter_context(storage._pending.lock)
+        return locks.pop_all()
+
+
+def _bound(call: Call, in_place: bool = False, may_share: bool = False) -> BoundPass:
+    while True:
+        try:
+            bound = BoundPass(call.pass_, list(map(_source, call.inputs)), offset=call.offset, more=call.more)
+            if call.core:
+                feeds = [binding.Input(each._layout, each._dtype, _source(each)) for each in call.feeds]
+                bound = binding.fed(call.core, feeds, bound)
+            if may_share:
+                binding.share_slow_maps(bound)
+            return binding.bind(bound, in_place)
+        except binding.Unfit as unfit:
+            value, reason = unfit.value, unfit.reason
+        waiting = (each for each in _waiting_for([call]) if type(each) is DeferredStorage)
+        if (storage := next((each for each in waiting if each._pending.value is value), None)) is not None:
+            _compute(storage, reason)
+        else:
+            graphs.keep(value, _wanted(), reason)
+
+
+def _source(input: Input) -> Source:
+    if not isinstance(input, TensorBase):
+        return Source(input, object())
+    if is_deferred(input):
+        if input._dtype is (pending := input._storage._pending).dtype:
+            return Source(offset := input._offset * input._dtype.itemsize, (pending.value, offset), value=pending.value)
+        _compute(input._storage, "it was viewed as another dtype")
+    return Source(place := address(input), place, input._storage)
+
+
+def _wanted(but: Sequence[UntypedStorage] = ()) -> set[Value]:
+    """The values that waiting results still need."""
+    values = (storage._pending.value for storage in deferred_storages() if storage not in but)
+    return {each for value in values if value for each in (value, *value.below)}
+
+
+def _compute(storage: UntypedStorage, cause: str, others: Iterable[UntypedStorage] = ()) -> None:
+    """With those of the `others` that read what it reads, where they share their rows."""
+    kin = [each for each in others if each is not storage and _are_kin(storage._pending.value, each._pending.value)]
+    with _locking([storage, *kin]):
+        if (value := storage._pending.value) is None:
+            return
+        roots, phases = {value: storage}, None
+        for other in kin:
+            if (
+                (more := other._pending.value)
+                and more.kept is None
+                and (tried := graphs.Phases([*roots, more])).share_rows
+            ):
+                roots[more], phases = other, tried
+        memories, wanted = {each: allocate(each.nbytes) for each in roots}, _wanted(list(roots.values()))
+        if phases:
+            phases.run({each: memory._address for each, memory in memories.items()}, wanted, cause)
+        elif value.kept is None:
+            graphs.run_value(value, memories[value]._address, wanted, cause)
+        else:
+            ctypes.memmove(memories[value]._address, value.kept._address, value.nbytes)
+        for each, memory in memories.items():
+            if each in wanted and each.is_small and each.kept is None:
+                ctypes.memmove((kept := allocate(each.nbytes))._address, memory._address, each.nbytes)
+                each.kept = kept
+            _settle_in(roots[each], memory)
+
+
+def _settle_in(storage: UntypedStorage, memory: UntypedStorage) -> None:
+    if storage._pending.value is not None:  # unless a signal handler has been quicker
+        storage._buffer, storage._start, storage._address = memory._buffer, memory._start, memory._address
+        storage.__class__, storage._pending.value = UntypedStorage, None
+        deferred.pop(id(storage), None)
+
+
+def _are_kin(a: Value | None, b: Value | None) -> bool:
+    """Whether two values have another, or a large input, in common."""
+    if a is None or b is None or a.kept is not None:
+        return False
+    large = {id(each.storage) for each in a.stored_sources.values() if len(each.storage or ()) >= LARGE_INPUT}
+    return not {a, *a.below}.isdisjoint((b, *b.below)) or any(
+        id(each.storage) in large for each in b.stored_sources.values()
+    )
 
 
 def _release_dead_inputs() -> None:
@@ -204,151 +339,22 @@ def _release_dead_inputs() -> None:
 
 def _hoarder() -> UntypedStorage | None:
     """The waiting result that keeps most dead inputs alive, if eager code would by now hold much less memory."""
-    waiting = [(storage, bound) for storage in deferred_storages() if (bound := storage._pending.bound) is not None]
-    sources = {id(source): source for _, bound in waiting for source in bound.stored_sources}
-    readers = Counter(id(source.storage) for source in sources.values())
+    waiting = [(storage, value) for storage in deferred_storages() if (value := storage._pending.value)]
+    sources = {key: source for _, value in waiting for key, source in value.stored_sources.items()}
     inputs = list({id(source.storage): source.storage for source in sources.values()}.values())
+    allowed = MOST_EXTRA_BYTES + sum([storage._nbytes for storage, _ in waiting])
+    if (
+        sum([allowed + 1 if each._is_shared else each._nbytes for each in inputs]) <= allowed
+    ):  # a view keeps its whole array
+        return None
+    readers = Counter(id(source.storage) for source in sources.values())
     if not (dropped := [input for count, input in zip(holders(inputs), inputs) if count == readers[id(input)]]):
         return None
-    dead = freed_with(dropped)
-    if sum(dead.values()) <= MOST_EXTRA_BYTES + sum(storage._nbytes for storage, _ in waiting):
+    if sum((dead := freed_with(dropped)).values()) <= allowed:
         return None
-    return max(waiting, key=lambda each: sum(dead.get(id(source.storage), 0) for source in each[1].stored_sources))[0]
-
-
-def may_redefine(target: TensorBase) -> bool:
-    """Whether a map that writes all of `target` can be put off in place of the one that was to make it."""
-    return is_deferred(target) and target._dtype is target._storage._pending.dtype
-
-
-def redefined(target: TensorBase, pass_: Pass, inputs: Sequence[Input]) -> bool:
-    """Put off a map that writes all of `target`, unless that is computed meanwhile. Nothing else reads it yet."""
-    storage = target._storage
-    _release_dead_inputs()
-    with resolved(pass_, inputs, also_locking=storage) as bound:
-        if is_deferred(target):
-            _define(storage._pending, bound)
-    return is_deferred(target)
-
-
-def _define(pending: Pending, bound: BoundPass) -> None:
-    pending.bound = bound._replace(steps=(*bound.steps, origin())) if current_listeners() else bound
-    pending.tally, pending.scope = Tally(), scopes[threading.get_ident()]
-
-
-def _compute(storage: UntypedStorage, cause: str) -> None:
-    pending: Pending = storage._pending
-    with pending.lock:
-        if (bound := pending.bound) is None:
-            return
-        memory = allocate(storage._nbytes)
-        bound.run([memory._address], cause=cause)
-        if pending.bound is not None:  # unless a signal handler has been quicker
-            storage._buffer, storage._start, storage._address = memory._buffer, memory._start, memory._address
-            storage.__class__, pending.bound = UntypedStorage, None
-            deferred.pop(id(storage), None)
-
-
-@contextlib.contextmanager
-def resolved(
-    pass_: Pass, inputs: Sequence[Input | Fed], also_locking: UntypedStorage | None = None, in_place: bool = False
-) -> Iterator[BoundPass]:
-    """The pass, with deferred inputs fused in or else computed. Their own inputs stay unchanged during the block."""
-    every = [each for input in inputs for each in (input.tensors if isinstance(input, Fed) else [input])]
-    tensors = [each for each in every if isinstance(each, TensorBase) and is_deferred(each)]
-    waiting = {
-        id(each): each for each in (*(each._storage for each in tensors), also_locking) if type(each) is DeferredStorage
-    }
-    with contextlib.ExitStack() as locks:
-        for key in sorted(waiting):
-            locks.enter_context(waiting[key]._pending.lock)
-        for tensor in filter(is_deferred, tensors):
-            _weigh_reading(tensor, pass_.layouts[0].numel, in_place)
-        yield _fuse(pass_, inputs)
-
-
-def _weigh_reading(input: TensorBase, items: int, in_place: bool) -> None:
-    """Compute an input now, if it cannot be fused or fusing it would cost more."""
-    pending, own_items = input._storage._pending, input._storage._nbytes // input._dtype.itemsize
-    has_core = bool(pending.bound.cores)
-    if input._dtype is not pending.dtype:
-        _compute(input._storage, "it was viewed as another dtype")
-    elif items > MOST_BROADCAST * own_items:
-        _compute(input._storage, "it was broadcast widely")
-    elif pending.tally.items >= (1 if has_core else MOST_RECOMPUTATIONS) * own_items:
-        _compute(input._storage, "it was read many times")
-    elif has_core and in_place:  # blocks overlap
-        _compute(input._storage, "it was read by work in place")
-
-
-def _fuse(pass_: Pass, inputs: Sequence[Input | Fed]) -> BoundPass:
-    parts = [_fed(input) if isinstance(input, Fed) else _part_for(input) for input in inputs]
-    offered = [source for part in parts for source in part.sources]
-    steps = tuple(dict.fromkeys(step for part in parts for step in part.steps))
-    tallies = tuple(dict.fromkeys(tally for part in parts for tally in part.tallies))[-MOST_NODES:]
-    if not any(unrun := tuple(part.unrun for part in parts)):
-        return BoundPass(pass_, offered, steps, tallies)
-    numbers: dict[Hashable, int] = {}
-    outcome = fused(pass_, unrun, tuple(numbers.setdefault(each.identity, len(numbers)) for each in offered))
-    if not isinstance(outcome, Refused):
-        sources = [_shifted(offered[pick], shift) for pick, shift in zip(outcome.picks, outcome.shifts)]
-        if (bound := BoundPass(outcome.merged, sources, steps, tallies)).can_run:
-            return bound
-        with_cores = [
-            index for index, part in enumerate(parts) if part.unrun and any(each.core for each in part.sources)
-        ]
-        outcome = Refused(with_cores[0] if with_cores else unrun.index(next(filter(None, unrun))), _NO_BLOCKS)
-    _compute(inputs[outcome.input]._storage, outcome.reason)  # type: ignore[union-attr]
-    return _fuse(pass_, inputs)
-
-
-class _Part(NamedTuple):
-    """What one input brings to a pass."""
-
-    sources: list[Source]
-    unrun: Unrun | None = None
-    steps: tuple[Origin, ...] = ()
-    tallies: tuple[Tally, ...] = ()
-
-
-def _part_for(input: Input) -> _Part:
-    if not isinstance(input, TensorBase):
-        return _Part([Source(input, object(), None)])
-    if not is_deferred(input):
-        return _Part([Source(address(input), address(input), input._storage)])
-    pending = input._storage._pending
-    pass_, sources, steps, tallies = pending.bound
-    return _Part(sources, Unrun(pass_, input._offset * input._dtype.itemsize), steps, (*tallies, pending.tally))
-
-
-def _fed(fed: Fed) -> _Part:
-    """A core takes over the maps that its tensors wait for, where it can."""
-    core, feeds, passes = fed.core, [], []
-    for number, tensor in enumerate(fed.tensors):
-        core, feed, bound = _feed(core, number, tensor)
-        feeds.append(feed)
-        passes.append(bound)
-    sources = [source for each in passes for source in each.sources]
-    steps, tallies = sum((each.steps for each in passes), ()), sum((each.tallies for each in passes), ())
-    return _Part([Source(0, object(), None, BoundCore(core, tuple(feeds), sources))], None, steps, tallies)
-
-
-def _feed(core: Core, number: int, tensor: TensorBase) -> tuple[Core, Aligned, BoundPass]:
-    bound = _fuse(reading(layout := tensor._layout, tensor._dtype), [tensor])
-    if feed := aligned(bound.pass_, TARGET, layout.shape):
-        if not bound.cores and core.takes(number, feed):
-            return core, feed, bound
-        if (inner := bound.sources[0].core) and (both := core.absorbing(number, feed, inner.core, inner.feeds)):
-            return *both, bound._replace(sources=inner.sources)
-    assert is_deferred(tensor), "a core takes any tensor that lies in memory"
-    _compute(tensor._storage, _NO_BLOCKS)
-    return _feed(core, number, tensor)
-
-
-def _shifted(source: Source, shift: int) -> Source:
-    if source.core:  # its place follows from the strides
-        return source
-    return Source(source.word + shift, source.word + shift, source.storage) if shift else source
+    return max(
+        waiting, key=lambda each: sum(dead.get(id(source.storage), 0) for source in each[1].stored_sources.values())
+    )[0]
 
 
 def _forget_other_threads() -> None:

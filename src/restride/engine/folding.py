@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from ..base import T, address, assemble, blank
+from ..base import T, TensorBase, address, assemble, blank
 from ..dtypes import dtype
 from ..kernels.expressions.nodes import Node
 from ..layout import Layout
 from ..storage import allocate
 from .cuda.storage import refuse_gpus
-from .deferral import Input
+from .deferral import Call, Input, may_change, may_defer, new_storage, scopes
+from .graphs import fewest_rows
 from .operands import Kind, check_casts, codes_of
 from .passes import run
 from .planning.folds import Fold, FoldTask
@@ -54,12 +55,21 @@ class Reducer(Pass):
 
     def new(self, cls: type[T], inputs: Sequence[Input]) -> T:
         """The one result."""
+        if scopes and self._may_wait(inputs):
+            (dtype,), call = self._summary.dtypes, Call(self, inputs)
+            return assemble(cls, new_storage([call], self.nbytes, dtype), self._layout, 0, dtype)
         storage = allocate(self.nbytes)
         if self.nbytes:
             run(self, storage._address, inputs)
         else:
             refuse_gpus(inputs)
         return assemble(cls, storage, self._layout, 0, self._summary.dtypes[0])
+
+    def _may_wait(self, inputs: Sequence[Input]) -> bool:
+        """Only a result for each of many rows can be used while its row is in the cache."""
+        if self._layout.numel < fewest_rows() or not may_defer(self.layouts[0].numel, inputs):
+            return False
+        return not any(isinstance(each, TensorBase) and (each.is_cuda or may_change(each)) for each in inputs)
 
     def all_new(self, cls: type[T], inputs: Sequence[Input]) -> list[T]:
         """Each result."""

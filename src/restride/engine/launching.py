@@ -12,7 +12,13 @@ Word = int | float
 
 
 def launch(
-    plan: Plan, words: Sequence[Word], nbytes: int, is_copy: bool, steps: tuple[Origin, ...] = (), cause: str = ""
+    plan: Plan,
+    words: Sequence[Word],
+    nbytes: int,
+    is_copy: bool,
+    steps: tuple[Origin, ...] = (),
+    cause: str = "",
+    phases: tuple[tuple[Origin, ...], ...] = (),
 ) -> None:
     """Make the pass. The other arguments are for the listeners."""
     if is_traced := current_listeners():
@@ -23,4 +29,4 @@ def launch(
     else:
         threads.run(plan, words)
     if is_traced:
-        report(nbytes, start, is_copy, steps, cause)
+        report(nbytes, start, is_copy, steps, cause, phases)

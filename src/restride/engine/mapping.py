@@ -48,7 +48,7 @@ class Map(Pass):
             self._write_on(gpu, result, inputs)
             return result
         if scopes and may_defer and (later := self._for_later(inputs)):
-            storage = deferral.new_storage(*later, self._dtype)
+            storage = deferral.new_storage([deferral.Call(*later)], self.nbytes, self._dtype)
         else:
             storage = allocate(self.nbytes)
             if self.nbytes:
@@ -98,7 +98,7 @@ class Map(Pass):
 
     def _for_later(self, inputs: Sequence[Input]) -> tuple[Pass, Sequence[Input]] | None:
         """What to put off, if anything."""
-        if not deferral.may_defer(self._layout.numel) or (steady := steadied(inputs, self.nbytes)) is None:
+        if not deferral.may_defer(self._layout.numel, inputs) or (steady := steadied(inputs, self.nbytes)) is None:
             return None
         return self if steady is inputs else self._over(steady), steady
 

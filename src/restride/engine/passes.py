@@ -14,8 +14,7 @@ from .planning.tasks import Pass
 def run(pass_: Pass, output: int, inputs: Sequence[Any], in_place: bool = False, more: Sequence[int] = ()) -> None:
     """Write at the address `output`, and at any `more`. Deferred inputs are fused in."""
     if deferred and any(isinstance(input, TensorBase) and deferral.is_deferred(input) for input in inputs):
-        with deferral.resolved(pass_, inputs, in_place=in_place) as bound:
-            bound.run([output, *more], in_place)
+        deferral.run_now(deferral.Call(pass_, inputs, more=more), output, in_place)
         return
     plan = pass_.plans[in_place] or pass_.plan(in_place)
     if (run_alone := plan.run_alone) and not more and (count := len(inputs)) <= 2 and not current_listeners():

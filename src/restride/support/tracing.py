@@ -18,13 +18,17 @@ class Origin(NamedTuple):
 
 
 class Event(NamedTuple):
-    """A pass. Under `compile` it may do the work of earlier `steps`, and if it had been put off, it has a `cause`."""
+    """A pass. Under `compile` it may do the work of earlier `steps`, and if it had been put off, it has a `cause`.
+
+    One that runs several `phases` on each block of rows lists the steps of each.
+    """
 
     nbytes: int
     seconds: float
     is_copy: bool
     steps: tuple[Origin, ...]
     cause: str
+    phases: tuple[tuple[Origin, ...], ...]
 
 
 Listener = Callable[[Event], None]
@@ -39,7 +43,14 @@ def origin() -> Origin:
     return Origin(operation, caller.f_code.co_filename, caller.f_lineno)
 
 
-def report(nbytes: int, start: float, is_copy: bool = True, steps: tuple[Origin, ...] = (), cause: str = "") -> None:
+def report(
+    nbytes: int,
+    start: float,
+    is_copy: bool = True,
+    steps: tuple[Origin, ...] = (),
+    cause: str = "",
+    phases: tuple[tuple[Origin, ...], ...] = (),
+) -> None:
     """Tell the listeners of a pass that has just written so many bytes, and began when `perf_counter` gave `start`."""
     for listener in current_listeners():
-        listener(Event(nbytes, perf_counter() - start, is_copy, steps, cause))
+        listener(Event(nbytes, perf_counter() - start, is_copy, steps, cause, phases))

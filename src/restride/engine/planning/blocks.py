@@ -21,11 +21,12 @@ from ...layout import strided
 from ...support.machine import CACHES
 from .alignment import Aligned
 from .axes import Table
-from .maps import task_for
+from .maps import CACHED_BYTES, task_for
 from .plan import Launch, Plan, Tables
-from .tasks import Pass
+from .tasks import Pass, Task
 
 BLOCK_BYTES = CACHES[2]  # of all buffers together
+RUN_OVERHEAD = 128  # items
 MOST_LOSS = 0.5  # the share of overhead along an axis beyond which it is not cut, even if the block outgrows the cache
 
 Moves = Mapping[int, Table]
@@ -91,8 +92,11 @@ class Schedule:
         """Its frame is a `record` of these fields, and then any `more`."""
         self._add(self.tables.keep_kernel(kernel), 0, [*record(**fields), *more], 1)
 
-    def map(self, node: Node, codes: str, shape: Sequence[int], target: Box, inputs: Sequence[Box]) -> None:
-        task, boxes = task_for(node, codes), [target, *inputs]
+    def map(self, node: Node, codes: str, shape: Sequence[int], boxes: Sequence[Box], streams: bool = False) -> None:
+        """The first box is the target's."""
+        self.run(task_for(node, codes).varied(is_in_block=True, streams=streams), shape, boxes)
+
+    def run(self, task: Task, shape: Sequence[int], boxes: Sequence[Box]) -> None:
         layouts = [
             strided(shape, [each // (unit or 1) for each in box.strides]) for box, unit in zip(boxes, task.units)
         ]
@@ -125,6 +129,12 @@ class Schedule:
         )
         count = math.prod(axis.steps for axis in axes)
         return Plan(codes, tables, [Launch(tables.keep_kernel(block_runner()), tables.keep(blocks), count, cost)])
+
+
+def overheads_in(operands: Sequence[Sequence[int]]) -> list[float]:
+    """Of cutting each axis of operands with these strides: the positions that take as long as starting a run."""
+    runs = [RUN_OVERHEAD * min(filter(None, map(abs, strides)), default=0) for strides in operands]
+    return [max(run / abs(stride) if stride else 0 for run, stride in zip(runs, along)) for along in zip(*operands)]
 
 
 def fitted(shape: Sequence[int], overheads: Sequence[float], nbytes: Callable[[Sequence[int]], float]) -> list[int]:
@@ -183,5 +193,6 @@ def plan_around(core: Core, feeds: tuple[Aligned, ...], ending: Aligned, slot: i
     schedule, values = core.scheduled(placed, ending)
     boxes = _boxes(ending, TARGET, schedule.corner)
     boxes[slot] = values
-    schedule.map(ending.node, ending.codes, schedule.extents, boxes[TARGET], boxes[TARGET + 1 :])
+    streams = math.prod(core.shape) * ending.node.format.itemsize > CACHED_BYTES
+    schedule.map(ending.node, ending.codes, schedule.extents, boxes, streams)
     return schedule.plan(codes, int(math.prod(core.shape) * core.cost))

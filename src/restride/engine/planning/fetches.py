@@ -37,7 +37,7 @@ class FetchTask(Task):
         work = Work("fetch", fetcher(*piece_for(element)), lines, line.size, element, steps=line.strides)
         nbytes = typical(volume(outer)) * (2 * sides[TARGET] + _BYTES_PER_FETCH + arithmetic_bytes(self.nodes))
         sweeps, stripe = in_order_of(sweeps, TARGET)
-        program = ProgramWriter(tables, len(axes), len(self.units), sweeps)
+        program = ProgramWriter(tables, len(axes), self, sweeps)
         return Plan(
             self.frame_codes, tables, [program.launch([*route.steps, Step(work, places, ALWAYS)], int(nbytes), stripe)]
         )

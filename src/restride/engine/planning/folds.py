@@ -9,7 +9,8 @@ A short inner axis, such as three channels, is moved outward first. Where few ti
 the reduced tiles are cut into pieces, whose partial results a second launch folds.
 
 The order of a sum follows from the sizes and the guide's strides alone. The guide is the tensor that the user
-reduces, also when it is only an expression over other inputs, and it is never read.
+reduces, also when it is only an expression over other inputs, and it is never read. A block of a pass is
+given the `Order` of the whole.
 """
 
 import itertools
@@ -58,6 +59,15 @@ class Fold(NamedTuple):
         return tuple(state(field, start.format) for field, start in enumerate(self.start, first))
 
 
+class Order(NamedTuple):
+    """All that decides the order of a sum that has one piece."""
+
+    extents: tuple[int, ...]  # of a tile along each reduced axis, or 0 for all of it
+    is_across: bool
+    line_axes: int
+    lanes: int
+
+
 @dataclass(frozen=True, eq=False)
 class FoldTask(Task):
     """Its nodes are a term for each accumulator, and then its results, as expressions of the `fold.totals`.
@@ -67,6 +77,7 @@ class FoldTask(Task):
     """
 
     fold: Fold
+    order: Order | None = None
 
     writes_first = False
 
@@ -80,8 +91,18 @@ class FoldTask(Task):
         fields = len(self.fold.start)
         return f"n8x{self.outputs - 1 - fields}n{8 * fields}x{self.codes}"
 
+    @property
+    def results(self) -> Sequence[int]:
+        return range(FIRST_RESULT, self.outputs - len(self.fold.start))
+
     def planned(self, axes: list[Axis], in_place: bool) -> Plan:
         return _Planner(self, axes).plan()
+
+    def in_block(self, axes: list[Axis], streams: bool) -> Task | None:
+        if not self.fold.is_ordered:
+            return self.varied(is_in_block=True)
+        whole = _Planner(self, axes)
+        return self.varied(is_in_block=True, order=whole.order()) if whole.pieces() == 1 else None
 
 
 def _is_kept(axis: Axis) -> bool:
@@ -105,13 +126,15 @@ class _Planner:
         self._partials = range(task.outputs - fields, task.outputs)
         self._itemsize, self._state_bytes = task.output_sizes[GUIDE], sum(task.output_sizes[-fields:])
         self._kept_items = volume(_parted(axes)[0])
-        self._tile, sweeps = cut(axes, self._extents(), _is_kept)
+        self._reduced = [number for number, axis in enumerate(axes) if not _is_kept(axis)]
+        fixed = dict(zip(self._reduced, task.order.extents)) if task.order else None
+        self._tile, sweeps = cut(axes, self._extents(), _is_kept, fixed=fixed)
         self._kept_tile = _parted(self._tile)[0]
         self._kept_sweeps = [sweep for sweep in sweeps if _is_kept(sweep.axis)]
         self._reduced_sweeps = [sweep for sweep in sweeps if volume(axes) and not _is_kept(sweep.axis)]
 
     def plan(self) -> Plan:
-        task, pieces, results = self._task, self._pieces(), range(FIRST_RESULT, self._partials.start)
+        task, pieces, results = self._task, 1 if self._task.is_in_block else self.pieces(), self._task.results
         nbytes = int(typical(volume(self._axes)) * (self._itemsize + arithmetic_bytes(self._terms)))
         sweeps, strides = [*self._reduced_sweeps, *self._kept_sweeps], [0] * len(task.units)
         if pieces == 1:
@@ -144,7 +167,15 @@ class _Planner:
             smallest = SMALL_FOLD * widest
         return tile_extents(axes, sides, widest, smallest, keeps_room=False)
 
-    def _pieces(self) -> int:
+    def order(self) -> Order:
+        kept, reduced = _parted(self._tile)
+        is_across, line = self._line(self._tile, kept, reduced, is_small=volume(self._axes) <= SMALL_FOLD)
+        extents = {sweep.number: sweep.extent for sweep in self._reduced_sweeps}
+        return Order(
+            tuple([extents.get(number, 0) for number in self._reduced]), is_across, len(line), self._lanes(volume(line))
+        )
+
+    def pieces(self) -> int:
         units, nbytes = tile_count(self._kept_sweeps), volume(self._axes) * self._itemsize
         affordable = nbytes // (self._kept_items * self._state_bytes * _BYTES_READ_PER_PARTIAL_BYTE)
         wanted = min(MOST_UNITS // units, nbytes // (units * SMALLEST_PIECE))
@@ -153,10 +184,10 @@ class _Planner:
     def _launch(
         self, sweeps: list[Sweep], steps: list[Step], nbytes: int, pieces: int = 1, strides: Sequence[int] = ()
     ) -> Launch:
-        program = ProgramWriter(self._tables, len(self._axes), len(self._task.units), sweeps)
+        program = ProgramWriter(self._tables, len(self._axes), self._task, sweeps)
         return program.launch(steps, nbytes, 0, len(sweeps) - len(self._kept_sweeps), pieces, strides)
 
-    def _steps(self, accumulation: Callable[[list[Place]], Route], results: Totals, slots: range) -> list[Step]:
+    def _steps(self, accumulation: Callable[[list[Place]], Route], results: Totals, slots: Sequence[int]) -> list[Step]:
         """A unit clears its accumulators, folds its tiles into them, and writes out its results."""
         start, finish = (Route(self._tables, self._kept_tile, self._kept_items <= SMALL_PASS) for _ in range(2))
         totals = [total._replace(depends_on=ALWAYS) for total in start.buffered(self._task.fold.start)]
@@ -168,14 +199,14 @@ class _Planner:
     def _accumulation(self, totals: list[Place]) -> Route:
         """The route that folds a tile into `totals`, which have strides for its kept axes."""
         fold, items, (kept, reduced) = self._task.fold, volume(self._axes), _parted(self._tile)
-        is_across, line = self._line(self._tile, kept, reduced, is_small=items <= SMALL_FOLD)
+        _, is_across, line_axes, lanes = self._task.order or self.order()
         tile = [*kept, *reduced] if is_across else [*reduced, *kept]
-        route = Route(self._tables, tile, items <= SMALL_PASS, volume(line))
+        route = Route(self._tables, tile, items <= SMALL_PASS, volume(tile[:line_axes]))
         if is_across:
             return self._across(route, self._terms, totals, len(reduced))
         totals = [total._replace(strides=[*[0] * len(reduced), *total.strides]) for total in totals]
         route.bind(self._terms, self._task.outputs)
-        route.fold(self._terms, fold.start, fold.merged, totals, len(line or reduced[:1]), self._lanes(volume(line)))
+        route.fold(self._terms, fold.start, fold.merged, totals, line_axes or len(reduced[:1]), lanes)
         return route
 
     def _merging(self, pieces: Axis, totals: list[Place]) -> Route:

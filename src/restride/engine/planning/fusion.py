@@ -67,7 +67,7 @@ def fused(reader: Pass, inputs: tuple[Unrun | None, ...], identities: tuple[int,
         return Refused(max(lengths, key=lengths.__getitem__), "the chain is as long as one pass takes")
 
     codes = "".join(code if input is None else input.map.task.codes for code, input in zip(task.codes, inputs))
-    merged = task.with_nodes(nodes, "".join(codes[word] for word in words))
+    merged = task.varied(nodes=nodes, codes="".join(codes[word] for word in words))
     slots, shape = [*range(task.outputs), *(task.outputs + word for word in words)], [axis.size for axis in axes]
     layouts = [
         strided(shape, [axis.strides[slot] // (unit or 1) for axis in axes]) for slot, unit in zip(slots, merged.units)

@@ -35,7 +35,7 @@ class MapTask(Task):
         itemsize, items, only_moves = result.format.itemsize, typical(volume(axes)), result.name == "item"
         deciding = inputs if only_moves else deciding_inputs(axes, inputs) if items > SMALL_PASS else {}
         sides = {TARGET: itemsize} | deciding
-        streams = items * itemsize > CACHED_BYTES and not in_place
+        streams = self.streams if self.is_in_block else items * itemsize > CACHED_BYTES and not in_place
         smallest = SMALLEST_STREAMED_TILE if streams else SMALLEST_TILE
         extents = tile_extents(axes, sides, max([itemsize, *inputs.values()]), smallest)
         tile, sweeps = cut(axes, extents, lambda _: not in_place)
@@ -49,7 +49,7 @@ class MapTask(Task):
             route.compute(self.nodes, [route.operand(TARGET, is_written=True)], streams)
         sweeps, stripe = in_order_of(sweeps, next(iter(deciding), TARGET))
         nbytes = int(items * (sum(sides.values()) + arithmetic_bytes(self.nodes)))
-        launch = ProgramWriter(tables, len(axes), len(self.units), sweeps).launch(route.steps, nbytes, stripe)
+        launch = ProgramWriter(tables, len(axes), self, sweeps).launch(route.steps, nbytes, stripe)
         return Plan(self.frame_codes, tables, [launch], [step.work.name for step in route.steps])
 
 

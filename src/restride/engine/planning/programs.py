@@ -8,18 +8,24 @@ from .axes import Offsets, volume
 from .measures import Extent, GeometryWord, Measure, Padded, Sum, Unknown, most
 from .plan import Launch, Tables
 from .route import Step
+from .tasks import Task
 from .tiles import Sweep
 
 PREFETCHED_BYTES = 1 << 20  # a smaller pass is likely in the cache already
 
 
 class ProgramWriter:
-    """One launch of the walk, whose loops are these `sweeps`, over a geometry of so many `axes` and `operands`."""
+    """One launch of the walk, whose loops are these `sweeps`, for a task over a geometry of so many `axes`."""
 
-    def __init__(self, tables: Tables, axes: int, operands: int, sweeps: Sequence[Sweep]) -> None:
-        self._tables, self._operands, self._sweeps = tables, operands, sweeps
+    def __init__(self, tables: Tables, axes: int, task: Task, sweeps: Sequence[Sweep]) -> None:
+        self._tables, self._operands, self._sweeps, self._is_in_block = (
+            tables,
+            len(task.units),
+            sweeps,
+            task.is_in_block,
+        )
         self._extents = {sweep.number: ONE + 1 + index for index, sweep in enumerate(sweeps)}
-        self._geometry, self._geometry_words = ONE + 1 + len(sweeps), (axes + 1) * (operands + 1)
+        self._geometry, self._geometry_words = ONE + 1 + len(sweeps), (axes + 1) * (self._operands + 1)
         self._formulas: dict[Formula, int] = {}
         self._offsets: dict[Offsets, OffsetTable] = {}
 
@@ -46,7 +52,7 @@ class ProgramWriter:
             stripe=stripe,
             stage_count=len(stages),
             stages=tables.keep_records(stages),
-            prefetches=nbytes > PREFETCHED_BYTES,
+            prefetches=nbytes > PREFETCHED_BYTES or self._is_in_block,
             streams=any(step.work.name == "stream" for step in steps),
             lay_out=tables.keep_kernel(lay_out()),
             measures=tables.reserve(8 * self._measure_count),

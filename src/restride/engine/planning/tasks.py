@@ -2,9 +2,9 @@
 
 import ctypes
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from ...kernels.addresses import BYTES_HEADER, table_of
 from ...kernels.expressions.nodes import Node, in_order, leaves
@@ -31,6 +31,9 @@ class Task:
     output_sizes: tuple[int, ...]  # the bytes in an item of each
     codes: str  # for `struct`: the type of each input's word
     is_copy: bool  # a copy, a cast or a gather, as opposed to arithmetic
+    _: KW_ONLY
+    is_in_block: bool = False  # of a larger pass, whose operands are not cached and which threads share already
+    streams: bool = False  # whether that pass's target is too large for the cache
 
     writes_first = True
     """Whether the first operand is a target."""
@@ -44,9 +47,18 @@ class Task:
         """For the axes of an outline. With `in_place`, an input may be the very items of the target."""
         raise NotImplementedError
 
+    def in_block(self, axes: list[Axis], streams: bool) -> "Task | None":
+        """What gives the same bits in a block of a pass that has these axes, if anything does."""
+        return self.varied(is_in_block=True, streams=streams)
+
     @memoised
-    def with_nodes(self, nodes: tuple[Node, ...], codes: str) -> Self:
-        return replace(self, nodes=nodes, codes=codes)
+    def varied(self, **fields: Any) -> Self:
+        return replace(self, **fields)
+
+    @property
+    def results(self) -> Sequence[int]:
+        """The slots of the outputs that its caller provides."""
+        return range(self.outputs)
 
     @property
     def outputs(self) -> int:
@@ -102,6 +114,9 @@ class Pass:
         plan = self.plans[in_place] = self.plans[in_place] or plan_for(self.task, self._outline, in_place)
         return plan
 
+    def task_in_block(self, streams: bool) -> Task | None:
+        return _in_block(self.task, self._outline, streams)
+
     @property
     def axes(self) -> list[Axis]:
         """One for each dim."""
@@ -113,6 +128,16 @@ class Pass:
 @memoised
 def plan_for(task: Task, outline: bytes, in_place: bool) -> Plan:
     return task.planned(axes_of(outline, task.units), in_place)
+
+
+@memoised
+def _in_block(task: Task, outline: bytes, streams: bool) -> Task | None:
+    return task.in_block(axes_of(outline, task.units), streams)
+
+
+def is_slow(nodes: tuple[Node, ...]) -> bool:
+    """Whether computing them takes much longer than storing and loading their values in the cache."""
+    return arithmetic_bytes(nodes) > _OPERATIONS_PER_SLOW_ONE * _BYTES_PER_OPERATION
 
 
 @memoised

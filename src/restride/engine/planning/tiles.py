@@ -98,18 +98,25 @@ def tile_count(sweeps: Sequence[Sweep]) -> int:
 
 
 def cut(
-    axes: Sequence[Axis], extents: Sequence[int], may_overlap: Callable[[Axis], bool], first_number: int = 0
+    axes: Sequence[Axis],
+    extents: Sequence[int],
+    may_overlap: Callable[[Axis], bool],
+    first_number: int = 0,
+    fixed: Mapping[int, int] | None = None,
 ) -> tuple[list[Axis], list[Sweep]]:
-    """The axes of a tile, and the sweeps that cover the rest. An extent as large as the least size takes any size."""
-    tile, sweeps = [], []
+    """The axes of a tile, and the sweeps that cover the rest. An extent as large as the least size takes any size.
+
+    The axes whose numbers are `fixed` get just those extents, where 0 is any size.
+    """
+    tile, sweeps, fixed = [], [], fixed or {}
     for number, (axis, wanted) in enumerate(zip(axes, extents), first_number):
-        extent, grain = _fit(axis, wanted)
+        extent, grain = (fixed[number] or 1, 1) if number in fixed else _fit(axis, wanted)
         if may_overlap(axis):
             least, most = extent // 2 + 1, extent
         else:
             extent, grain = max(extent, _SHORTEST_EXACT_CUT) if extent > 1 else 1, 0
             least, most = extent - extent // 2, 2 * extent - extent // 2 - 1
-        if wanted >= axis.size or extent >= axis.size:
+        if not fixed.get(number, max(wanted, extent) < axis.size):
             tile.append(axis)
         else:
             sweeps.append(Sweep(number, axis, extent, grain))

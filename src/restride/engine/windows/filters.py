@@ -180,7 +180,7 @@ class Filter(Core):
         nbytes, *strides = buffer_strides(shape, itemsize)
         dealt = Box(schedule.buffer(nbytes + vector_bytes()), strides)
         given = Box(source.place, [*source.strides, taps.stride * itemsize])
-        schedule.map(item(0, self.dtype._format), "n", shape, dealt, [given])
+        schedule.map(item(0, self.dtype._format), "n", shape, [dealt, given])
         return dealt, remainders * strides[-2] + columns * itemsize
 
 

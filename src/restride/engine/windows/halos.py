@@ -16,9 +16,8 @@ from ...kernels.simd import CACHE_LINE
 from ...kernels.windows.borders import ZEROS, Edges, Strip, border_filler
 from ..planning.alignment import Aligned
 from ..planning.axes import Axis, offsets
-from ..planning.blocks import Box, Feed, Moves, Place, Schedule
+from ..planning.blocks import Box, Feed, Moves, Place, Schedule, overheads_in
 
-RUN_OVERHEAD = 128  # items
 _SHORTEST_PADDED_ROW = 4 * CACHE_LINE
 
 
@@ -95,7 +94,7 @@ def load_box(
         target = target.moved(0, {axis: each.places}, stride)
     corner: list[Moves] = [{axis: each.firsts} for axis, each in enumerate(loads)]
     node, counts = feed.map.node.to(dtype._format), [each.count for each in loads]
-    schedule.map(node, feed.map.codes, counts, Box(target, strides), feed.boxes(corner))
+    schedule.map(node, feed.map.codes, counts, [Box(target, strides), *feed.boxes(corner)])
     for axis in reversed(range(len(loads))):
         if loads[axis].strips:
             tables = np.full(len(starts[axis]), schedule.tables.keep([0]))
@@ -125,12 +124,6 @@ def buffer_strides(sizes: Sequence[int], itemsize: int) -> list[int]:
 
 
 def overheads_of(feed: Feed, ending: Aligned) -> list[float]:
-    """Of cutting each axis: the positions that take as long as starting a run in the target or in a large input."""
+    """Of cutting each axis, in the target and in the inputs that are no mere factors for each channel."""
     inputs = [each for each in zip(*(axis.strides[SOURCE:] for axis in feed.map.axes)) if any(each[-2:])]
-    overheads = [0.0] * len(ending.axes)
-    for strides in [axis.target for axis in ending.axes], *inputs:
-        finest = min(filter(None, map(abs, strides)), default=0)
-        overheads = [
-            max(old, RUN_OVERHEAD * finest / abs(stride) if stride else 0) for old, stride in zip(overheads, strides)
-        ]
-    return overheads
+    return overheads_in([[axis.target for axis in ending.axes], *inputs])

@@ -59,7 +59,7 @@ class Warp(Core):
         _, pitch, *space = coordinates.strides
         boxes = grid.boxes([schedule.corner[BATCH], *schedule.corner[SPACE:]])
         node, shape = grid.map.node.to(self.precision._format), (1, *points.shape, rank)
-        schedule.map(node, grid.map.codes, shape, coordinates._replace(strides=[0, *space, pitch]), boxes)
+        schedule.map(node, grid.map.codes, shape, [coordinates._replace(strides=[0, *space, pitch]), *boxes])
 
         values, boxes = planes(extents[CHANNEL], self.dtype.itemsize), source.boxes(schedule.corner[:SPACE])
         pixel = _pixel_of(source.map)
