@@ -16,8 +16,9 @@ from .number_formats import FLOAT32, Format
 from .order.keys import in_vectors
 from .simd import Integer
 
-How = Literal["copy", "fetch", "add", "multiply", "maximum", "minimum"]
-"""What becomes of an element of the target. "fetch" copies it the other way."""
+How = Literal["copy", "fetch", "round", "add", "multiply", "maximum", "minimum"]
+"""What becomes of an element of the target. "fetch" copies it the other way, and "round" takes it from the same place
+in a source of wider items."""
 Rows = Literal["dense", "uniform"] | None
 """How the source advances along the last axis, if the target is dense there and has one position."""
 
@@ -79,7 +80,7 @@ def _update(writing: Writing, job: Scattering, target: Integer, source: Integer,
     known = {old: casts.load(target, old.format, lanes), new: casts.load(source, new.format, source_lanes)}
     if writing.is_scaled:
         known[factor] = casts.load(target.like(job.factor), factor.format, 1)
-    result = _combined(writing, old, new, factor)
+    result = new.to(old.format) if writing.how == "round" else _combined(writing, old, new, factor)
     return target.store(casts.as_stored(emit(in_order([result]), known)[result]))
 
 
@@ -128,7 +129,8 @@ def scatterer(
         position = casts.load(index, writing.position, 1).to("i64").lane(0)
         return position.replace(position < 0, position + job.size) if writing.from_end else position
 
-    for origin, source, index, left in visit(0, job.target, job.source, job.positions):
+    widening = writing.source.itemsize // writing.target.itemsize
+    for origin, cursor, index, left in visit(0, job.target, job.source, job.positions):
         if prefetches:
             (origin + position_at(index + left.at_most(_AHEAD) * loops[-1].position) * job.stride).prefetch()
         for is_owned in cases(((position := position_at(index)) - low).is_below(owned), is_usual=shared is not None):
@@ -137,6 +139,7 @@ def scatterer(
                     job.fault.set_entry(0, 1)
                 continue
             target, (start, stop) = origin + position * job.stride, spans[-1]
+            source = cursor + position * job.stride * widening if writing.how == "round" else cursor
             if not rows:
                 _update(writing, job, target, source, 1, 1)
             elif writing.how == "copy" and rows == "dense":

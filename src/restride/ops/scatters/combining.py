@@ -8,7 +8,7 @@ from ... import dtypes, engine
 from ...base import TensorBase, blank, broadcast, derive
 from ...interop.numpy_views import from_array
 from ...kernels.scatter import How
-from ...layout import dense
+from ...layout import dense, strided
 from ..indexing.placing import offsets_of
 from ..movement.copies import cast
 from ..order.distinct import unique
@@ -28,7 +28,7 @@ def combine(places: engine.Places, values: TensorBase, how: How, factor: TensorB
         touched, working = (None, _widened(places)) if _is_crowded(places) else _gathered(places)
         engine.scatter(working, values, how, None if factor is None else cast(factor, dtypes.float32))
         if touched is None:
-            engine.copy(target, working.target)
+            engine.scatter(places, derive(working.target, strided(places.shape, places.strides)), "round")
         else:
             engine.scatter(touched, cast(working.target, target._dtype), "copy")
 
