@@ -8,6 +8,7 @@ import restride
 
 MODULES = [
     "nn.functional",
+    "nn.utils.rnn",
     "linalg",
     "fft",
     "random",

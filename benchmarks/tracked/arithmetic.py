@@ -25,6 +25,9 @@ JOBS = {
     "ranges": (lambda x: rs.arange(len(x)) * rs.linspace(0, 1, len(x)), (1 << 22,), "uint8"),
     "triangles": (lambda scores: scores.tril(), (64, 256, 256), "float32"),
     "angles": (lambda field: rs.atan2(field[0], field[1]), (2, 2048, 2048), "float32"),
+    "gelu": (rs.nn.functional.gelu, (1 << 22,), "float32"),
+    "normal quantiles": (lambda x: (x / 2).erfinv(), (1 << 20,), "float32"),
+    "integer product": (lambda counts: counts @ counts, (512, 512), "int32"),
     "buckets": (lambda ids: ids // 7, (1 << 22,), "int64"),
 }
 

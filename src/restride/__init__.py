@@ -95,7 +95,7 @@ from .ops.creation.factories import (
     ones_like as ones_like,
     zeros_like as zeros_like,
 )
-from .ops.creation.ranges import arange as arange, linspace as linspace
+from .ops.creation.ranges import arange as arange, linspace as linspace, logspace as logspace
 from .ops.indexing.gathers import gather as gather, index_select as index_select
 from .ops.indexing.masks import (
     argwhere as argwhere,
@@ -105,13 +105,40 @@ from .ops.indexing.masks import (
     nonzero as nonzero,
     where as where,
 )
-from .ops.indexing.repeats import meshgrid as meshgrid, repeat_interleave as repeat_interleave, tile as tile
+from .ops.indexing.positions import (
+    tril_indices as tril_indices,
+    triu_indices as triu_indices,
+    unravel_index as unravel_index,
+)
+from .ops.indexing.repeats import (
+    cartesian_prod as cartesian_prod,
+    meshgrid as meshgrid,
+    repeat_interleave as repeat_interleave,
+    tile as tile,
+)
 from .ops.indexing.takes import (
     take as take,
     take_along_dim as take_along_dim,
 )
+from .ops.linalg.contractions import (
+    cross as cross,
+    inner as inner,
+    kron as kron,
+    tensordot as tensordot,
+    trace as trace,
+)
 from .ops.linalg.einsum import einsum as einsum
-from .ops.linalg.products import addmm as addmm, bmm as bmm, dot as dot, matmul as matmul, mm as mm, outer as outer
+from .ops.linalg.pairs import cdist as cdist, corrcoef as corrcoef, cov as cov
+from .ops.linalg.products import (
+    addmm as addmm,
+    bmm as bmm,
+    dot as dot,
+    matmul as matmul,
+    mm as mm,
+    mv as mv,
+    outer as outer,
+)
+from .ops.movement.assembling import block_diag as block_diag, column_stack as column_stack
 from .ops.movement.channels import (
     channel_shuffle as channel_shuffle,
     pixel_shuffle as pixel_shuffle,
@@ -128,7 +155,7 @@ from .ops.movement.joins import (
     stack as stack,
     vstack as vstack,
 )
-from .ops.movement.triangles import diag as diag, tril as tril, triu as triu
+from .ops.movement.triangles import diag as diag, diag_embed as diag_embed, tril as tril, triu as triu
 from .ops.order.counting import bincount as bincount, histc as histc, histogram as histogram
 from .ops.order.distinct import mode as mode, unique as unique, unique_consecutive as unique_consecutive
 from .ops.order.quantiles import (
@@ -163,6 +190,8 @@ from .ops.pointwise.bounds import (
     clamp_min_ as clamp_min_,
     clip as clip,
     clip_ as clip_,
+    fmax as fmax,
+    fmin as fmin,
     maximum as maximum,
     minimum as minimum,
 )
@@ -216,7 +245,6 @@ from .ops.pointwise.elementary import (
     neg_ as neg_,
     negative as negative,
     negative_ as negative_,
-    polar as polar,
     positive as positive,
     reciprocal as reciprocal,
     reciprocal_ as reciprocal_,
@@ -234,10 +262,28 @@ from .ops.pointwise.elementary import (
     sqrt_ as sqrt_,
     square as square,
     square_ as square_,
-    tanh as tanh,
-    tanh_ as tanh_,
     trunc as trunc,
     trunc_ as trunc_,
+)
+from .ops.pointwise.hyperbolic import (
+    acosh as acosh,
+    acosh_ as acosh_,
+    arccosh as arccosh,
+    arccosh_ as arccosh_,
+    arcsinh as arcsinh,
+    arcsinh_ as arcsinh_,
+    arctanh as arctanh,
+    arctanh_ as arctanh_,
+    asinh as asinh,
+    asinh_ as asinh_,
+    atanh as atanh,
+    atanh_ as atanh_,
+    cosh as cosh,
+    cosh_ as cosh_,
+    sinh as sinh,
+    sinh_ as sinh_,
+    tanh as tanh,
+    tanh_ as tanh_,
 )
 from .ops.pointwise.logic import (
     bitwise_and as bitwise_and,
@@ -251,7 +297,29 @@ from .ops.pointwise.logic import (
     logical_or as logical_or,
     logical_xor as logical_xor,
 )
+from .ops.pointwise.parts import (
+    angle as angle,
+    complex as complex,
+    frac as frac,
+    frac_ as frac_,
+    frexp as frexp,
+    polar as polar,
+)
 from .ops.pointwise.powers import ldexp as ldexp, ldexp_ as ldexp_, pow as pow
+from .ops.pointwise.special import (
+    erf as erf,
+    erf_ as erf_,
+    erfc as erfc,
+    erfc_ as erfc_,
+    erfinv as erfinv,
+    i0 as i0,
+    i0_ as i0_,
+    logaddexp as logaddexp,
+    logit as logit,
+    logit_ as logit_,
+    sinc as sinc,
+    sinc_ as sinc_,
+)
 from .ops.pointwise.trigonometry import (
     acos as acos,
     acos_ as acos_,
@@ -271,6 +339,9 @@ from .ops.pointwise.trigonometry import (
     cos_ as cos_,
     deg2rad as deg2rad,
     deg2rad_ as deg2rad_,
+    hypot as hypot,
+    rad2deg as rad2deg,
+    rad2deg_ as rad2deg_,
     sin as sin,
     sin_ as sin_,
     tan as tan,
@@ -278,6 +349,7 @@ from .ops.pointwise.trigonometry import (
 )
 from .ops.random.choosing import multinomial as multinomial
 from .ops.random.distributions import bernoulli as bernoulli
+from .ops.random.dropping import dropout as dropout
 from .ops.random.factories import (
     normal as normal,
     rand as rand,

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Generic, Literal, NamedTuple
+from functools import partial
+from typing import Any, Generic, Literal, NamedTuple, SupportsIndex
 
 import numpy as np
 
@@ -11,17 +12,24 @@ from .base import T, TensorBase, layout_of
 from .dtypes import DTypeLike
 from .interop.numpy_views import Array
 from .layout import common_shape, dense_in_order
+from .ops.linalg import contractions
+from .ops.movement.triangles import tril, triu
 from .ops.reduce import statistics
 from .ops.reduce.extrema import amax, amin
 from .ops.reduce.reduction import reduction
 from .ops.reduce.statistics import MatrixNorm
-from .ops.rules.out import check_exact_out, deliver, deliver_exactly
+from .ops.rules.out import deliver_each, deliver_exactly
+from .ops.rules.result_class import classed_with
+from .ops.rules.scalars import as_number
 from .ops.values.numpy_arithmetic import NARROW_FLOATS, as_result, computable, quietly
 from .ops.views.shapes import movedim, view
 from .support.arguments import Ints, as_dims, dim_or_axis
 from .support.errors import refusal
 
-__all__ = ["LinAlgError", "inv", "lstsq", "norm", "svd", "vector_norm"]
+__all__ = [
+    "LinAlgError", "cholesky", "cross", "det", "eigh", "inv", "lstsq", "norm", "pinv", "qr", "solve", "svd",
+    "vector_norm",
+]  # fmt: skip
 
 
 class LinAlgError(RuntimeError):
@@ -34,6 +42,20 @@ class Decomposition(NamedTuple, Generic[T]):
     U: T
     S: T
     Vh: T
+
+
+class QR(NamedTuple, Generic[T]):
+    """The factors of a QR decomposition."""
+
+    Q: T
+    R: T
+
+
+class Eigenpairs(NamedTuple, Generic[T]):
+    """Eigenvalues, and the eigenvector of each as a column."""
+
+    eigenvalues: T
+    eigenvectors: T
 
 
 class LeastSquares(NamedTuple, Generic[T]):
@@ -95,9 +117,7 @@ def norm(
 
 def inv(A: T, *, out: T | None = None) -> T:
     """The inverse of each square matrix."""
-    _dtype_of_matrices(A)
-    if (shape := A._layout.shape)[-1] != shape[-2]:
-        raise refusal(RuntimeError, f"expected square matrices, got shape {shape}")
+    _dtype_of_squares(A)
     return deliver_exactly(_by_columns(A, _lapack(np.linalg.inv, computable(A))), out)
 
 
@@ -105,14 +125,96 @@ def svd(A: T, full_matrices: bool = True, *, out: tuple[T, T, T] | None = None) 
     """`U`, `S` and `Vh`, such that `A = U @ diag(S) @ Vh`. The signs of the vectors may differ from PyTorch's."""
     dtype = _dtype_of_matrices(A)
     left, values, right = _lapack(np.linalg.svd, _finite(A), full_matrices)
-    parts = _by_columns(A, left), _real(A, values, dtype), _by_columns(A, right)
-    if out is None:
-        return Decomposition(*parts)
-    if len(targets := tuple(out)) != len(parts):
-        raise refusal(TypeError, f"out must be three tensors, got {len(targets)}")
-    for target, part in zip(targets, parts):
-        check_exact_out(target, part)
-    return Decomposition(*(deliver(part, target) for part, target in zip(parts, targets)))
+    return Decomposition(*deliver_each([_by_columns(A, left), _real(A, values, dtype), _by_columns(A, right)], out))
+
+
+def det(A: T, *, out: T | None = None) -> T:
+    """The determinant of each square matrix."""
+    dtype = _dtype_of_squares(A)
+    return deliver_exactly(as_result(type(A), _lapack(np.linalg.det, computable(A)), dtype), out)
+
+
+def solve(A: T, B: TensorBase, *, left: bool = True, out: T | None = None) -> T:
+    """The `X` for which `A @ X` is `B`, or unless `left`, `X @ A`. Leading axes broadcast."""
+    dtype, shape, given = _dtype_of_squares(A), A._layout.shape, layout_of(B).shape
+    is_vector = len(given) == 1 or given == shape[:-1]
+    sides = computable(B)[..., None] if is_vector else computable(B)
+    if B._dtype is not dtype or not given or (is_vector and not left) or sides.shape[-2 if left else -1] != shape[-1]:
+        raise refusal(RuntimeError, f"B must match {dtype} of shape {shape}, got {B._dtype} of {given}")
+    common_shape(shape[:-2], sides.shape[:-2])
+    like = classed_with(A, B)
+    if not left:
+        return deliver_exactly(
+            as_result(type(like), _lapack(np.linalg.solve, computable(A).mT, sides.mT).mT, dtype), out
+        )
+    solution = _lapack(np.linalg.solve, computable(A), sides)[..., 0 if is_vector else slice(None)]
+    return deliver_exactly(_by_columns(like, solution), out)
+
+
+def qr(A: T, mode: Literal["reduced", "complete", "r"] = "reduced", *, out: tuple[T, T] | None = None) -> QR[T]:
+    """An orthonormal `Q` and an upper triangular `R`, such that `A = Q @ R`. In the mode "r", `Q` is empty."""
+    dtype = _dtype_of_matrices(A)
+    if mode not in ("reduced", "complete", "r"):
+        raise refusal(RuntimeError, f"mode must be 'reduced', 'complete' or 'r', got {mode!r}")
+    factors = _lapack(np.linalg.qr, computable(A), mode)
+    if mode == "r":
+        return QR(*deliver_each([as_result(type(A), np.empty(0), dtype), _by_columns(A, factors)], out))
+    return QR(*deliver_each([_by_columns(A, factor) for factor in factors], out))
+
+
+def eigh(A: T, UPLO: Literal["L", "U"] = "L", *, out: tuple[T, T] | None = None) -> Eigenpairs[T]:
+    """The ascending eigenvalues of Hermitian matrices, and their vectors as columns, whose signs may not be PyTorch's.
+
+    Only the lower triangle is read, or the upper one.
+    """
+    dtype = _dtype_of_squares(A)
+    if UPLO not in ("L", "U", "l", "u"):
+        raise refusal(RuntimeError, f"UPLO must be 'L' or 'U', got {UPLO!r}")
+    values, vectors = _lapack(np.linalg.eigh, _finite((tril if UPLO.upper() == "L" else triu)(A)), UPLO)
+    return Eigenpairs(*deliver_each([_real(A, values, dtype), _by_columns(A, vectors)], out))
+
+
+def cholesky(A: T, *, upper: bool = False, out: T | None = None) -> T:
+    """The lower triangular `L` for which `A = L @ L.mT.conj()`, or its `upper` twin. `A` must be positive definite."""
+    _dtype_of_squares(A)
+    factor = _lapack(partial(np.linalg.cholesky, upper=upper), computable(A))
+    if np.isnan(factor.diagonal(0, -2, -1)).any():  # which some builds of LAPACK let through
+        raise refusal(LinAlgError, f"matrix is not positive definite, in shape {factor.shape}")
+    return deliver_exactly(_by_columns(A, factor), out)
+
+
+def pinv(
+    A: T,
+    rcond: float | TensorBase | None = None,
+    hermitian: bool = False,
+    *,
+    atol: float | TensorBase | None = None,
+    rtol: float | TensorBase | None = None,
+    out: T | None = None,
+) -> T:
+    """The pseudoinverse. Singular values up to `atol`, or up to `rtol` (or `rcond`) times the largest, count as 0."""
+    dtype = _dtype_of_squares(A) if hermitian else _dtype_of_matrices(A)
+    if rcond is not None and not (atol is rtol is None):
+        raise refusal(TypeError, "give rcond, or atol and rtol, but not both")
+    least, share = _tolerance(0.0 if atol is None else atol), rtol if rcond is None else rcond
+    usual = np.where(least > 0, 0, dtypes.finfo(dtype).eps * max(A._layout.shape[-2:]))
+    left, values, right = _lapack(np.linalg.svd, _finite(tril(A) if hermitian else A), False, True, hermitian)
+    with quietly():
+        cutoff = np.maximum(least, (usual if share is None else _tolerance(share)) * values[..., :1])
+        inverse = (right.conj().mT * np.where(values > cutoff, 1 / values, 0)[..., None, :]) @ left.conj().mT
+    return deliver_exactly(as_result(type(A), inverse, dtype), out)
+
+
+def _tolerance(given: float | TensorBase) -> Array:
+    """With an axis for a matrix's singular values."""
+    if np.iscomplexobj(values := computable(given) if isinstance(given, TensorBase) else np.array(as_number(given))):
+        raise refusal(RuntimeError, f"a tolerance must be real, got {given}")
+    return values[..., None]
+
+
+def cross(input: T, other: TensorBase, *, dim: SupportsIndex = -1, out: T | None = None) -> T:
+    """The cross products of 3-vectors along `dim`. The other axes broadcast."""
+    return contractions.cross(input, other, dim, out=out)
 
 
 def lstsq(
@@ -160,6 +262,13 @@ def _dtype_of_matrices(tensor: TensorBase) -> dtypes.dtype:
     return dtype
 
 
+def _dtype_of_squares(tensor: TensorBase) -> dtypes.dtype:
+    dtype, shape = _dtype_of_matrices(tensor), tensor._layout.shape
+    if shape[-1] != shape[-2]:
+        raise refusal(RuntimeError, f"expected square matrices, got shape {shape}")
+    return dtype
+
+
 def _finite(tensor: TensorBase) -> Array:
     """LAPACK may never return from decomposing an infinity."""
     if not np.isfinite(values := computable(tensor)).all():
@@ -181,5 +290,6 @@ def _real(like: T, values: Array, dtype: dtypes.dtype) -> T:
 
 def _by_columns(like: T, matrices: Array) -> T:
     """PyTorch leaves matrices in LAPACK's order."""
-    last, second_last, *outer = reversed(range(matrices.ndim))
-    return as_result(type(like), matrices, like._dtype, dense_in_order(matrices.shape, [second_last, last, *outer]))
+    outward = range(matrices.ndim)[::-1]
+    order = [*reversed(outward[:2]), *outward[2:]]
+    return as_result(type(like), matrices, like._dtype, dense_in_order(matrices.shape, order))

@@ -4,8 +4,9 @@ from .diagnostics.copy_trace import Copy, CopyTrace
 from .diagnostics.pass_trace import Pass, PassTrace
 from .diagnostics.placement import Placement
 from .diagnostics.report import Report
-from .linalg import Decomposition, LeastSquares
+from .linalg import QR, Decomposition, Eigenpairs, LeastSquares
 from .ops.order.counting import Histogram
+from .ops.pointwise.parts import MantissaAndExponent
 from .ops.reduce.extrema import MinAndMax
 from .ops.reduce.reduction import ValuesAndIndices
 from .support.naming import name_exports
@@ -13,8 +14,8 @@ from .support.tracing import Origin
 from .tf.variable import VariablePart
 
 __all__ = [
-    "Copy", "CopyTrace", "Decomposition", "Histogram", "LeastSquares", "MinAndMax", "Origin", "Pass", "PassTrace",
-    "Placement", "Report", "ValuesAndIndices", "VariablePart",
+    "QR", "Copy", "CopyTrace", "Decomposition", "Eigenpairs", "Histogram", "LeastSquares", "MantissaAndExponent",
+    "MinAndMax", "Origin", "Pass", "PassTrace", "Placement", "Report", "ValuesAndIndices", "VariablePart",
 ]  # fmt: skip
 
 name_exports(globals(), __all__)

@@ -11,10 +11,22 @@ from .ops.creation import factories, legacy
 from .ops.creation.legacy import Source
 from .ops.creation.nested import Data
 from .ops.indexing import gathers, masks, repeats, subscripts, takes
-from .ops.linalg import products
+from .ops.linalg import contractions, pairs, products
 from .ops.movement import copies, flips, triangles
 from .ops.order import counting, distinct, quantiles, sorting
-from .ops.pointwise import arithmetic, bounds, comparisons, elementary, logic, operators, powers, trigonometry
+from .ops.pointwise import (
+    arithmetic,
+    bounds,
+    comparisons,
+    elementary,
+    hyperbolic,
+    logic,
+    operators,
+    parts,
+    powers,
+    special,
+    trigonometry,
+)
 from .ops.random import choosing, distributions
 from .ops.reduce import extrema, normalising, skipping, statistics, totals
 from .ops.scans import differences, running
@@ -177,6 +189,7 @@ class Tensor(TensorBase):
     triu = triangles.triu
     triu_ = triangles.triu_
     diag = triangles.diag
+    diag_embed = triangles.diag_embed
     masked_fill = masks.masked_fill
     masked_fill_ = masks.masked_fill_
     masked_select = masks.masked_select
@@ -254,6 +267,13 @@ class Tensor(TensorBase):
     dot = products.dot
     addmm = products.addmm
     addmm_ = products.addmm_
+    mv = products.mv
+    inner = contractions.inner
+    kron = contractions.kron
+    cross = contractions.cross
+    trace = contractions.trace
+    cov = pairs.cov
+    corrcoef = pairs.corrcoef
     cumsum_ = running.cumsum_
     stft = short_time.stft
     istft = short_time.istft
@@ -290,6 +310,8 @@ class Tensor(TensorBase):
     divide_ = arithmetic.divide_
     minimum = bounds.minimum
     maximum = bounds.maximum
+    fmin = bounds.fmin
+    fmax = bounds.fmax
     clamp = bounds.clamp
     clamp_ = bounds.clamp_
     clamp_min = bounds.clamp_min
@@ -351,8 +373,6 @@ class Tensor(TensorBase):
     log2_ = elementary.log2_
     log10 = elementary.log10
     log10_ = elementary.log10_
-    tanh = elementary.tanh
-    tanh_ = elementary.tanh_
     sigmoid = elementary.sigmoid
     sigmoid_ = elementary.sigmoid_
     negative = elementary.negative
@@ -381,6 +401,10 @@ class Tensor(TensorBase):
     arctan2 = trigonometry.arctan2
     deg2rad = trigonometry.deg2rad
     deg2rad_ = trigonometry.deg2rad_
+    rad2deg = trigonometry.rad2deg
+    rad2deg_ = trigonometry.rad2deg_
+    hypot = trigonometry.hypot
+    hypot_ = trigonometry.hypot_
     atan2_ = trigonometry.atan2_
     arctan2_ = trigonometry.arctan2_
     square = elementary.square
@@ -405,6 +429,41 @@ class Tensor(TensorBase):
     relu_ = elementary.relu_
     copysign_ = elementary.copysign_
     addcmul_ = elementary.addcmul_
+    sinh = hyperbolic.sinh
+    sinh_ = hyperbolic.sinh_
+    cosh = hyperbolic.cosh
+    cosh_ = hyperbolic.cosh_
+    tanh = hyperbolic.tanh
+    tanh_ = hyperbolic.tanh_
+    asinh = hyperbolic.asinh
+    asinh_ = hyperbolic.asinh_
+    acosh = hyperbolic.acosh
+    acosh_ = hyperbolic.acosh_
+    atanh = hyperbolic.atanh
+    atanh_ = hyperbolic.atanh_
+    arcsinh = hyperbolic.arcsinh
+    arcsinh_ = hyperbolic.arcsinh_
+    arccosh = hyperbolic.arccosh
+    arccosh_ = hyperbolic.arccosh_
+    arctanh = hyperbolic.arctanh
+    arctanh_ = hyperbolic.arctanh_
+    erf = special.erf
+    erf_ = special.erf_
+    erfc = special.erfc
+    erfc_ = special.erfc_
+    erfinv = special.erfinv
+    erfinv_ = special.erfinv_
+    i0 = special.i0
+    i0_ = special.i0_
+    sinc = special.sinc
+    sinc_ = special.sinc_
+    logit = special.logit
+    logit_ = special.logit_
+    logaddexp = special.logaddexp
+    angle = parts.angle
+    frac = parts.frac
+    frac_ = parts.frac_
+    frexp = parts.frexp
     bitwise_not = logic.bitwise_not
     bitwise_not_ = logic.bitwise_not_
     bitwise_and = logic.bitwise_and

@@ -28,7 +28,7 @@ CALLS = """
     v, v, 1 ; x, [1, 0] ; (4,), v[0] ; v[0], v[1], 3 ; x, x, 0 ; x, v, 0
     x, 1, 2, 1 ; image, 2, 2 ; x, i, 0 ; x, x, 0, 1
 """
-TAKING_NUMBERS = "arange empty empty_strided full linspace ones rand randn zeros tf.random.uniform tf.Variable"
+TAKING_NUMBERS = "arange empty empty_strided full linspace logspace ones rand randn zeros tf.random.uniform tf.Variable"
 ON_THE_CPU = {"Tensor.cpu", *TAKING_NUMBERS.split()}
 """The only names that may answer with a tensor on the CPU. To a factory, a tensor may be a size, a number or a flag."""
 

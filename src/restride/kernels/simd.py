@@ -233,6 +233,15 @@ class Lanes:
         signature = ir.FunctionType(self.value.type, [self.value.type] * len(operands))
         return self._made(self.builder.call(self.builder.module.declare_intrinsic(name, fnty=signature), operands))
 
+    def call_library(self, name: str) -> Lanes:
+        """A function of one float64 from the C library, for each lane."""
+        double, result = _FLOATS["f64"], self.value
+        function = self.builder.module.declare_intrinsic(name, fnty=ir.FunctionType(double, [double]))
+        for lane in map(I32, range(len(self))):
+            value = self.builder.call(function, [self.builder.extract_element(self.value, lane)])
+            result = self.builder.insert_element(result, value, lane)
+        return self._made(result)
+
     def isnan(self) -> Lanes:
         return self.differs(self)
 

@@ -1,5 +1,5 @@
 """The part of `torch.nn` that moves and resizes data. Layers and training are out of scope."""
 
-from . import functional
+from . import functional, utils
 
-__all__ = ["functional"]
+__all__ = ["functional", "utils"]

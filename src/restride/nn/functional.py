@@ -1,10 +1,13 @@
-"""The functions of `torch.nn.functional` that move, resize, filter and scale data."""
+"""The functions of `torch.nn.functional` that move, resize, filter and scale data, and the simplest layers."""
 
 from ..base import T, layout_of
 from ..dtypes import DTypeLike
+from ..ops.layers.losses import mse_loss
+from ..ops.layers.weighted import batch_norm, embedding, linear
 from ..ops.movement.channels import channel_shuffle, one_hot, pixel_shuffle, pixel_unshuffle
 from ..ops.movement.padding import pad
 from ..ops.pointwise import elementary
+from ..ops.pointwise.activations import gelu, silu, softplus
 from ..ops.random.distributions import dropout
 from ..ops.reduce import normalising
 from ..ops.reduce.normalising import cosine_similarity, normalize
@@ -30,10 +33,11 @@ from ..support.naming import name_exports as _name_exports
 
 __all__ = [
     "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d", "adaptive_max_pool2d",
-    "adaptive_max_pool3d", "affine_grid", "avg_pool1d", "avg_pool2d", "avg_pool3d", "channel_shuffle", "conv1d",
-    "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d", "cosine_similarity", "dropout",
-    "fold", "grid_sample", "interpolate", "log_softmax", "max_pool1d", "max_pool2d", "max_pool3d", "normalize",
-    "one_hot", "pad", "pixel_shuffle", "pixel_unshuffle", "relu", "sigmoid", "softmax", "unfold",
+    "adaptive_max_pool3d", "affine_grid", "avg_pool1d", "avg_pool2d", "avg_pool3d", "batch_norm", "channel_shuffle",
+    "conv1d", "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d", "cosine_similarity",
+    "dropout", "embedding", "fold", "gelu", "grid_sample", "interpolate", "linear", "log_softmax", "max_pool1d",
+    "max_pool2d", "max_pool3d", "mse_loss", "normalize", "one_hot", "pad", "pixel_shuffle", "pixel_unshuffle", "relu",
+    "sigmoid", "silu", "softmax", "softplus", "unfold",
 ]  # fmt: skip
 
 

@@ -110,3 +110,22 @@ def test_bad_equations(case, layout):
 def test_a_large_product_of_narrow_floats_is_made_in_blocks(left, right):
     a, b = (sample(shape, "int8", -2, 3).bfloat16() for shape in (left, right))
     assert_same(twins(a)[1] @ twins(b)[1], (a.float() @ b.float()).bfloat16())
+
+
+@pytest.mark.parametrize(
+    ("dtype", "limit"),
+    [
+        ("uint8", 256),
+        ("int8", 128),
+        ("int32", 400),
+        ("int32", 420),
+        ("int32", 2**22),
+        ("int64", 2**24),
+        ("int64", 2**62),
+    ],
+)
+def test_products_of_integers_are_exact_and_wrap(dtype, limit):
+    """The limits lie on either side of what float32 and float64 can sum."""
+    for shapes in ((2, 70, 99), (99, 80)), ((99,), (2, 99, 80)), ((70, 99), (99,)), ((70, 99), (99, 3)):
+        a, b = (sample(shape, dtype, limit - limit // 32, limit) for shape in shapes)
+        check(lambda m, a, b: (a @ b, -a @ b), a, b)

@@ -41,6 +41,11 @@ _ATAN_TAIL = (
     0.00292064599,
 )
 """(atan(x) - x) / x**3 as a polynomial in x**2, for |x| <= 1."""
+_ERF_TAIL = 0.128379166, -0.37612626, 0.112836003, -0.0268544443, 0.00518953474, -0.000802083756, 7.88910693e-05
+"""(erf(x) - x) / x as a polynomial in x**2, for |x| <= 1."""
+_LOG_ERFC = -1.84960556, -2.6389668, -0.84311831, -0.0415006876, 0.00989089254, -0.00182616443, 0.000185574419
+"""log(erfc(1 + t)), for t from 0 to _ERF_LIMIT - 1."""
+_ERF_LIMIT = 4  # beyond it, erf rounds to 1
 
 _SINE_SERIES = [(-1) ** n / math.factorial(2 * n + 1) for n in range(7)]
 _EXP_SERIES = [1 / math.factorial(n) for n in range(10)]
@@ -143,6 +148,13 @@ def tanh(x: Lanes) -> Lanes:
     near_zero = multiply_add(size * square, polynomial(square, _TANH_TAIL), size)
     elsewhere = x.like(1) - x.like(2) / (exp(size + size) + 1)
     return elsewhere.replace(size < _TANH_LIMIT, near_zero).call("copysign", x)
+
+
+def erf(x: Lanes) -> Lanes:
+    size = x.call("fabs").clamp(0, _ERF_LIMIT)
+    near_zero = multiply_add(size, polynomial(size * size, _ERF_TAIL), size)
+    elsewhere = x.like(1) - exp(polynomial(size - 1, _LOG_ERFC))
+    return elsewhere.replace(size < 1, near_zero).call("copysign", x)
 
 
 def _split(constant: float, spare_bits: int) -> tuple[float, float]:

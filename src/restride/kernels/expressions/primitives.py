@@ -117,6 +117,8 @@ _OF_FLOATS: dict[str, Primitive] = (
         "ceil": lambda a: a.call("ceil"),
         "trunc": lambda a: a.call("trunc"),
         "rint": lambda a: a.call("rint"),
+        "erf": lambda a: a.call_library("erf"),
+        "erfc": lambda a: a.to("f64").call_library("erfc").to(a.scalar),
         "isnan": Lanes.isnan,
         "isinf": lambda a: a.call("fabs").equals(math.inf),
         "isfinite": lambda a: a.call("fabs") < math.inf,
@@ -124,6 +126,7 @@ _OF_FLOATS: dict[str, Primitive] = (
 )
 _OF_FLOAT32: dict[str, Primitive] = _OF_FLOATS | {
     "exp": functions.exp,
+    "erf": functions.erf,
     "tanh": functions.tanh,
     "power": functions.power,
     "fmod": functions.fmod,

@@ -16,8 +16,9 @@ from ...layout import MAX_INDEX, POINT, dense, memoised
 from ...scope import CPU
 from ...support.arguments import as_int
 from ...support.errors import refusal
-from ..rules.scalars import Number, Scalar, check_fits, default_dtype
+from ..rules.scalars import Number, Scalar, check_fits, default_dtype, scalar
 from ..values.numpy_arithmetic import compute_dtype, quietly
+from ..values.python_values import item
 from .factories import FactoryKeywords, chosen_dtype, chosen_place, destination, filled, number_of
 
 if TYPE_CHECKING:
@@ -95,6 +96,51 @@ def linspace(
     >>> restride.linspace(0, 1, 5)
     tensor([0.0000, 0.2500, 0.5000, 0.7500, 1.0000])
     """
+    start, end, steps, dtype = _spaced(start, end, steps, dtype, out, keywords)
+    if steps < 2:
+        return filled(
+            destination(TensorBase._plain_class, dense((steps,)), dtype, out, keywords), start if steps else 0
+        )
+    stored = _precision(dtype, steps)
+    ends = (start, end) if dtype._format.is_inexact else (int(start.real), int(end.real))
+    numbers = [steps // 2, steps - 1, *_ends_and_step(*ends, steps, stored)]
+    return _tabulate(_interpolation, numbers, steps, dtype, out, keywords, stored)
+
+
+def logspace(
+    start: Scalar,
+    end: Scalar,
+    steps: SupportsIndex,
+    base: float = 10.0,
+    *,
+    out: Tensor | None = None,
+    dtype: DTypeLike | None = None,
+    **keywords: Unpack[FactoryKeywords],
+) -> Tensor:
+    """`base` to the power of `linspace(start, end, steps)`.
+
+    >>> restride.logspace(0, 2, 3).tolist()
+    [1.0, 10.0, 100.0]
+    """
+    start, end, steps, dtype = _spaced(start, end, steps, dtype, out, keywords)
+    ends = [start, start] if steps < 2 else [item(scalar(TensorBase, point, dtype)) for point in (start, end)]
+    numbers = [complex(number) for number in (number_of(base), *ends, (ends[1] - ends[0]) / max(steps - 1, 1))]
+    parts = [part for number in numbers for part in (number.real, number.imag)[: 1 + dtype.is_complex]]
+    return _tabulate(_powers, [steps, *parts], steps, dtype, out, keywords, dtype)
+
+
+def _powers(stored: dtypes.dtype, index: Node, steps: Node, *parts: Node) -> Node:
+    """In double precision, and each half from its own end."""
+    base, start, end, step = map(from_parts, parts[::2], parts[1::2]) if stored.is_complex else parts
+    is_early = (index := index.to(steps.format)) < steps >> 1
+    distance = where(is_early, index, index - steps + 1).to(step.format)
+    return operation("power", base, where(is_early, start, end) + step * distance)
+
+
+def _spaced(
+    start: Scalar, end: Scalar, steps: SupportsIndex, dtype: Any, out: Tensor | None, keywords: FactoryKeywords
+) -> tuple[Number, Number, int, dtypes.dtype]:
+    """The arguments of `linspace` or `logspace`, checked."""
     start, end, steps = _end_point(start), _end_point(end), as_int("steps", steps)
     is_complex = isinstance(start, complex) or isinstance(end, complex)
     dtype = chosen_dtype(dtype, default_dtype(0j if is_complex else 0.0), keywords, out)
@@ -104,14 +150,7 @@ def linspace(
         raise refusal(NotImplementedError, f"expected a dtype of numbers, got {dtype}")
     for point in (start, end)[:steps]:
         check_fits(point, dtype)
-    if steps < 2:
-        return filled(
-            destination(TensorBase._plain_class, dense((steps,)), dtype, out, keywords), start if steps else 0
-        )
-    stored = _precision(dtype, steps)
-    ends = (start, end) if dtype._format.is_inexact else (int(start.real), int(end.real))
-    numbers = [steps // 2, steps - 1, *_ends_and_step(*ends, steps, stored)]
-    return _tabulate(_interpolation, numbers, steps, dtype, out, keywords, stored)
+    return start, end, steps, dtype
 
 
 def _end_point(value: Any) -> Number:

@@ -11,10 +11,11 @@ from ...interop.numpy_views import Array, as_array
 from ...layout import MAX_INDEX, dense
 from ...support.arguments import REQUIRED, Ints, as_int, as_ints, dim_or_axis
 from ...support.errors import refusal
+from ..movement.joins import stack
 from ..movement.regrouping import Group, regroup, stretches_of
 from ..rules.result_class import classed_with
 from ..values.numpy_arithmetic import as_result
-from ..views.shapes import expand, reshape, view
+from ..views.shapes import expand, flatten, reshape, view
 from .picking import needing_memory, take
 
 
@@ -131,3 +132,10 @@ def meshgrid(*tensors: T | Sequence[T], indexing: Literal["ij", "xy"] | None = N
         )
         for vector, own in zip(vectors, axes)
     )
+
+
+def cartesian_prod(*tensors: T) -> T:
+    """A row for each way to take one element of each vector. A single vector is its own result."""
+    if any(expect_tensor(vector).ndim != 1 for vector in tensors):
+        raise refusal(RuntimeError, f"expected vectors, got shapes {[vector._layout.shape for vector in tensors]}")
+    return tensors[0] if len(tensors) == 1 else flatten(stack(meshgrid(*tensors), -1), 0, -2)

@@ -9,7 +9,7 @@ from ...base import T, layout_of
 from ...kernels.expressions.nodes import constant, position, where
 from ...kernels.number_formats import INT32, INT64
 from ...layout import POINT, contiguous_format, dense, memoised, strided
-from ...support.arguments import as_int
+from ...support.arguments import as_dims, as_int
 from ...support.errors import refusal
 from ..rules.out import deliver_exactly
 from ..views import slices
@@ -23,9 +23,20 @@ def diag(input: T, diagonal: SupportsIndex = 0, *, out: T | None = None) -> T:
         return deliver_exactly(clone(slices.diagonal(input, above), memory_format=contiguous_format), out)
     if len(shape) != 1:
         raise refusal(RuntimeError, f"expected a vector or a matrix, got shape {shape}")
-    matrix = engine.blank_beside(input, dense((shape[0] + abs(above),) * 2), input._dtype, zeroed=True)
-    engine.copy(slices.diagonal(matrix, above), input)
-    return deliver_exactly(matrix, out)
+    return deliver_exactly(diag_embed(input, above), out)
+
+
+def diag_embed(input: T, offset: SupportsIndex = 0, dim1: SupportsIndex = -2, dim2: SupportsIndex = -1) -> T:
+    """Square matrices of zeros over the axes `dim1` and `dim2`, with the last axis of `input` on a diagonal."""
+    if not (shape := list(layout_of(input).shape)):
+        raise refusal(IndexError, "expected at least one axis, got a 0-d tensor")
+    axes, above = as_dims((dim1, dim2), len(shape) + 1), as_int("offset", offset)
+    side = shape.pop() + abs(above)
+    for axis in sorted(axes):
+        shape.insert(axis, side)
+    matrices = engine.blank_beside(input, dense(tuple(shape)), input._dtype, zeroed=True)
+    engine.copy(slices.diagonal(matrices, above, *axes), input)
+    return matrices
 
 
 def tril(input: T, diagonal: SupportsIndex = 0, *, out: T | None = None) -> T:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...base import T, expect_tensor
+from ...base import T, TensorBase, expect_tensor
 from ...support.errors import refusal
 from ..rules.promotion import COMPLEX
 from . import formulas, wide_integers
@@ -18,6 +18,16 @@ def minimum(input: T, other: Operand, *, out: T | None = None) -> T:
 def maximum(input: T, other: Operand, *, out: T | None = None) -> T:
     """The larger of each pair, or NaN if either is."""
     return apply(_ordered, np.maximum, out, input, other)
+
+
+def fmin(input: T, other: TensorBase, *, out: T | None = None) -> T:
+    """The smaller of each pair, or the other one if one is NaN."""
+    return apply(_ordered, formulas.fmin, out, expect_tensor(input), expect_tensor(other))
+
+
+def fmax(input: T, other: TensorBase, *, out: T | None = None) -> T:
+    """The larger of each pair, or the other one if one is NaN."""
+    return apply(_ordered, formulas.fmax, out, expect_tensor(input), expect_tensor(other))
 
 
 def clamp(input: T, min: Operand | None = None, max: Operand | None = None, *, out: T | None = None) -> T:

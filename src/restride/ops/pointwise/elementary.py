@@ -191,14 +191,6 @@ def log10(input: T, *, out: T | None = None) -> T:
 log10_ = in_place(log10)
 
 
-def tanh(input: T, *, out: T | None = None) -> T:
-    """The hyperbolic tangents."""
-    return apply(in_floats, np.tanh, out, input)
-
-
-tanh_ = in_place(tanh)
-
-
 def sigmoid(input: T, *, out: T | None = None) -> T:
     """`1 / (1 + exp(-input))`."""
     return apply(in_floats, formulas.sigmoid, out, input)
@@ -243,15 +235,6 @@ def addcmul_(self: T, tensor1: TensorBase, tensor2: TensorBase, *, value: Scalar
     return addcmul(self, tensor1, tensor2, value=value, out=self)
 
 
-def polar(abs: T, angle: TensorBase, *, out: T | None = None) -> T:
-    """The complex numbers with these absolute values and angles."""
-    real = expect_tensor(abs)._dtype
-    if expect_tensor(angle)._dtype is not real or real not in dtypes.COMPLEX_OF:
-        error = NotImplementedError if real is angle._dtype is dtypes.float16 else RuntimeError
-        raise refusal(error, f"abs and angle must both be float32 or both float64, got {real} and {angle._dtype}")
-    return apply(_to_complex, formulas.polar, out, abs, angle)
-
-
 def in_real_floats(operands: Operands, formula: Formula) -> Outcome:
     return in_floats(operands.refusing(COMPLEX), formula)
 
@@ -291,10 +274,6 @@ def _to_whole(operands: Operands, formula: Formula) -> Outcome:
 
 def _to_decimals(operands: Operands, formula: Formula) -> Outcome:
     return _of_reals(operands.meeting_in(operands.given[0].dtype).refusing(BOOL, INTEGER).leaving_unrounded(1), formula)
-
-
-def _to_complex(operands: Operands, formula: Formula) -> Outcome:
-    return operands.run(formula, dtypes.COMPLEX_OF[operands.dtype], casts=False)
 
 
 negative, negative_ = neg, neg_

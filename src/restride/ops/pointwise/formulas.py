@@ -131,6 +131,14 @@ def at_most(x: Node, bound: Node | float) -> Any:
     return operation("minimum", bound, x)
 
 
+def fmin(a: Node, b: Node) -> Node:
+    return where((b < a) | np.isnan(a), b, a)
+
+
+def fmax(a: Node, b: Node) -> Node:
+    return where((b > a) | np.isnan(a), b, a)
+
+
 def between(x: Node, low: Node | float, high: Node | float) -> Any:
     return at_most(at_least(x, low), high)
 

@@ -194,5 +194,9 @@ def in_floats(operands: Operands, formula: Formula) -> Outcome:
     return operands.as_floats().run(formula)
 
 
+def of_inexact(operands: Operands, formula: Formula) -> Outcome:
+    return operands.refusing(Category.BOOL, Category.INTEGER).run(formula)
+
+
 def as_truth(operands: Operands, formula: Formula) -> Outcome:
     return operands.run(formula, dtypes.bool)

@@ -6,9 +6,10 @@ import numpy as np
 
 from ...base import T, TensorBase, expect_tensor
 from ...support.errors import refusal
+from ..rules.promotion import COMPLEX
 from .arithmetic import mul
 from .elementary import in_real_floats
-from .operands import in_floats
+from .operands import Formula, Operands, Outcome, in_floats, of_inexact
 from .recipes import apply, in_place
 
 
@@ -72,12 +73,39 @@ def atan2_(self: T, other: TensorBase) -> T:
 
 def deg2rad(input: T, *, out: T | None = None) -> T:
     """Degrees as radians."""
-    if expect_tensor(input)._dtype.is_complex:
-        raise refusal(RuntimeError, f"not defined for complex values, got {input._dtype}")
-    return mul(input, math.pi / 180, out=out)
+    return mul(_real(input), math.pi / 180, out=out)
 
 
 deg2rad_ = in_place(deg2rad)
+
+
+def rad2deg(input: T, *, out: T | None = None) -> T:
+    """Radians as degrees."""
+    return mul(_real(input), 180 / math.pi, out=out)
+
+
+rad2deg_ = in_place(rad2deg)
+
+
+def _real(angles: T) -> T:
+    if expect_tensor(angles)._dtype.is_complex:
+        raise refusal(RuntimeError, f"not defined for complex values, got {angles._dtype}")
+    return angles
+
+
+def hypot(input: T, other: TensorBase, *, out: T | None = None) -> T:
+    """`sqrt(input**2 + other**2)`, which never overflows on the way."""
+    return apply(_of_sides, np.hypot, out, expect_tensor(input), expect_tensor(other))
+
+
+def hypot_(self: T, other: TensorBase) -> T:
+    """`hypot`, in place."""
+    return hypot(self, other, out=self)
+
+
+def _of_sides(operands: Operands, formula: Formula) -> Outcome:
+    return of_inexact(operands.refusing(COMPLEX), formula)
+
 
 arcsin, arccos, arctan, arctan2 = asin, acos, atan, atan2
 arcsin_, arccos_, arctan_, arctan2_ = asin_, acos_, atan_, atan2_

@@ -1,5 +1,7 @@
 """The `out=` argument."""
 
+from collections.abc import Sequence
+
 from ... import engine
 from ...base import T, expect_tensor
 from ...dtypes import dtype
@@ -46,3 +48,14 @@ def deliver_exactly(result: T, out: T | None) -> T:
     if out is not None:
         check_exact_out(out, result)
     return deliver(result, out)
+
+
+def deliver_each(results: Sequence[T], out: Sequence[T] | None) -> Sequence[T]:
+    """`deliver_exactly` for several results. None is written unless all can be."""
+    if out is None:
+        return results
+    if len(targets := tuple(out)) != len(results):
+        raise refusal(TypeError, f"out must be {len(results)} tensors, got {len(targets)}")
+    for target, result in zip(targets, results):
+        check_exact_out(target, result)
+    return [deliver(result, target) for result, target in zip(results, targets)]

@@ -1,0 +1,1 @@
+"""The arithmetic of the simplest layers and losses, on weights that the caller holds."""
