@@ -102,6 +102,7 @@ complex128 = dtype("complex128", number_formats.FLOAT64._replace(kind="complex")
 
 REAL_OF = {complex64: float32, complex128: float64}
 COMPLEX_OF = {float32: complex64, float64: complex128}
+OF_FORMAT = {of._format: of for of in reversed(BY_NAME.values())}
 BYTE_FLOATS = frozenset(of for of in BY_NAME.values() if of.is_floating_point and of.itemsize == 1)
 BITS_OF = {bfloat16: uint16} | dict.fromkeys(BYTE_FLOATS, uint8)
 """The dtypes that NumPy has at most through ml_dtypes, which is slow to import, and the integers with their bits."""

@@ -43,7 +43,7 @@ class UntypedStorage:
     _nbytes: int
     _writable: bool
     _is_shared: bool  # whether the memory came from other code, or has ever gone to it
-    _pending: Any  # set only under `compile`; see `engine.deferral`
+    _pending: Any  # set only under `compile`; see `engine.pending`
 
     device = CPU
 

@@ -17,7 +17,7 @@ import pytest
 
 import restride as rs
 from restride import storage
-from restride.engine import deferral, restraint
+from restride.engine import deferral, pending, restraint
 from restride.kernels.expressions import nodes
 from restride.kernels.native import generated_count
 
@@ -92,7 +92,7 @@ def test_a_result_that_one_chain_reads_often_is_fused_but_one_that_many_passes_r
 
 
 def test_pieces_are_fused_into_a_join_and_indices_into_a_lookup():
-    assert len(both_ways(lambda x, y: rs.cat([x + 1, (y * 2).abs()], 1))) == 2
+    assert len(both_ways(lambda x, y: rs.cat([x + 1, (y * 2).abs()], 1))) == 1
     assert len(both_ways(lambda x, y: y[0, :, :3][x.clamp(0, 90).long()])) == 1
 
 
@@ -392,7 +392,7 @@ def test_threads_compile_side_by_side_while_one_writes():
     for thread in threads:
         thread.join()
     assert not wrong
-    assert not deferral.scopes
+    assert not pending.scopes
 
 
 def test_it_takes_any_callable_in_any_of_pytorchs_forms():
@@ -457,7 +457,7 @@ def test_a_disabled_generator_runs_each_step_eagerly():
     def job(x, y):
         generator = steps(x)
         between = next(generator) - y
-        assert bool(storage.deferred) == bool(deferral.scopes)
+        assert bool(storage.deferred) == bool(pending.scopes)
         result = generator.send(between)
         generator.close()
         return result

@@ -6,9 +6,9 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from compiled import compare, noise
 
 import restride as rs
-from restride import storage
 from restride.engine import deferral
 from restride.engine.planning import blocks
 from restride.nn import functional as F
@@ -20,10 +20,6 @@ MEAN, STD = rs.tensor([0.485, 0.456, 0.406]).view(3, 1, 1), rs.tensor([0.229, 0.
 THETA = rs.tensor([[[0.9, -0.3, 0.1], [0.4, 1.1, 0]]]).expand(2, 2, 3)
 LINE = rs.softmax(-(rs.arange(-4.0, 5) ** 2) / 6, 0)
 BELL = rs.outer(LINE, LINE).expand(3, 1, 9, 9)
-
-
-def noise(*shape):
-    return rs.randn(shape, generator=rs.Generator().manual_seed(0))
 
 
 def photographs(height=150, width=200):
@@ -40,16 +36,8 @@ def blur(x, mode="reflect"):
 
 
 def both_ways(function, make=photographs):
-    """Compare the results, and the input afterwards. Returns the bytes of each large pass of the compiled call."""
-    outcomes = []
-    for variant in function, rs.compile(function):
-        with rs.trace_passes() as passes:
-            results = variant(x := make())
-        assert not storage.deferred
-        tensors = x, *(results if isinstance(results, tuple) else [results])
-        outcomes.append([(each.dtype, each.shape, each.stride(), each.tobytes()) for each in tensors])
-    assert outcomes[0] == outcomes[1]
-    return [each for each in passes[1:] if each.nbytes > 50_000]
+    """The large passes of the compiled call."""
+    return [each for each in compare(function, make) if each.nbytes > 50_000]
 
 
 ONE_PASS = {

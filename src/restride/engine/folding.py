@@ -8,10 +8,11 @@ from ..kernels.expressions.nodes import Node
 from ..layout import Layout
 from ..storage import allocate
 from .cuda.storage import refuse_gpus
-from .deferral import Call, Input, may_change, may_defer, new_storage, scopes
+from .deferral import Call, Input, may_change, may_defer, new_storage
 from .graphs import fewest_rows
 from .operands import Kind, check_casts, codes_of
 from .passes import run
+from .pending import scopes
 from .planning.folds import Fold, FoldTask
 from .planning.tasks import Pass
 

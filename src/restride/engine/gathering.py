@@ -12,11 +12,14 @@ from ..kernels.number_formats import INT64, UINT64
 from ..layout import POINT, Layout, memoised, strided
 from ..storage import allocate
 from .cuda.storage import refuse_gpus
-from .deferral import Input
+from .deferral import Call, Input, may_change, may_defer, new_storage
 from .operands import check_casts
 from .passes import run
 from .planning.fetches import FetchTask
 from .planning.tasks import Pass
+
+SHORTEST_ROW = 16  # items for each position; then checking the positions apart costs little beside the gather
+_UNREAD_FAULT = array("q", (0,))
 
 
 class Gather(Pass):
@@ -56,6 +59,19 @@ class Gather(Pass):
         else:
             refuse_gpus((source, *indices))
         return None if fault[0] else assemble(type(source), storage, self.layout, 0, self._dtype)
+
+    def may_wait(self, source: TensorBase, indices: Sequence[TensorBase]) -> bool:
+        """Whether it can be put off, with copies of these indices."""
+        if not may_defer(self.layout.numel) or source.is_cuda or may_change(source):
+            return False
+        most = self.layout.numel // SHORTEST_ROW
+        return all(not each.is_cuda and each._layout.numel <= most and each._layout.is_contiguous for each in indices)
+
+    def later(self, source: T, indices: Sequence[TensorBase]) -> T:
+        """The elements at indices that have been checked."""
+        address(source)  # it is read by its address, so it cannot wait itself
+        call = Call(self, [source, *indices, *self._extents], more=[_UNREAD_FAULT.buffer_info()[0]])
+        return assemble(type(source), new_storage([call], self.nbytes, self._dtype), self.layout, 0, self._dtype)
 
 
 @memoised

@@ -1,16 +1,32 @@
-"""Many small or narrow pieces, joined in one call."""
+"""Joins: of many small or narrow pieces in one call, and of a few large ones that wait."""
 
 from collections.abc import Sequence
 
-from ..base import TensorBase, derive
+from ..base import T, TensorBase, assemble, derive
+from ..dtypes import dtype
 from ..kernels.concatenate import Joined, concatenator
 from ..layout import Layout, dense, strided
 from ..scope import CPU
 from .cuda.driver import gpus
+from .deferral import Call, may_change, new_storage
 from .launching import Word, launch
-from .mapping import copy
+from .mapping import copier, copy
 from .planning.plan import Launch, Plan, Tables
 from .planning.tiles import SMALLEST_TILE
+
+MOST_WAITING_PIECES = 8  # each is a phase of whatever reads the join
+
+
+def joined_later(cls: type[T], layout: Layout, dtype: dtype, axis: int, pieces: Sequence[TensorBase]) -> T | None:
+    """Pieces of the layout's rank, side by side along an axis, if that can wait."""
+    if len(pieces) > MOST_WAITING_PIECES or any(each.is_cuda or may_change(each) for each in pieces):
+        return None
+    calls, offset = [], 0
+    for piece in pieces:
+        box = strided(piece._layout.shape, layout.strides)
+        calls.append(Call(copier(box, dtype, piece._layout, piece._dtype), [piece], offset))
+        offset += box.shape[axis] * box.strides[axis] * dtype.itemsize
+    return assemble(cls, new_storage(calls, layout.numel * dtype.itemsize, dtype), layout, 0, dtype)
 
 
 class Join:

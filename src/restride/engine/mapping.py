@@ -13,11 +13,12 @@ from . import deferral
 from .cuda import launch as cuda
 from .cuda.driver import Gpu, gpus
 from .cuda.storage import GpuStorage
-from .deferral import Input, scopes
+from .deferral import Input
 from .launching import Word
 from .operands import Kind, check_casts, codes_of, kinds_and_layouts
 from .overlap import check_writable, overlaps, unexpanded
 from .passes import run
+from .pending import scopes
 from .planning.axes import in_bytes
 from .planning.maps import MapTask
 from .planning.tasks import Pass, Task
@@ -142,29 +143,29 @@ def _copy_task(dtype: dtype, source: Kind) -> MapTask:
 
 
 @memoised
-def _copy(layout: Layout, dtype: dtype, source_layout: Layout, source: Kind) -> Map:
+def copier(layout: Layout, dtype: dtype, source_layout: Layout, source: Kind) -> Map:
     return Map(_copy_task(dtype, source), dtype, (layout, source_layout))
 
 
 def materialise(source: T, layout: Layout, dtype: dtype) -> T:
     """A new tensor with `source`'s values, in a dense `layout` of the same shape."""
-    return _copy(layout, dtype, source._layout, source._dtype).new(type(source), (source,))
+    return copier(layout, dtype, source._layout, source._dtype).new(type(source), (source,))
 
 
 def copy(target: TensorBase, source: TensorBase | Word, *, is_fill: bool = False) -> None:
     """`target[...] = source`, broadcast and cast, and as if it were read first. An integer must fit int64."""
     if not isinstance(source, TensorBase):
-        _copy(target._layout, target._dtype, POINT, type(source)).write(target, (source,), is_fill)
+        copier(target._layout, target._dtype, POINT, type(source)).write(target, (source,), is_fill)
     elif source._layout is target._layout and is_alias(target, source):  # the end of `t[index] += x`
         check_writable(target, is_fill=is_fill)
     else:
-        _copy(target._layout, target._dtype, source._layout, source._dtype).write(target, (source,), is_fill)
+        copier(target._layout, target._dtype, source._layout, source._dtype).write(target, (source,), is_fill)
 
 
 def duplicate(source: T) -> T:
     """A copy in the same order of strides, made at once."""
-    copier = _copy(dense_like(source._layout, None), source._dtype, source._layout, source._dtype)
-    return copier.new(type(source), (source,), may_defer=False)
+    layout, dtype = source._layout, source._dtype
+    return copier(dense_like(layout, None), dtype, layout, dtype).new(type(source), (source,), may_defer=False)
 
 
 def apart_from(target: TensorBase, operand: T) -> T:

@@ -12,7 +12,7 @@ from ..scope import CPU
 from ..storage import deferred, make_way
 from ..support.errors import refusal
 from .cuda.driver import gpus
-from .deferral import is_deferred
+from .pending import is_deferred
 from .planning.axes import in_bytes
 
 _CHEAP_TO_DUPLICATE = 64 * 1024  # bytes; copying so few costs less than proving that two ranges only interleave

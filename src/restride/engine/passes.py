@@ -8,12 +8,13 @@ from ..storage import deferred
 from ..support.tracing import current_listeners
 from . import deferral
 from .launching import launch
+from .pending import is_deferred
 from .planning.tasks import Pass
 
 
 def run(pass_: Pass, output: int, inputs: Sequence[Any], in_place: bool = False, more: Sequence[int] = ()) -> None:
     """Write at the address `output`, and at any `more`. Deferred inputs are fused in."""
-    if deferred and any(isinstance(input, TensorBase) and deferral.is_deferred(input) for input in inputs):
+    if deferred and any(isinstance(input, TensorBase) and is_deferred(input) for input in inputs):
         deferral.run_now(deferral.Call(pass_, inputs, more=more), output, in_place)
         return
     plan = pass_.plans[in_place] or pass_.plan(in_place)

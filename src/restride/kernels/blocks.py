@@ -35,10 +35,10 @@ class BlockAxis(NamedTuple):
 
 
 class Call(NamedTuple):
+    """Its words are its program, its count of units, and then its frame."""
+
     kernel: int
-    program: int
     first_word: int
-    units: int
 
 
 @emitted
@@ -60,4 +60,5 @@ def block_runner(*, program: Integer, frame: Integer, scratch: Integer, first: I
                 words.set_entry(word, words.entry(word) + moves.entry(step * blocks.word_count + word))
         for index in loop(blocks.call_count):
             call = blocks.calls.record(Call, index)
-            call.kernel.call(call.program, words + call.first_word * 8, scratch + blocks.room, 0, call.units)
+            own = words + call.first_word * 8
+            call.kernel.call(own.entry(0), own + 2 * 8, scratch + blocks.room, 0, own.entry(1))

@@ -10,7 +10,7 @@ from ..ops.pointwise import elementary
 from ..ops.pointwise.activations import gelu, silu, softplus
 from ..ops.random.distributions import dropout
 from ..ops.reduce import normalising
-from ..ops.reduce.normalising import cosine_similarity, normalize
+from ..ops.reduce.normalising import cosine_similarity, layer_norm, normalize
 from ..ops.windows.convolution import conv1d, conv2d, conv3d, conv_transpose1d, conv_transpose2d, conv_transpose3d
 from ..ops.windows.patches import fold, unfold
 from ..ops.windows.pooling import (
@@ -35,9 +35,9 @@ __all__ = [
     "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d", "adaptive_max_pool2d",
     "adaptive_max_pool3d", "affine_grid", "avg_pool1d", "avg_pool2d", "avg_pool3d", "batch_norm", "channel_shuffle",
     "conv1d", "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d", "cosine_similarity",
-    "dropout", "embedding", "fold", "gelu", "grid_sample", "interpolate", "linear", "log_softmax", "max_pool1d",
-    "max_pool2d", "max_pool3d", "mse_loss", "normalize", "one_hot", "pad", "pixel_shuffle", "pixel_unshuffle", "relu",
-    "sigmoid", "silu", "softmax", "softplus", "unfold",
+    "dropout", "embedding", "fold", "gelu", "grid_sample", "interpolate", "layer_norm", "linear", "log_softmax",
+    "max_pool1d", "max_pool2d", "max_pool3d", "mse_loss", "normalize", "one_hot", "pad", "pixel_shuffle",
+    "pixel_unshuffle", "relu", "sigmoid", "silu", "softmax", "softplus", "unfold",
 ]  # fmt: skip
 
 

@@ -90,7 +90,7 @@ class Schedule:
 
     def call(self, kernel: Code, record: Any, *more: Place | int, **fields: Place | int) -> None:
         """Its frame is a `record` of these fields, and then any `more`."""
-        self._add(self.tables.keep_kernel(kernel), 0, [*record(**fields), *more], 1)
+        self._add(self.tables.keep_kernel(kernel), [0, 1, *record(**fields), *more])
 
     def map(self, node: Node, codes: str, shape: Sequence[int], boxes: Sequence[Box], streams: bool = False) -> None:
         """The first box is the target's."""
@@ -101,13 +101,17 @@ class Schedule:
             strided(shape, [each // (unit or 1) for each in box.strides]) for box, unit in zip(boxes, task.units)
         ]
         pass_ = self.tables.hold(Pass(task, layouts, 0))
-        plan = pass_.plan(in_place=False)
-        ((kernel, program, units, _),) = plan.launches
-        self._add(kernel, program, [pass_.geometry, *(box.place for box in boxes)], units)
-        self._room = max(self._room, plan.tables.scratch_bytes)
+        self.follow([pass_.plan(in_place=False)], [pass_.geometry, *(box.place for box in boxes)])
 
-    def _add(self, kernel: int, program: int, words: Sequence[Place | int], units: int) -> None:
-        self._calls.append(Call(kernel, program, len(self._words), units))
+    def follow(self, plans: Sequence[Plan], frame: Sequence[Place | int], axis: int = 0) -> None:
+        """One plan, or one for each step along an axis. They have one launch each, of the same kernel."""
+        kernels, programs, units, _ = np.array([only for plan in self.tables.hold(plans) for only in plan.launches]).T
+        own = [Place(NOTHING, 0, {axis: each}) if len(plans) > 1 else int(each[0]) for each in (programs, units)]
+        self._add(int(kernels[0]), [*own, *frame])
+        self._room = max(self._room, *(plan.tables.scratch_bytes for plan in plans))
+
+    def _add(self, kernel: int, words: Sequence[Place | int]) -> None:
+        self._calls.append(Call(kernel, len(self._words)))
         self._words += [word if isinstance(word, Place) else Place(NOTHING, word) for word in words]
 
     def plan(self, codes: str, cost: int) -> Plan:

@@ -6,14 +6,21 @@ from typing import NamedTuple
 
 from ...base import T, TensorBase, address, blank
 from ...dtypes import dtype
+from ...kernels.expressions.nodes import item
 from ...kernels.number_formats import Format
 from ...layout import Layout, memoised
+from ..cores import through
+from ..deferral import may_change, may_defer
 from ..launching import launch
+from ..planning.blocks import BLOCK_BYTES
 from ..planning.plan import Plan
 from .budget import MOST_PLANNED_BYTES, TableBudget
+from .core import Resizing
 from .plan import Formats, Planner
 from .signals import resize_signals
 from .windows import Rule, Windows, parts_of
+
+FEWEST_BLOCKS = 4  # a smaller result stays in the cache anyway, and threads share its strips better than its blocks
 
 
 class _Piece(NamedTuple):
@@ -30,7 +37,11 @@ def resized(source: T, layout: Layout, working: dtype | None, rules: tuple[Rule,
     Sums have the dtype `working`: float32 or float64, as the weights have, or uint8 under int16 weights.
     Windows that all only pick need none, and then any dtype keeps its bits.
     """
-    target, format = blank(type(source), layout, source._dtype), None if working is None else working._format
+    dtype, format = source._dtype, None if working is None else working._format
+    if may_defer(layout.numel) and _may_wait(source, layout, rules):
+        core = Resizing(layout.shape, dtype, layout, (dtype._format, format), rules)
+        return through(core, [source], item(0, dtype._format), [], type(source), layout, dtype)
+    target = blank(type(source), layout, dtype)
     if not layout.numel:
         return target
     if len(rules) == 1 and (ruler := rules[0].ruler):
@@ -38,6 +49,13 @@ def resized(source: T, layout: Layout, working: dtype | None, rules: tuple[Rule,
     else:
         _sweep(target, source, format, rules)
     return target
+
+
+def _may_wait(source: TensorBase, layout: Layout, rules: tuple[Rule, ...]) -> bool:
+    """Only images and volumes do, whose axes each have one part."""
+    if len(rules) < 2 or layout.numel * source._dtype.itemsize < FEWEST_BLOCKS * BLOCK_BYTES or may_change(source):
+        return False
+    return len(_boxes(layout, rules)) == 1
 
 
 def _sweep(target: TensorBase, source: TensorBase, working: Format | None, rules: tuple[Rule, ...]) -> None:

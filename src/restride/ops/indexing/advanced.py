@@ -6,6 +6,7 @@ unlike in NumPy an integer never takes part: on shape (2, 3, 4), `x[1, :, [0, 2]
 
 import operator
 from collections.abc import Mapping, Sequence
+from functools import partial
 from types import EllipsisType
 from typing import Any, SupportsIndex
 
@@ -24,7 +25,7 @@ from ..rules.result_layout import dense_following
 from ..values.numpy_arithmetic import computable
 from ..views.slices import WHOLE, rows, sliced
 from .lookups import deferred_lookup
-from .picking import check_positions, gathered, true_positions
+from .picking import before_its_chain, check_positions, gathered, true_positions
 from .placing import at_all
 
 Entry = SupportsIndex | slice | EllipsisType | ArrayLike | None
@@ -179,6 +180,8 @@ def chosen(view: T, positions: Mapping[int, TensorBase]) -> T:
         and (looked_up := deferred_lookup(view, positions[min(positions)], gather.layout)) is not None
     ):
         return looked_up
+    if (chained := before_its_chain(gather, view, positions, partial(chosen, positions=positions))) is not None:
+        return chained
     return gathered(gather, view, positions, IndexError, from_end=True)
 
 

@@ -1,11 +1,11 @@
 """Checking positions, and reading the elements that they choose."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 from ... import dtypes, engine
-from ...base import T, TensorBase, expect_tensor
+from ...base import T, TensorBase, derive, expect_tensor
 from ...interop.numpy_views import as_array
 from ...kernels.number_formats import INT64, UINT64
 from ...layout import POINT, Layout, dense, memoised, strided
@@ -72,7 +72,30 @@ def needing_memory(layout: Layout) -> Iterator[None]:
 def take(tensor: T, axis: int, positions: TensorBase, error: type[Exception]) -> T:
     """A contiguous tensor of the `positions` of one axis, whose shape takes the place of that axis."""
     gather = _slices_at(tensor._layout, tensor._dtype, axis, positions._layout, positions._dtype)
+    if (
+        chained := before_its_chain(gather, tensor, [axis], lambda each: take(each, axis, positions, error))
+    ) is not None:
+        return chained
     return gathered(gather, tensor, {axis: positions}, error)
+
+
+def before_its_chain(
+    gather: engine.Gather, table: T, axes: Container[int], pick: Callable[[TensorBase], TensorBase]
+) -> T | None:
+    """If the table waits for a map, and is no smaller than the result: that map of what is picked from its inputs."""
+    if not engine.is_deferred(table) or not 0 < gather.layout.numel <= table._layout.numel:
+        return None
+
+    def picked(input: TensorBase) -> TensorBase:
+        shape, strides = input._layout.shape, input._layout.strides
+        sizes = [size if strides[axis] or axis in axes else 1 for axis, size in enumerate(shape)]
+        return pick(derive(input, strided(sizes, strides)))
+
+    with engine.taken_apart(table) as parts:
+        if not parts or not any(isinstance(each, TensorBase) for each in parts[1]):
+            return None
+        inputs = [picked(each) if isinstance(each, TensorBase) else each for each in parts[1]]
+        return engine.map_for(parts[0], gather.layout, table._dtype, inputs).new(type(table), inputs)
 
 
 @memoised
@@ -94,10 +117,15 @@ def gathered(
     from_end: bool = False,
 ) -> T:
     """Run a gather at the positions that are listed for some axes, and name any that is out of range."""
-    result = gather.new(tensor, tuple(positions.values()))
+    indices = tuple(positions.values())
+    if may_wait := gather.may_wait(tensor, indices):
+        indices = tuple(map(engine.duplicate, indices))  # what is checked must be what is used
+    result = None if may_wait else gather.new(tensor, indices)
     if result is None or not (from_end or result._layout.numel):
-        for axis, index in positions.items():
+        for axis, index in zip(positions, indices):
             check_positions(index, axis, tensor._layout.shape[axis], error, from_end=from_end)
+    if may_wait:
+        return gather.later(tensor, indices)
     if result is None:
         raise refusal(error, "an index was out of range, and has been changed since")
     return result

@@ -18,7 +18,7 @@ from ..rules.promotion import category, promote_types
 from ..rules.result_class import class_among
 from ..rules.result_layout import suggested_format
 from ..views.ranks import with_rank
-from ..views.shapes import unsqueezed
+from ..views.shapes import unsqueeze, unsqueezed
 from ..views.slices import narrow, select
 
 # Below either size, in bytes, one kernel call for all the pieces beats a planned copy of each.
@@ -127,6 +127,10 @@ def _join(tensors: tuple[T, ...], dim: Any, is_stack: bool, dtype: DTypeLike | N
     recipe = prepare(dim if type(dim) is int else as_int("dim", dim), is_stack, dtype, kinds)
     cls, layout, dtype, axis, in_one_call = recipe
     if out is None:
+        if engine.may_defer(layout.numel):
+            pieces = [unsqueeze(each, axis) if is_stack else each for each in tensors if each._layout.numel]
+            if (later := engine.joined_later(cls, layout, dtype, axis, pieces)) is not None:
+                return later  # type: ignore[no-any-return]
         result: T = engine.blank_among(tensors, cls, layout, dtype)
     else:
         engine.common_place((*tensors, expect_tensor(out)))

@@ -1,24 +1,24 @@
 """Lines scaled by a reduction of themselves."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, SupportsIndex
 
 import numpy as np
 
 from ... import dtypes, engine
-from ...base import T, broadcast, expect_tensor
+from ...base import T, TensorBase, broadcast, expect_tensor, layout_of
 from ...dtypes import DTypeLike
 from ...kernels.expressions import nodes
-from ...layout import dense, dense_like, memoised
-from ...support.arguments import REQUIRED, Ints, dim_or_axis
+from ...layout import dense, memoised
+from ...support.arguments import REQUIRED, Ints, as_ints, dim_or_axis
 from ...support.errors import refusal
 from ..indexing.masks import where
 from ..movement.copies import cast, contiguous
-from ..pointwise.arithmetic import div, div_, mul, sub, sub_
+from ..pointwise.arithmetic import add, div, div_, mul, mul_, sub, sub_
 from ..pointwise.bounds import clamp_min_
 from ..pointwise.comparisons import isinf
-from ..pointwise.elementary import exp, exp_, log_
+from ..pointwise.elementary import exp, exp_, log_, rsqrt
 from ..rules import folds
 from ..rules.out import check_out_dtype, deliver, deliver_exactly
 from ..rules.promotion import common_dtype
@@ -26,9 +26,9 @@ from ..values.numpy_arithmetic import compute_dtype
 from ..views.reinterpret import real
 from ..views.shapes import broadcast_tensors
 from .extrema import amax
-from .reduction import one_axis, reduction
+from .reduction import Reduction, one_axis, reduction
 from .rescaling import lies_within
-from .statistics import norm
+from .statistics import mean, norm, var
 from .totals import sum
 
 _SHRUNK = 2.0**-64  # which changes no digit, and gives the longest line a finite length
@@ -47,7 +47,7 @@ def softmax(
     >>> restride.tensor([1000.0, 1000.0]).softmax(0).tolist()
     [0.5, 0.5]
     """
-    return deliver_exactly(_from_the_peak(_shares, input, one_axis(input, dim, axis), dtype), out)
+    return deliver_exactly(_from_the_peak(input, one_axis(input, dim, axis), dtype, _shares), out)
 
 
 def log_softmax(
@@ -59,7 +59,7 @@ def log_softmax(
     axis: SupportsIndex | None = None,
 ) -> T:
     """The logarithm of `softmax`, which stays finite where that is 0."""
-    return deliver_exactly(_from_the_peak(_log_shares, input, one_axis(input, dim, axis), dtype), out)
+    return deliver_exactly(_from_the_peak(input, one_axis(input, dim, axis), dtype, _log_shares), out)
 
 
 def _shares(gaps: T, axis: int) -> T:
@@ -70,7 +70,8 @@ def _log_shares(gaps: T, axis: int) -> T:
     return sub_(gaps, log_(sum(exp(gaps), axis, True)))
 
 
-def _from_the_peak(finish: Callable[[T, int], T], input: T, axis: int, requested: Any) -> T:
+@engine.fused
+def _from_the_peak(input: T, axis: int, requested: Any, finish: Callable[[T, int], T]) -> T:
     dtype = input._dtype if requested is None else dtypes.as_dtype(requested)
     if not input._layout.numel:
         return engine.blank_beside(input, dense(input._layout.shape), dtype)
@@ -93,14 +94,17 @@ def logsumexp(
     over = reduction(input, dim_or_axis(dim, axis), keepdim, None, keepdims)
     dtypes.check_unpacked(input._dtype)
     dtype = input._dtype if input._dtype._format.is_inexact else dtypes.get_default_dtype()
-    reals = real(input)
-    peaks = amax(reals, over.axes, True) if over.count else cast(sum(reals, over.axes, True), reals._dtype)
-    result = over.reducer(_log_of_sums(input._dtype, peaks._dtype, dtype), peaks._layout).new(
-        type(input), (input, peaks)
-    )
     if out is not None:
         check_out_dtype(expect_tensor(out)._dtype, dtype)
-    return deliver(result, out)
+    return deliver(_log_of_exponentials(input, over, dtype), out)
+
+
+@engine.fused
+def _log_of_exponentials(input: T, over: Reduction, dtype: dtypes.dtype) -> T:
+    reals = real(input)
+    peaks = amax(reals, over.axes, True) if over.count else cast(sum(reals, over.axes, True), reals._dtype)
+    reducer = over.reducer(_log_of_sums(input._dtype, peaks._dtype, dtype), peaks._layout)
+    return reducer.new(type(input), (input, peaks))
 
 
 @memoised
@@ -115,10 +119,13 @@ def _log_of_sums(source: dtypes.dtype, of_peaks: dtypes.dtype, dtype: dtypes.dty
 
 def normalize(input: T, p: float = 2.0, dim: Ints = 1, eps: float = 1e-12, out: T | None = None) -> T:
     """`input` over its `p`-norm along `dim`, or over `eps` where that is larger."""
-    lines, lengths = _with_lengths(expect_tensor(input), p, dim, eps)
-    if out is None and lengths._dtype is not input._dtype and input._dtype.is_floating_point:
-        out = engine.blank_beside(input, dense_like(input._layout, None), input._dtype)
-    return div(lines, lengths, out=out)
+    return _normalized(expect_tensor(input), p, dim, eps, out)
+
+
+@engine.fused
+def _normalized(input: T, p: float, dim: Ints, eps: float, out: T | None) -> T:
+    shares = div(*_with_lengths(input, p, dim, eps), out=out)
+    return cast(shares, input._dtype) if out is None else shares
 
 
 def _with_lengths(input: T, p: float, dim: Ints, eps: float) -> tuple[T, T]:
@@ -126,7 +133,8 @@ def _with_lengths(input: T, p: float, dim: Ints, eps: float) -> tuple[T, T]:
     if input._dtype in dtypes.BYTE_FLOATS:  # which promote to nothing
         input = cast(input, dtypes.float32)
     dtype = dtypes.float32 if input._dtype is dtypes.float16 else None  # it holds neither a long line's length nor eps
-    if not lies_within(lengths := norm(input, p, dim, True, dtype=dtype), -1, math.inf):
+    lengths = norm(input, p, dim, True, dtype=dtype)
+    if engine.is_deferred(lengths) or not lies_within(lengths, -1, math.inf):  # looking would compute it
         input = where(isinf(lengths), mul(input, _SHRUNK), input)
         lengths = norm(input, p, dim, True, dtype=dtype)
     return input, broadcast(clamp_min_(lengths, eps), input._layout.shape)
@@ -137,5 +145,48 @@ def cosine_similarity(x1: T, x2: T, dim: SupportsIndex = 1, eps: float = 1e-8) -
     first, second = broadcast_tensors(x1, x2)
     if not (dtype := common_dtype(x1, x2)).is_floating_point or eps < 0:
         raise refusal(RuntimeError, f"expected a floating-point dtype and eps >= 0, got {dtype} and {eps}")
+    return _cosines(first, second, dim, eps, dtype)
+
+
+@engine.fused
+def _cosines(first: T, second: T, dim: SupportsIndex, eps: float, dtype: dtypes.dtype) -> T:
     first, second = (div(*_with_lengths(cast(each, dtype), 2, dim, eps)) for each in (first, second))
     return cast(sum(mul(first, second), dim), dtype)
+
+
+def layer_norm(
+    input: T,
+    normalized_shape: Sequence[int],
+    weight: TensorBase | None = None,
+    bias: TensorBase | None = None,
+    eps: float = 1e-5,
+) -> T:
+    """`input` with a mean of 0 and a variance of 1 over its last axes, which have this shape; then scaled and shifted.
+
+    >>> restride.nn.functional.layer_norm(restride.tensor([1.0, 5.0]), [2], eps=0).tolist()
+    [-1.0, 1.0]
+    """
+    shape, last = layout_of(input).shape, as_ints("normalized_shape", (normalized_shape,))
+    given = [expect_tensor(each) for each in (weight, bias) if each is not None]
+    if not last or shape[-len(last) :] != last or any(each._layout.shape != last for each in given):
+        shapes = [shape, *(each._layout.shape for each in given)]
+        raise refusal(
+            RuntimeError, f"normalized_shape {last} must end the input's and be any weight's and bias's, got {shapes}"
+        )
+    if not input._dtype.is_floating_point:
+        raise refusal(NotImplementedError, f"expected a floating-point dtype, got {input._dtype}")
+    if (kinds := {each._dtype for each in given}) and kinds not in ({input._dtype}, {compute_dtype(input._dtype)}):
+        raise refusal(
+            RuntimeError,
+            f"weight and bias must both be {input._dtype}, or float32 if that is wider, got {kinds}",
+        )
+    return _standardised(input, tuple(range(-len(last), 0)), weight, bias, eps)
+
+
+@engine.fused
+def _standardised(input: T, axes: tuple[int, ...], weight: Any, bias: Any, eps: float) -> T:
+    values = contiguous(cast(input, compute_dtype(input._dtype)))
+    gaps = sub(values, mean(values, axes, True))
+    scores = mul_(gaps, rsqrt(add(var(values, axes, None, True, correction=0), eps)))
+    scaled = scores if weight is None else mul(scores, weight)
+    return cast(scaled if bias is None else add(scaled, bias), input._dtype)

@@ -1,0 +1,61 @@
+"""A resize as a core, so that the chain after it fuses. A block is some images, or a strip with a plan of its own."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...kernels.program import SOURCE, TARGET
+from ...layout import Layout, dense_like, strided
+from ..planning.alignment import Aligned
+from ..planning.blocks import Box, Core, Feed, Schedule, fitted, overheads_in
+from .plan import Formats, Planner
+from .windows import Rule
+
+_STRIPS = 2  # the axis that is cut into them
+_MOST_STRIPS = 32  # each takes as long to plan as a whole resize
+_BANDS_PER_STRIP = 4  # a strip starts by filling a band and a window, which its neighbour fills too
+_BAND_ROWS = 16
+
+
+@dataclass(frozen=True)
+class Resizing(Core):
+    """Its one feed, with a rule for each axis after the first two. Blocks lie in the order of this `layout`."""
+
+    layout: Layout
+    formats: Formats
+    rules: tuple[Rule, ...]
+
+    @property
+    def cost(self) -> float:
+        return self.dtype.itemsize * (2 + sum(rule.reach for rule in self.rules))
+
+    def takes(self, number: int, feed: Aligned) -> bool:
+        return feed.node.name == "item"
+
+    def scheduled(self, feeds: Sequence[Feed], ending: Aligned) -> tuple[Schedule, Box]:
+        (feed,), size = feeds, self.dtype.itemsize
+        schedule = Schedule(self.shape, extents := self._extents(feed.map, ending))
+        block = dense_like(strided(extents, self.layout.strides), None)
+        whole = [rule.windows(range(length)) for rule, length in zip(self.rules[1:], self.shape[_STRIPS + 1 :])]
+        strips = [self.rules[0].windows(range(at, at + extents[_STRIPS])) for at in schedule.starts[_STRIPS].tolist()]
+        tops = np.array([strip.first[0] for strip in strips])
+        (source,) = feed.boxes([*schedule.corner[:_STRIPS], {_STRIPS: tops}])
+        read = strided([*extents[:_STRIPS], *feed.map.shape[_STRIPS:]], [stride // size for stride in source.strides])
+        plans = [
+            Planner(block, read, self.formats, [strip._replace(first=strip.first - top), *whole]).plan
+            for strip, top in zip(strips, tops)
+        ]
+        schedule.follow(plans, [values := schedule.buffer(block.numel * size), source.place], _STRIPS)
+        return schedule, Box(values, [stride * size for stride in block.strides])
+
+    def _extents(self, feed: Aligned, ending: Aligned) -> list[int]:
+        operands = [axis.strides[SOURCE] for axis in feed.axes], [axis.strides[TARGET] for axis in ending.axes]
+        rows, growth = self.shape[_STRIPS], self.shape[_STRIPS] / feed.shape[_STRIPS]
+        restart = (self.rules[0].reach + _BAND_ROWS / math.prod(self.shape[_STRIPS + 1 : -1])) * growth
+        strip = max(_BANDS_PER_STRIP * restart, rows / _MOST_STRIPS) / 2
+        overheads = [*overheads_in([*operands, self.layout.strides])[:_STRIPS], strip]
+        overheads += [math.inf] * (len(self.rules) - 1)
+        item_bytes = self.dtype.itemsize * (1 + math.prod(feed.shape) / self.layout.numel)
+        return fitted(self.shape, overheads, lambda extents: math.prod(extents) * item_bytes)
