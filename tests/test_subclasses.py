@@ -58,7 +58,8 @@ MIXED = """
     x + s; x.lerp(s, 0.5); x.clamp(s); x.isclose(s); x @ s; x.outer(s); x.view_as(s); x.expand_as(s); x.type_as(s);
     torch.cat([x, s]); torch.stack([x, s]); torch.where(x > 0, x, s); x[s.long()]; x[s > 0]; x.masked_fill(s > 0, 1);
     x.gather(0, s.long()); x.index_select(0, s.long()); x.index_add(0, x.long(), s); x.scatter(0, x.long(), s);
-    torch.einsum("i,i", x, s); torch.meshgrid(x, s, indexing="ij")[0]; torch.broadcast_tensors(x, s)[0]; x.to(s)
+    torch.einsum("i,i", x, s); torch.meshgrid(x, s, indexing="ij")[0]; torch.broadcast_tensors(x, s)[0]; x.to(s);
+    x.stft(2, 1, window=s, center=False, return_complex=True); x.kron(s); x.inner(s); torch.block_diag(x, s)
 """
 
 

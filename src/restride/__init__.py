@@ -467,6 +467,17 @@ from .ops.windows.convolution import (
     conv_transpose2d as conv_transpose2d,
     conv_transpose3d as conv_transpose3d,
 )
+from .ops.windows.pooling import (
+    adaptive_avg_pool1d as adaptive_avg_pool1d,
+    avg_pool1d as avg_pool1d,
+    max_pool1d as max_pool1d,
+    max_pool2d as max_pool2d,
+    max_pool3d as max_pool3d,
+)
+from .ops.windows.pooling_with_indices import (
+    adaptive_max_pool1d as adaptive_max_pool1d,
+    max_pool1d_with_indices as max_pool1d_with_indices,
+)
 from .scope import (
     device as device,
     inference_mode as inference_mode,

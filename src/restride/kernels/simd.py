@@ -18,6 +18,10 @@ def vector_type(scalar: str, count: int) -> Any:
     return ir.VectorType(_FLOATS.get(scalar) or ir.IntType(int(scalar[1:])), count)
 
 
+def bytes_of(scalar: str) -> int:
+    return int(scalar[1:]) // 8
+
+
 def _arithmetic(instruction: str) -> Callable[[Integer, Integer | int], Integer]:
     return lambda self, other: self._made(getattr(self.builder, instruction)(self.value, self.like(other).value))
 

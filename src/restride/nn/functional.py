@@ -27,17 +27,27 @@ from ..ops.windows.pooling import (
     max_pool2d,
     max_pool3d,
 )
+from ..ops.windows.pooling_with_indices import (
+    adaptive_max_pool1d_with_indices,
+    adaptive_max_pool2d_with_indices,
+    adaptive_max_pool3d_with_indices,
+    max_pool1d_with_indices,
+    max_pool2d_with_indices,
+    max_pool3d_with_indices,
+)
 from ..ops.windows.resize import interpolate
 from ..ops.windows.warping import affine_grid, grid_sample
 from ..support.naming import name_exports as _name_exports
 
 __all__ = [
-    "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d", "adaptive_max_pool2d",
-    "adaptive_max_pool3d", "affine_grid", "avg_pool1d", "avg_pool2d", "avg_pool3d", "batch_norm", "channel_shuffle",
-    "conv1d", "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d", "cosine_similarity",
-    "dropout", "embedding", "fold", "gelu", "grid_sample", "interpolate", "layer_norm", "linear", "log_softmax",
-    "max_pool1d", "max_pool2d", "max_pool3d", "mse_loss", "normalize", "one_hot", "pad", "pixel_shuffle",
-    "pixel_unshuffle", "relu", "sigmoid", "silu", "softmax", "softplus", "unfold",
+    "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d",
+    "adaptive_max_pool1d_with_indices", "adaptive_max_pool2d", "adaptive_max_pool2d_with_indices",
+    "adaptive_max_pool3d", "adaptive_max_pool3d_with_indices", "affine_grid", "avg_pool1d", "avg_pool2d", "avg_pool3d",
+    "batch_norm", "channel_shuffle", "conv1d", "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d",
+    "conv_transpose3d", "cosine_similarity", "dropout", "embedding", "fold", "gelu", "grid_sample", "interpolate",
+    "layer_norm", "linear", "log_softmax", "max_pool1d", "max_pool1d_with_indices", "max_pool2d",
+    "max_pool2d_with_indices", "max_pool3d", "max_pool3d_with_indices", "mse_loss", "normalize", "one_hot", "pad",
+    "pixel_shuffle", "pixel_unshuffle", "relu", "sigmoid", "silu", "softmax", "softplus", "unfold",
 ]  # fmt: skip
 
 

@@ -52,6 +52,14 @@ def as_ints(name: str, varargs: Any, keyword: Any = None) -> tuple[int, ...]:
     return tuple([as_int(f"each entry of {name}", value) for value in entries])
 
 
+def for_each_axis(name: str, value: Ints, least: int, rank: int) -> tuple[int, ...]:
+    """A size or a step for each of `rank` axes, from as many or from one for all."""
+    if len(given := as_ints(name, (value,))) not in (1, rank) or min(given) < least:
+        count = "one integer" if rank == 1 else f"one integer or {rank},"
+        raise refusal(RuntimeError, f"{name} must be {count} of at least {least}, got {value}")
+    return given * (rank // len(given))
+
+
 def as_dim(dim: Any, rank: int) -> int:
     """A dim counted from the front. As in PyTorch, a 0-d tensor accepts 0 and -1."""
     index = as_int("dim", dim)

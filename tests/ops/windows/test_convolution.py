@@ -59,7 +59,7 @@ def test_random_arguments(name, blocks):
                 sample((*kernel, *each(1, 2, 3, 4))),
                 *[sample((groups * outputs,))] * (seed % 2),
                 tolerance=3e-5,
-                memory_order=False,
+                memory_order=rank < 3,
             )
 
 
@@ -80,6 +80,35 @@ def test_random_arguments(name, blocks):
 def test_formats_edges_and_dtypes(snippet):
     x = sample((2, 3, 9, 11))
     compare_closely(snippet, x=x, last=channels_last(x), w=sample((4, 3, 3, 3)))
+
+
+@cases("""
+    F.conv1d(x, w) ; F.conv1d(x[0], w) ; F.conv1d(last, w.contiguous()) ; F.conv1d(x * 1j, w * 1j)
+    F.conv_transpose1d(x, w[:4]) ; F.conv_transpose1d(x[0], w[:4], stride=2)
+    F.conv_transpose1d(last, w[:4].contiguous())
+""")
+def test_the_weight_decides_the_format_of_a_signal(snippet):
+    x = sample((2, 4, 9))
+    compare_closely(snippet, x=x, last=channels_last(x), w=sample((5, 3, 4)).transpose(1, 2))
+
+
+@cases("""
+    F.conv_transpose1d(x[0, :1, :1], w[:1, :1, 0]) ; F.conv_transpose2d(x, w, w[:, 0, 0, 0], 2, 1, 1)
+    F.conv_transpose2d(x, w, dilation=(2, 7)) ; F.conv_transpose2d(x, w.where(w.isfinite(), torch.nan))
+""")
+def test_a_transposed_weight_that_is_not_finite_reaches_only_its_own_results(snippet):
+    w = sample((2, 2, 3, 3), "float64")
+    w[0, 0, 0, 2] = torch.inf
+    compare_closely(snippet, x=sample((2, 2, 4, 5), "float64"), w=w)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "uint32", "uint64", "int32", "float8_e4m3fn", "float8_e5m2"])
+@pytest.mark.parametrize("name", ["conv2d", "conv_transpose2d"])
+def test_dtypes_that_pytorch_refuses(name, dtype):
+    tensors = [rs.tensor(sample(shape, "uint8", 0, 3).numpy()) for shape in [(1, 2, 7, 8), (2, 2, 2, 3), (2,)]]
+    found, exact = (getattr(rs, name)(*(x.to(kind) for x in tensors), dilation=2) for kind in (dtype, rs.float32))
+    assert found.dtype is getattr(rs, dtype)
+    assert found.tolist() == exact.to(dtype).tolist()
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
@@ -117,8 +146,7 @@ def bell(taps, sigma):
         (torch.outer(torch.tensor([1.0, 4, 6, 4, 1]), torch.tensor([-1.0, -4, -5, 0, 5, 4, 1])), 1, 0),
     ],
 )
-def test_an_outer_product_is_applied_one_axis_at_a_time(kernel, stride, tolerance, blocks, monkeypatch):
-    monkeypatch.setattr("restride.ops.windows.filtering._COST_OF_SEPARATING", 1)
+def test_an_outer_product_is_applied_one_axis_at_a_time(kernel, stride, tolerance, blocks):
     weight = torch.stack([kernel, -2 * kernel.flip(0)])[:, None]
     assert factors_of(weight.squeeze().numpy()) is not None
     image = sample((2, 2, *[11, 14, 43][-kernel.ndim :]), "int8").float()
@@ -128,10 +156,32 @@ def test_an_outer_product_is_applied_one_axis_at_a_time(kernel, stride, toleranc
 
 @pytest.mark.parametrize(
     "kernel",
-    [[[1, 0], [0, 1e-9]], [[9, 15], [15, 25]], [[0, 0], [0, 0]], [[1, np.nan], [1, 1]], [[np.inf, 1], [1, 0]]],
+    [
+        [[1, 0], [0, 1e-9]],
+        [[9, 15], [15, 25]],
+        [[0, 0], [0, 0]],
+        [[1, np.nan], [1, 1]],
+        [[np.inf, 1], [1, 0]],
+        [[3.3e-39, 0], [0, 3.3e-39]],
+    ],
 )
 def test_other_kernels_are_not_separated(kernel):
     assert factors_of(np.array([kernel], np.float32)) is None
+
+
+def test_a_kernel_of_long_integers_gives_exact_sums():
+    line = torch.tensor([9.0, 15, 21, 35, 77, 35, 21, 15, 9])
+    check(lambda m, x, w: m.conv2d(x, w), sample((1, 1, 300, 300), "uint8").float(), line.outer(line)[None, None])
+
+
+@pytest.mark.parametrize("sigma", [0.3, 0.5, 0.6])
+def test_a_bell_whose_corners_underflow_is_separated(sigma):
+    assert factors_of(torch.outer(bell(13, sigma), bell(13, sigma))[None].numpy()) is not None
+
+
+def test_a_blur_has_the_same_bits_in_any_batch_or_crop():
+    x, w = (rs.tensor(each.numpy()) for each in (sample((40, 1, 64, 64)), bell(9, 1.7).outer(bell(9, 1.7))[None, None]))
+    assert rs.equal(rs.conv2d(x[:1, :, :12, :12], w), rs.conv2d(x, w)[:1, :, :4, :4])
 
 
 def test_no_bit_depends_on_the_layout_or_the_threads(monkeypatch):

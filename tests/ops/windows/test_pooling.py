@@ -129,3 +129,19 @@ def test_under_compile():
 
     x = rs.tensor(sample((6, 300, 400)).numpy())
     rs.testing.assert_close(rs.compile(job)(x), job(x), rtol=0, atol=0)
+
+
+@cases("""
+    F.max_pool1d_with_indices(x[0], 2) ; F.max_pool2d_with_indices(x, 3, 2, 1) ; F.max_pool3d_with_indices(x, 2)
+    F.adaptive_max_pool1d_with_indices(x[0], 2) ; F.adaptive_max_pool2d_with_indices(x, (3, None))
+    F.adaptive_max_pool3d_with_indices(x, 2) ; torch.max_pool1d(x[0], 2) ; torch.max_pool2d(x, 3, 2, 1, 1, True)
+    torch.max_pool3d(x, 2) ; torch.max_pool1d_with_indices(x[0], 3, 1) ; torch.avg_pool1d(x[0], 3, 2, 1)
+    torch.adaptive_avg_pool1d(x[0], 3) ; torch.adaptive_max_pool1d(x[0], 3)
+""")
+def test_other_names(snippet):
+    compare_closely(snippet, x=sample((2, 3, 6, 7)))
+
+
+def test_a_mask_is_dilated_as_its_numbers_are():
+    mask = rs.tensor(sample((1, 2, 6, 7)).numpy()) > 1
+    assert rs.equal(F.max_pool2d(mask, 3, 1, 1), F.max_pool2d(mask.float(), 3, 1, 1) > 0)

@@ -139,7 +139,7 @@ def test_an_axis_of_one_position_lies_at_0():
     F.grid_sample(x, g, "cubic") ; F.grid_sample(x, g, padding_mode="wrap") ; F.grid_sample(x[0], g)
     F.grid_sample(x[:1], g)
     F.grid_sample(x, g[..., :1]) ; F.grid_sample(x[..., :0], g) ; F.grid_sample(x, g.double())
-    F.grid_sample(x.long(), g.long())
+    F.grid_sample(x.long(), g.long()) ; F.grid_sample(x, g.long())
     F.grid_sample(x[:, None], x[..., None].expand(2, 3, 4, 5, 3), "bicubic") ; F.grid_sample(x * 1j, g * 1j)
     F.affine_grid(t.long(), x.shape) ; F.affine_grid(t[0], x.shape) ; F.affine_grid(t, x.shape[1:])
     F.affine_grid(t, (2, 1, 0, 4))
@@ -152,3 +152,10 @@ def test_refusals(snippet):
 def test_wide_integers_are_not_blended():
     with pytest.raises(NotImplementedError, match=r"grid_sample: .*int64; labels take 'nearest'"):
         F.grid_sample(rs.zeros(1, 1, 2, 2, dtype=rs.int64), rs.zeros(1, 1, 1, 2))
+
+
+def test_float8_is_computed_in_float32():
+    x, theta = (rs.tensor(sample(shape).numpy(), dtype=rs.float8_e4m3fn) for shape in [(1, 2, 4, 5), (1, 2, 3)])
+    grid = F.affine_grid(theta, (1, 2, 3, 3), align_corners=True)
+    assert grid.tolist() == F.affine_grid(theta.float(), (1, 2, 3, 3), align_corners=True).to(x.dtype).tolist()
+    assert F.grid_sample(x, grid).tolist() == F.grid_sample(x.float(), grid.float()).to(x.dtype).tolist()

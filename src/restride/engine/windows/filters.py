@@ -17,14 +17,17 @@ from ...kernels.windows.filters import MOST_HELD_TAPS, MOST_OUTPUTS, Filtering, 
 from ..planning.alignment import Aligned
 from ..planning.axes import Axis, Table, dense_prefix, offsets, volume
 from ..planning.blocks import Box, Core, Feed, Schedule, fitted
-from .halos import Border, buffer_strides, load_box, overheads_of
+from .halos import Border, Loads, buffer_strides, load_box, overheads_of
 from .padding import Padding
 
-SOURCE, WEIGHTS = range(2)
+IMAGE, WEIGHTS = range(2)  # its feeds
 BATCH, GROUP, CHANNEL, SPACE = range(4)
 
 _COST_OF_A_TAP = 0.25  # bytes that could be copied in the time, for each byte of its item
 _OUTPUTS_OVERHEAD = 128  # each cut of the outputs loads the box again
+_LONGEST_GAP = 1 << 14  # bytes between results that are loaded in vain; beyond it, each result is a block
+_LARGEST_BLOCK = 1 << 22  # bytes; beyond that, it is better to load dilated taps apart, each of them anew
+_WIDE_DILATION = 4  # below it, that would save little
 
 
 class Taps(NamedTuple):
@@ -37,6 +40,25 @@ class Taps(NamedTuple):
     def reach(self, results: int) -> int:
         """The positions that so many results span."""
         return (results - 1) * self.stride + (self.size - 1) * self.dilation + 1
+
+    def giving(self, results: int) -> "Taps":
+        """The same, with 1 for a step that is never taken, and so may be of any size."""
+        return Taps(self.size, self.stride if results > 1 else 1, self.dilation if self.size > 1 else 1)
+
+    def pieces(self, results: int) -> tuple[int, int]:
+        """What so many results load: one piece with all their taps, or a piece for each tap. And how long each is."""
+        length = (results - 1) * self.stride + 1
+        return (self.size, length) if self.dilation > _with_margins(length) else (1, self.reach(results))
+
+    def room(self, results: int) -> int:
+        """The positions that those pieces take in a buffer."""
+        count, length = self.pieces(results)
+        return length if count == 1 else count * _with_margins(length)
+
+
+def _with_margins(length: int) -> int:
+    """A piece of which only one position lies in the source may be overhung by all the others."""
+    return 3 * length - 2
 
 
 @dataclass(frozen=True)
@@ -57,23 +79,18 @@ class Filter(Core):
     def cost(self) -> float:
         return self.dtype.itemsize * (4 + sum(map(self._tap_count, self.phases)) * _COST_OF_A_TAP)
 
-    @property
-    def _slack(self) -> int:
-        """The bytes past a buffer that the last vector, or the last period of a stride, may read."""
-        return vector_bytes() + min(self.taps[-1].stride, self.taps[-1].reach(1)) * self.dtype.itemsize
-
     def _tap_count(self, phase: Sequence[int]) -> int:
         return self.channels * math.prod(self.taps[axis].size for axis in phase)
 
     def takes(self, number: int, feed: Aligned) -> bool:
         is_plain = feed.node.name == "item" and all(axis.source == axis.target for axis in feed.axes)
-        return number == SOURCE or is_plain
+        return number == IMAGE or is_plain
 
     def absorbing(
         self, number: int, feed: Aligned, inner: Core, inner_feeds: Sequence[Aligned]
     ) -> tuple[Core, Aligned] | None:
         """A padding becomes its borders."""
-        if number != SOURCE or not isinstance(inner, Padding) or not (found := inner.seen_by(feed, *inner_feeds)):
+        if number != IMAGE or not isinstance(inner, Padding) or not (found := inner.seen_by(feed, *inner_feeds)):
             return None
         source, borders = found
         if any(border.before or border.after for border in borders[:SPACE]):
@@ -97,37 +114,57 @@ class Filter(Core):
         core = replace(self, shape=turned(ending).shape, taps=taps, borders=borders)
         return core, (turned(source), weights), turned(ending)
 
-    def _box_of(self, extents: Sequence[int]) -> list[int]:
-        return [*extents[:CHANNEL], self.channels, *map(Taps.reach, self.taps, extents[SPACE:])]
+    def _block_bytes(self, extents: Sequence[int]) -> int:
+        buffers = len(self.phases) + (self.taps[-1].stride > 1)
+        box = math.prod([*extents[:CHANNEL], self.channels, *map(Taps.room, self.taps, extents[SPACE:])])
+        return self.dtype.itemsize * (buffers * box + math.prod(extents))
+
+    def _extents(self, overheads: list[float]) -> list[int]:
+        """Of a block, given the overheads of its operands. Neither gaps nor halos may make it outgrow its work."""
+        shape, step = list(self.shape), self.dtype.itemsize
+        overheads[CHANNEL] = max(overheads[CHANNEL], _OUTPUTS_OVERHEAD)
+        for axis, taps in reversed(list(enumerate(self.taps, SPACE))):
+            overheads[axis] = (overheads[axis] + taps.reach(1) - 1) / taps.stride
+            if (taps.stride - taps.size) * step > _LONGEST_GAP:
+                shape[axis] = 1
+            step *= taps.room(shape[axis])
+        overheads[-1] = max(overheads[-1], shortest_row := 3 * vector_bytes() / self.dtype.itemsize)
+        extents = fitted(shape, overheads, self._block_bytes)
+        for axis, taps in enumerate(self.taps, SPACE):
+            if taps.dilation >= _WIDE_DILATION and self._block_bytes(extents) > _LARGEST_BLOCK:
+                overheads[axis] = shortest_row if axis == len(shape) - 1 else 0
+                extents = fitted(shape, overheads, self._block_bytes)
+        return extents
 
     def scheduled(self, feeds: Sequence[Feed], ending: Aligned) -> tuple[Schedule, Box]:
-        itemsize, buffers = self.dtype.itemsize, len(self.phases) + (self.taps[-1].stride > 1)
-        overheads = overheads_of(feeds[SOURCE], ending)
-        overheads[CHANNEL] = max(overheads[CHANNEL], _OUTPUTS_OVERHEAD)
-        for axis, taps in enumerate(self.taps, SPACE):
-            overheads[axis] = (overheads[axis] + taps.reach(1) - 1) / taps.stride
-        overheads[-1] = max(overheads[-1], 3 * vector_bytes() / itemsize)
-        extents = fitted(
-            self.shape, overheads, lambda each: itemsize * (buffers * math.prod(self._box_of(each)) + math.prod(each))
-        )
-        schedule, box = Schedule(self.shape, extents), self._box_of(extents)
-        borders = [*map(Border, feeds[SOURCE].map.shape[:SPACE]), *self.borders]
-        starts = [
-            steps * stride for steps, stride in zip(schedule.starts, [1, 1, 0, *(taps.stride for taps in self.taps)])
-        ]
-        values = load_box(schedule, feeds[SOURCE], self.dtype, borders, starts, box, self._slack)
+        image, itemsize = feeds[IMAGE], self.dtype.itemsize
+        schedule = Schedule(self.shape, extents := self._extents(overheads_of(image, ending)))
+        box, starts = [*extents[:CHANNEL], self.channels], [*schedule.starts[:CHANNEL], 0 * schedule.starts[CHANNEL]]
+        loads, buffered = list(map(Loads, map(Border, image.map.shape[:SPACE]), starts, box)), []
+        for taps, border, steps, extent in zip(self.taps, self.borders, schedule.starts[SPACE:], extents[SPACE:]):
+            count, length = taps.pieces(extent)
+            loads.append(Loads(border, np.add.outer(np.arange(count) * taps.dilation, steps * taps.stride), length))
+            buffered.append(taps._replace(dilation=loads[-1].pitch if count > 1 else taps.dilation).giving(extent))
+            box.append(buffered[-1].reach(extent))
+        values = load_box(schedule, image, self.dtype, loads, _slack(buffered[-1], itemsize))
         (weights,) = feeds[WEIGHTS].boxes(schedule.corner[GROUP:SPACE])
         for phase in self.phases:
-            values, box = self._summed(schedule, phase, values, box, weights)
+            values, box = self._summed(schedule, buffered, phase, values, box, weights)
             weights = weights._replace(place=weights.place.moved(self._tap_count(phase) * itemsize))
         return schedule, values
 
     def _summed(
-        self, schedule: Schedule, phase: Sequence[int], source: Box, box: Sequence[int], weights: Box
+        self,
+        schedule: Schedule,
+        buffered: Sequence[Taps],
+        phase: Sequence[int],
+        source: Box,
+        box: Sequence[int],
+        weights: Box,
     ) -> tuple[Box, list[int]]:
-        """A new buffer with the sums along some axes, and its extents."""
+        """A new buffer with the sums along some axes, and its extents. The taps are as they lie in `source`."""
         itemsize, outputs = self.dtype.itemsize, schedule.extents[CHANNEL]
-        taps = [each if axis in phase else Taps(1, 1, 1) for axis, each in enumerate(self.taps)]
+        taps = [each if axis in phase else Taps(1, 1, 1) for axis, each in enumerate(buffered)]
         extents = [schedule.extents[SPACE + axis] if axis in phase else box[SPACE + axis] for axis in range(len(taps))]
         source, across = self._unstrided(schedule, source, box, taps[-1], extents[-1])
         sizes = [box[BATCH], *extents]
@@ -143,7 +180,7 @@ class Filter(Core):
         held = tap_offsets.size if tap_offsets.size <= MOST_HELD_TAPS and outputs == 1 else 0
         spots = np.pad(spots, (0, -len(spots) % spots_at_once(at_once, held)))
         pitch, keep = padded(len(spots) * vector_bytes()), schedule.tables.keep
-        target = schedule.buffer(box[GROUP] * outputs * pitch + self._slack)
+        target = schedule.buffer(box[GROUP] * outputs * pitch + _slack(buffered[-1], itemsize))
         schedule.call(
             filterer(scalar_of(self.dtype._format), at_once, held),
             Filtering,
@@ -182,6 +219,11 @@ class Filter(Core):
         given = Box(source.place, [*source.strides, taps.stride * itemsize])
         schedule.map(item(0, self.dtype._format), "n", shape, [dealt, given])
         return dealt, remainders * strides[-2] + columns * itemsize
+
+
+def _slack(across: Taps, itemsize: int) -> int:
+    """The bytes past a buffer that the last vector, or the last period of a stride, may read."""
+    return vector_bytes() + min(across.stride, across.reach(1)) * itemsize
 
 
 def _spots(sizes: Sequence[int], steps: Sequence[int], itemsize: int) -> tuple[Table, list[int]]:

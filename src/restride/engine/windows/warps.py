@@ -12,14 +12,14 @@ from ...kernels.expressions.casts import scalar_of
 from ...kernels.expressions.nodes import Node, in_order, leaves
 from ...kernels.expressions.primitives import primitive_for
 from ...kernels.number_formats import INT32
-from ...kernels.program import padded
+from ...kernels.program import SOURCE, padded
 from ...kernels.windows.coordinates import TAPS, Lookup
 from ...kernels.windows.warps import LANES, LONGEST_RUN, Run, Sampler, Side, Warping, warper
 from ...layout import dense
 from ..planning.alignment import Aligned
 from ..planning.blocks import Box, Core, Feed, Schedule, fitted
 
-SOURCE, GRID = range(2)
+IMAGE, GRID = range(2)  # its feeds
 BATCH, CHANNEL, SPACE = range(3)
 
 _MOST_INTERLEAVED = 4  # channels
@@ -46,7 +46,7 @@ class Warp(Core):
         return number == GRID or (is_native and len(nodes) <= _MOST_NODES and _pixel_of(feed) is not None)
 
     def scheduled(self, feeds: Sequence[Feed], ending: Aligned) -> tuple[Schedule, Box]:
-        source, rank, size = feeds[SOURCE], self.lookup.rank, self.precision.itemsize
+        source, rank, size = feeds[IMAGE], self.lookup.rank, self.precision.itemsize
         overheads = [0, _CHANNELS_OVERHEAD, *[_SIDE_OVERHEAD] * (rank - 1), _ROW_OVERHEAD]
         extents = fitted(self.shape, overheads, lambda each: 2 * size * math.prod(each) * (1 + rank / each[CHANNEL]))
         schedule, points = Schedule(self.shape, [1, *extents[CHANNEL:]]), dense(tuple(extents[SPACE:]))
@@ -92,7 +92,7 @@ class Warp(Core):
 def _pixel_of(source: Aligned) -> Node | None:
     """The one item that varies within a channel, or any if none does."""
     items = [leaf for leaf in leaves([source.node]) if leaf.name == "item"]
-    varying = [leaf for leaf in items if any(axis.strides[1 + leaf.detail] for axis in source.axes[SPACE:])]
+    varying = [leaf for leaf in items if any(axis.strides[SOURCE + leaf.detail] for axis in source.axes[SPACE:])]
     return next(iter(varying or items), None) if len(varying) < 2 else None
 
 

@@ -6,7 +6,7 @@ from ..expressions.casts import as_stored, cast, is_narrow, load, scalar_of
 from ..flow import Variable, loop_while
 from ..native import emitted
 from ..number_formats import Format
-from ..simd import Integer, Lanes, concatenate
+from ..simd import Integer, Lanes, bytes_of, concatenate
 from .keys import in_vectors, keys_of, nan_key, spread
 
 STRETCH = 1024  # items in a unit of work
@@ -87,5 +87,5 @@ def searcher(
                 is_among = concatenate([entry(place.value) for place in places]).equals(values)
                 is_among &= ~_is_nan(values, format)
                 answers = is_among if question == "among" else ~is_among
-            (job.answers + at * (int(answer[1:]) // 8)).store(answers.to(answer))
+            (job.answers + at * bytes_of(answer)).store(answers.to(answer))
         start.value, row.value = stop, row.value + 1

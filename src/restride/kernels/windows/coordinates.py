@@ -7,7 +7,7 @@ from ..expressions.functions import multiply_add
 from ..simd import Lanes
 
 Mode = Literal["nearest", "bilinear", "bicubic"]
-Padding = Literal["zeros", "border", "reflection"]
+Outside = Literal["zeros", "border", "reflection"]
 
 TAPS = {"nearest": 1, "bilinear": 2, "bicubic": 4}
 _SHARPNESS = -0.75  # of Keys's cubic
@@ -17,7 +17,7 @@ class Lookup(NamedTuple):
     """PyTorch has other code for volumes than for images, which differs where a coordinate is not finite."""
 
     mode: Mode
-    padding: Padding
+    padding: Outside
     aligns_corners: bool
     rank: int
 

@@ -11,7 +11,7 @@ from ..cpu import vector_bytes
 from ..expressions.functions import multiply_add
 from ..flow import Variable, loop
 from ..native import emitted
-from ..simd import Integer, Lanes
+from ..simd import Integer, Lanes, bytes_of
 
 MOST_OUTPUTS = 6  # that share each load
 MOST_HELD_TAPS = 12  # whose weights stay in registers
@@ -53,7 +53,7 @@ def filterer(
     _last: Integer,
 ) -> None:
     """It takes so many `outputs` at once, and pulls the last of them back. `held_taps` is all of them, or else 0."""
-    job, size, at_once = frame.record(Filtering), int(scalar[1:]) // 8, spots_at_once(outputs, held_taps)
+    job, size, at_once = frame.record(Filtering), bytes_of(scalar), spots_at_once(outputs, held_taps)
     lanes = vector_bytes() // size
 
     def read_tap(tap: Integer | int, rows: Sequence[Integer]) -> tuple[Integer, list[Lanes]]:

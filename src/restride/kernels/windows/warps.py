@@ -16,7 +16,7 @@ from ..expressions.primitives import constants_in, emit, number_in, spread
 from ..flow import cases, loop
 from ..native import Code, generated
 from ..order.keys import as_bits
-from ..simd import Integer, Lanes, concatenate
+from ..simd import Integer, Lanes, bytes_of, concatenate
 from .coordinates import TAPS, Lookup
 
 LANES = 8
@@ -105,7 +105,7 @@ class _Warper:
     def emit(self) -> None:
         """A strip's offsets are all found before any is used. That shortens the chains of steps that wait in line."""
         job, taps, offset = self._job, TAPS[self._lookup.mode], self._sampler.offset
-        width = int(offset[1:]) // 8
+        width = bytes_of(offset)
         found, verdicts = self._frame.reserve(_STRIP * LANES * width), self._frame.reserve(_STRIP * 8)
 
         def offset_of(vector: Integer, lane: int) -> Integer:
@@ -149,7 +149,7 @@ class _Warper:
 
     def _places(self, at: Integer) -> list[Integer]:
         """Of each coordinate of some points."""
-        first = self._job.coordinates + at * (int(self._sampler.coordinate[1:]) // 8)
+        first = self._job.coordinates + at * bytes_of(self._sampler.coordinate)
         return [first + self._job.coordinates_pitch * axis for axis in range(self._lookup.rank)]
 
     def _write(self, at: Integer, weights: Sequence[Sequence[Lanes]], reads: Iterable[tuple[Integer, Read]]) -> None:

@@ -13,6 +13,7 @@ from ..movement.joins import cat
 from ..movement.padding import PadMode, pad
 from ..pointwise.arithmetic import div, mul
 from ..rules.promotion import promote_types
+from ..rules.result_class import classed_with
 from ..values.numpy_arithmetic import BLOCK, as_result, computable
 from ..views.reinterpret import view_as_real
 from ..views.shapes import transpose, unsqueeze
@@ -60,7 +61,9 @@ def stft(
     frames = [as_array(unfold(cast(stretch, dtype), -1, n_fft, hop)) for stretch in stretches]
     sizes = *shape[:-1], sum(each.shape[-2] for each in frames), n_fft // 2 + 1 if is_onesided else n_fft
     order = range(len(sizes))[::-1] if widths and any(widths) else _order_of(frames[0], taper is not None)
-    spectra = blank(type(input), dense_in_order(sizes, order), dtypes.COMPLEX_OF.get(dtype, dtype))
+    spectra = blank(
+        type(classed_with(input, window)), dense_in_order(sizes, order), dtypes.COMPLEX_OF.get(dtype, dtype)
+    )
     rest, routine = as_array(spectra), np.fft.rfft if is_onesided else whole_fft
     for some in frames:
         target, rest = rest[..., : some.shape[-2], :], rest[..., some.shape[-2] :, :]

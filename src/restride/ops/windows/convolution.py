@@ -6,8 +6,8 @@ from typing import Literal, SupportsIndex
 from ... import dtypes, engine
 from ...base import T, TensorBase, blank, expect_tensor, pinned
 from ...engine import Taps
-from ...layout import contiguous_format, dense, memory_format
-from ...support.arguments import Ints, as_int
+from ...layout import MAX_INDEX, Layout, contiguous_format, dense, dense_in_order
+from ...support.arguments import Ints, as_int, for_each_axis
 from ...support.errors import refusal
 from ..pointwise.arithmetic import add, sub
 from ..rules.result_class import classed_with
@@ -15,11 +15,11 @@ from ..rules.result_layout import suggested_format
 from ..views.reinterpret import view_as_real
 from ..views.shapes import squeeze, unsqueeze
 from ..views.slices import sliced
-from .filtering import Convolution, convolved, spread
-from .patches import for_each_axis
+from .filtering import Convolution, convolved
+from .spreading import spread
 
-Padding = Ints | Literal["valid", "same"]
-Apply = Callable[[T, TensorBase, TensorBase | None, Convolution, dtypes.dtype, memory_format], T]
+Margins = Ints | Literal["valid", "same"]
+Apply = Callable[[T, TensorBase, TensorBase | None, Convolution, dtypes.dtype, Layout], T]
 
 
 def conv1d(
@@ -27,7 +27,7 @@ def conv1d(
     weight: TensorBase,
     bias: TensorBase | None = None,
     stride: Ints = 1,
-    padding: Padding = 0,
+    padding: Margins = 0,
     dilation: Ints = 1,
     groups: SupportsIndex = 1,
 ) -> T:
@@ -46,7 +46,7 @@ def conv2d(
     weight: TensorBase,
     bias: TensorBase | None = None,
     stride: Ints = 1,
-    padding: Padding = 0,
+    padding: Margins = 0,
     dilation: Ints = 1,
     groups: SupportsIndex = 1,
 ) -> T:
@@ -59,7 +59,7 @@ def conv3d(
     weight: TensorBase,
     bias: TensorBase | None = None,
     stride: Ints = 1,
-    padding: Padding = 0,
+    padding: Margins = 0,
     dilation: Ints = 1,
     groups: SupportsIndex = 1,
 ) -> T:
@@ -115,7 +115,7 @@ def _forward(
     weight: TensorBase,
     bias: TensorBase | None,
     stride: Ints,
-    padding: Padding,
+    padding: Margins,
     dilation: Ints,
     groups: SupportsIndex,
 ) -> T:
@@ -133,6 +133,7 @@ def _forward(
     padded, reaches = [sum(pair) for pair in zip(input._layout.shape[-rank:], added)], [each.reach(1) for each in taps]
     if any(map(int.__lt__, padded, reaches)):
         raise refusal(RuntimeError, f"the kernel must fit the padded input, got a reach of {reaches} in {padded}")
+    _check_span(padded)
     sizes = tuple((length - reach) // each.stride + 1 for length, reach, each in zip(padded, reaches, taps))
     return _run(
         convolved, input, weight, bias, outputs, Convolution(groups, taps, tuple(both // 2 for both in added), sizes)
@@ -163,7 +164,13 @@ def _transposed(
     reaches = list(map(Taps.reach, taps, input._layout.shape[-rank:]))
     if min(sizes := tuple(reach - 2 * crop + more for reach, crop, more in zip(reaches, cropped, added))) < 1:
         raise refusal(RuntimeError, f"padding {padding} leaves nothing of a result of {reaches}")
+    _check_span(reaches)
     return _run(spread, input, weight, bias, outputs * groups, Convolution(groups, taps, cropped, sizes))
+
+
+def _check_span(lengths: list[int]) -> None:
+    if max(lengths) > MAX_INDEX:
+        raise refusal(RuntimeError, f"with its padding, an axis has at most 2**63 - 1 positions, got {lengths}")
 
 
 def _taps_of(
@@ -207,22 +214,29 @@ def _run(apply: Apply[T], input: T, weight: TensorBase, bias: TensorBase | None,
         return squeeze(_run(apply, unsqueeze(input, 0), weight, bias, outputs, how), 0)
     engine.common_place([each for each in (input, weight, bias) if each is not None])
     input, (batch, channels, *_), dtype = classed_with(input, weight, bias), input._layout.shape, input._dtype
-    formats = (suggested_format(each._layout) for each in (input, weight))
-    format = next((each for each in formats if each is not contiguous_format), contiguous_format)
     if not (batch and channels and outputs):
         return engine.blank_beside(input, dense((batch, outputs if channels else 0, *how.sizes)), dtype)
+    layout = _layout_for((batch, outputs, *how.sizes), input, weight)
     if not dtype.is_complex:
-        return apply(input, weight, bias, how, dtype, format)
-    result = blank(type(input), dense((batch, outputs, *how.sizes), format), dtype)
+        return apply(input, weight, bias, how, dtype, layout)
+    result = blank(type(input), layout, dtype)
     (a, b), (c, d), (real, imaginary) = _parts_of(input), _parts_of(weight), _parts_of(result)
     offsets = (None, None) if bias is None else _parts_of(bias)
 
     def product(x: T, kernel: TensorBase, offset: TensorBase | None = None) -> T:
-        return apply(x, kernel, offset, how, x._dtype, format)
+        return apply(x, kernel, offset, how, x._dtype, layout)
 
     sub(product(a, c, offsets[0]), product(b, d), out=real)
     add(product(a, d, offsets[1]), product(b, c), out=imaginary)
     return result
+
+
+def _layout_for(shape: tuple[int, ...], input: TensorBase, weight: TensorBase) -> Layout:
+    """Channels come last if they do in either tensor. PyTorch takes a signal as a contiguous image of one row."""
+    models = [unsqueeze(weight, 2)] if len(shape) == 3 else [input, weight]
+    if all(suggested_format(model._layout) is contiguous_format for model in models):
+        return dense(shape)
+    return dense_in_order(shape, [1, *range(len(shape) - 1, 1, -1), 0])
 
 
 def _parts_of(tensor: T) -> tuple[T, T]:

@@ -7,13 +7,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ... import engine
-from ...base import T, checked_tensor, layout_of
-from ...layout import dense, strided
-from ...support.arguments import Ints, as_ints
+from ...base import T, checked_tensor, layout_of, pinned
+from ...layout import Layout, dense, memoised, strided
+from ...support.arguments import Ints, for_each_axis
 from ...support.errors import refusal
 from ..movement.padding import pad
 from ..pointwise.arithmetic import add_
-from ..views import slices
 from ..views.shapes import movedim, reshape, view
 
 _FEW_TAPS = 16  # so many are added in their order, as PyTorch does, even if there are fewer windows
@@ -48,13 +47,6 @@ def _slides_along(
     return list(map(partial(_slide, ceil_mode=ceil_mode), lengths, *arguments))
 
 
-def for_each_axis(name: str, value: Ints, least: int, rank: int) -> tuple[int, ...]:
-    if len(given := as_ints(name, (value,))) not in (1, rank) or min(given) < least:
-        count = "one integer" if rank == 1 else f"one integer or {rank},"
-        raise refusal(RuntimeError, f"{name} must be {count} of at least {least}, got {value}")
-    return given * (rank // len(given))
-
-
 def _slide(length: int, size: int, stride: int, padding: int, dilation: int, ceil_mode: bool) -> Slide:
     room = length + 2 * padding - (size - 1) * dilation - 1
     steps = -(-room // stride) if ceil_mode else room // stride
@@ -67,42 +59,58 @@ def _slide(length: int, size: int, stride: int, padding: int, dilation: int, cei
 
 def windows(image: T, slides: Sequence[Slide], border: Any) -> T:
     """A view of shape (..., *counts, *sizes), of a padded copy if some window passes an edge."""
-    rank = len(slides)
     widths = [
         width
         for (size, stride, padding, dilation, count, _), length in zip(reversed(slides), image._layout.shape[::-1])
         for width in (padding, max((count - 1) * stride + (size - 1) * dilation + 1 - padding - length, 0))
     ]
     image = pad(image, widths, value=border) if any(widths) else image
-    shape, strides = (layout := image._layout).shape, layout.strides
-    axes = [(slide.count, slide.stride * step) for slide, step in zip(slides, strides[-rank:])]
-    axes += [(slide.size, slide.dilation * step) for slide, step in zip(slides, strides[-rank:])]
-    return _with_axes(image, shape[:-rank], strides[:-rank], axes)
+    ranges = [range(slide.count) for slide in slides] + [range(slide.size) for slide in slides]
+    return _view(image, *_over(image._layout, len(slides), ranges, _moves(image._layout, slides)))
 
 
-def _with_axes(
-    tensor: T, shape: Sequence[int], strides: Sequence[int], axes: Sequence[tuple[int, int]], shift: int = 0
-) -> T:
-    """A view with some more `axes`, each a size and a stride. A stride that is never followed may be huge."""
-    layout = strided([*shape, *(size for size, _ in axes)], [*strides, *(step * (size > 1) for size, step in axes)])
+def _over(layout: Layout, rank: int, ranges: Sequence[range], steps: Sequence[int]) -> tuple[Layout, int]:
+    """With these ranges of steps in place of its last axes, and where that starts. A step never taken may be huge."""
+    strides = [step * (len(some) > 1) for some, step in zip(ranges, steps)]
+    start = sum(some.start * step for some, step in zip(ranges, steps))
+    return strided([*layout.shape[:-rank], *map(len, ranges)], [*layout.strides[:-rank], *strides]), start
+
+
+def _moves(image: Layout, slides: Sequence[Slide]) -> list[int]:
+    """The strides from window to window, and then from tap to tap."""
+    steps = list(zip(slides, image.strides[-len(slides) :]))
+    return [slide.stride * step for slide, step in steps] + [slide.dilation * step for slide, step in steps]
+
+
+def _view(tensor: T, layout: Layout, shift: int) -> T:
     return checked_tensor(type(tensor), tensor._storage, layout, tensor._offset + shift, tensor._dtype)
 
 
 def summed(patches: T, slides: Sequence[Slide], lengths: Sequence[int]) -> T:
     """The reverse of `windows`: an image of these `lengths` in which each place has the sum of all that falls on it."""
-    rank, lead = len(slides), patches._layout.shape[: -2 * len(slides)]
-    image = engine.blank_beside(patches, layout := dense((*lead, *lengths)), patches._dtype, zeroed=True)
-    for boxes in itertools.product(*map(_boxes, slides, lengths)) if layout.numel else ():
-        places, taps = zip(*boxes)
-        steps = list(zip(slides, places, taps, layout.strides[-rank:]))
-        axes = [(len(some), slide.stride * step) for slide, some, _, step in steps]
-        axes += [(len(some), slide.dilation * step) for slide, _, some, step in steps]
-        shift = sum(
-            (at[0] * slide.stride + tap[0] * slide.dilation - slide.padding) * step for slide, at, tap, step in steps
-        )
-        part = slices.sliced(patches, (..., *[slice(each.start, each.stop) for each in (*places, *taps)]))
-        add_(_with_axes(image, lead, layout.strides[:-rank], axes, shift), part)
+    lead = patches._layout.shape[: -2 * len(slides)]
+    image = engine.blank_beside(patches, dense((*lead, *lengths)), patches._dtype, zeroed=True)
+    for place, part in meeting(image, patches, slides):
+        add_(place, part)
     return image
+
+
+def meeting(image: T, patches: T, slides: Sequence[Slide]) -> Iterator[tuple[T, T]]:
+    """Views of an image, each with the part of `patches` that falls on it. They are shaped as `windows` gives them."""
+    for place, shift, part, start in _meetings(image._layout, patches._layout, tuple(slides)):
+        yield _view(image, place, shift), _view(patches, part, start)
+
+
+@memoised
+def _meetings(image: Layout, patches: Layout, slides: tuple[Slide, ...]) -> list[tuple[Layout, int, Layout, int]]:
+    """The layout of each view, and how far it starts from its tensor."""
+    rank, meetings = len(slides), []
+    for boxes in itertools.product(*map(_boxes, slides, image.shape[-rank:])) if image.numel else ():
+        places, taps = zip(*boxes)
+        place, shift = _over(image, rank, ranges := [*places, *taps], _moves(image, slides))
+        shift -= sum(slide.padding * step for slide, step in zip(slides, image.strides[-rank:]))
+        meetings.append((place, shift, *_over(patches, 2 * rank, ranges, patches.strides[-2 * rank :])))
+    return meetings
 
 
 def _boxes(slide: Slide, length: int) -> list[tuple[range, range]]:
@@ -144,9 +152,16 @@ def unfold(input: T, kernel_size: Ints, dilation: Ints = 1, padding: Ints = 0, s
     if len(shape := layout_of(input).shape) < 3:  # the poolings raise another class
         raise refusal(IndexError, f"expected (C, H, W) or (N, C, H, W), got shape {shape}")
     down, across = slides = slides_over(input, kernel_size, stride, padding, dilation)
-    *batch, channels, _, _ = shape
-    patches = movedim(windows(input, slides, 0), (-2, -1), (-4, -3))
-    return reshape(patches, *batch, channels * down.size * across.size, down.count * across.count, copy=True)
+    *batch, channels, height, width = shape
+    sizes = *batch, channels * down.size * across.size, down.count * across.count
+    if down.padding <= height and across.padding <= width:
+        return reshape(movedim(windows(input, slides, 0), (-2, -1), (-4, -3)), sizes, copy=True)
+    # A padded copy would be mostly padding, of which the windows may show little.
+    columns = engine.blank_beside(input, dense(sizes), input._dtype, zeroed=True)
+    patches = view(columns, *batch, channels, down.size, across.size, down.count, across.count)
+    for place, part in meeting(pinned(input), movedim(patches, (-2, -1), (-4, -3)), slides):
+        engine.copy(part, place)
+    return columns
 
 
 def fold(input: T, output_size: Ints, kernel_size: Ints, dilation: Ints = 1, padding: Ints = 0, stride: Ints = 1) -> T:

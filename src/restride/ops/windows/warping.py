@@ -8,7 +8,7 @@ import numpy as np
 from ... import dtypes, engine
 from ...base import T, TensorBase, pinned
 from ...kernels.expressions.nodes import Node, item, operation
-from ...kernels.windows.coordinates import Lookup, Mode, Padding
+from ...kernels.windows.coordinates import Lookup, Mode, Outside
 from ...layout import dense, memoised
 from ...support.arguments import as_ints
 from ...support.errors import refusal
@@ -26,7 +26,7 @@ def grid_sample(
     input: T,
     grid: TensorBase,
     mode: Mode = "bilinear",
-    padding_mode: Padding = "zeros",
+    padding_mode: Outside = "zeros",
     align_corners: bool | None = None,
 ) -> T:
     """The values of (N, C, H, W) at each (x, y) of a grid (N, H', W', 2), or of a volume at each (x, y, z).
@@ -38,7 +38,7 @@ def grid_sample(
     >>> restride.nn.functional.grid_sample(image, middle).item()
     15.0
     """
-    for name, given, known in ("mode", mode, Mode), ("padding_mode", padding_mode, Padding):
+    for name, given, known in ("mode", mode, Mode), ("padding_mode", padding_mode, Outside):
         if given not in get_args(known):
             raise refusal(ValueError, f"{name} must be one of {get_args(known)}, got {given!r}")
     input, grid = pinned(input), pinned(grid)
@@ -68,12 +68,12 @@ def _check_shapes(shape: tuple[int, ...], points: tuple[int, ...], mode: Mode) -
 
 
 def _check_dtypes(dtype: dtypes.dtype, coordinates: dtypes.dtype, mode: Mode) -> None:
+    if dtype.is_floating_point and dtype is not coordinates:
+        raise refusal(RuntimeError, f"a floating-point input must have the grid's dtype, got {dtype} and {coordinates}")
     if dtype.is_complex or not coordinates.is_floating_point:
         raise refusal(
             NotImplementedError, f"expected a real input and a floating-point grid, got {dtype} and {coordinates}"
         )
-    if dtype.is_floating_point and dtype is not coordinates:
-        raise refusal(RuntimeError, f"a floating-point input must have the grid's dtype, got {dtype} and {coordinates}")
     if not dtype.is_floating_point and mode != "nearest" and (dtype.itemsize > 2 or dtype is dtypes.bool):
         raise refusal(
             NotImplementedError, f"mode {mode!r} blends integers of 8 or 16 bits, got {dtype}; labels take 'nearest'"
@@ -115,7 +115,7 @@ def _centres(length: int, dtype: dtypes.dtype, align_corners: bool | None) -> Te
 
 @memoised
 def _affine(dtype: dtypes.dtype, rank: int) -> Node:
-    """Of each coordinate, and then each column. It adds in the order of a matrix product."""
+    """Of each coordinate, and then each column. It adds from x onward and the shift last, where BLAS may not."""
     first, *given, shift = (
         item(input, dtype._format).to(compute_dtype(dtype)._format) for input in range(2 * rank + 1)
     )
