@@ -10,7 +10,14 @@ REGIMES = "as they are", "in small tiles", "streamed on three threads"
 
 
 def forget_passes():
-    memos = [mapping._copy, mapping.map_over, recipes._recipe, recipes._recipe_into, recipes._conjunction, fusion.fused]
+    memos = [
+        mapping.copier,
+        mapping.map_over,
+        recipes._recipe,
+        recipes._recipe_into,
+        recipes._conjunction,
+        fusion.fused,
+    ]
     for memo in *memos, extrema._finder, reduction.Reduction.reducer, tasks.plan_for:
         memo.cache_clear()
 
