@@ -43,11 +43,12 @@ def bind(bound: BoundPass, in_place: bool = False) -> BoundPass:
     items, given = bound.pass_.layouts[0].numel, bound.links
     for value in given:
         _weigh(value, items)
-    while not can_run(bound := _inlined(bound, items), in_place):
+    refused: dict[Value, str] = {}
+    while not can_run(bound := _inlined(bound, items, refused), in_place):
         if not (links := bound.links):
             raise Unfit(next(value for value in given if value.pieces[0].cores), _NO_BLOCKS)
         if not (least := min(links, key=lambda value: (value.is_shared, value.nbytes))).is_shared:
-            raise Unfit(least, _NO_BLOCKS)
+            raise Unfit(least, refused.get(least, _NO_BLOCKS))
         least.is_shared = False
     return bound
 
@@ -67,15 +68,14 @@ def _weigh(value: Value, items: int) -> None:
         raise Unfit(value, "it was read many times")
 
 
-def _inlined(bound: BoundPass, items: int) -> BoundPass:
-    """With the expression of each map that it reads, unless that is shared or broadcast widely."""
+def _inlined(bound: BoundPass, items: int, refused: dict[Value, str]) -> BoundPass:
+    """With the expression of each map that it reads, unless that is shared or broadcast widely, or gets `refused`."""
+
+    def may_take(value: Value) -> bool:
+        return value.is_map and not value.is_shared and items <= MOST_BROADCAST * value.items and value not in refused
+
     sources = [source.current for source in bound.sources]
-    maps = [
-        value
-        if (value := source.value) and value.is_map and not value.is_shared and items <= MOST_BROADCAST * value.items
-        else None
-        for source in sources
-    ]
+    maps = [source.value if source.value and may_take(source.value) else None for source in sources]
     if not any(maps):
         return bound._replace(sources=sources)
     offered = [
@@ -87,16 +87,16 @@ def _inlined(bound: BoundPass, items: int) -> BoundPass:
         bound.pass_, tuple(unrun), tuple([numbers.setdefault(each.identity, len(numbers)) for each in offered])
     )
     if isinstance(outcome, Refused):
-        raise Unfit(maps[outcome.input], outcome.reason)  # type: ignore[arg-type]
+        refused[maps[outcome.input]] = outcome.reason  # type: ignore[index]
+        return _inlined(bound, items, refused)
     taken = list(filter(None, maps))
     steps = dict.fromkeys([*(step for value in taken for step in value.pieces[0].steps), *bound.steps])
     tallies = dict.fromkeys(
         [*(each for value in taken for each in (*value.pieces[0].tallies, value.tally)), *bound.tallies]
     )
     sources = [offered[pick].shifted(shift) for pick, shift in zip(outcome.picks, outcome.shifts)]
-    return _inlined(
-        BoundPass(outcome.merged, sources, tuple(steps), tuple(tallies)[-MOST_NODES:], bound.offset, bound.more), items
-    )
+    merged = BoundPass(outcome.merged, sources, tuple(steps), tuple(tallies)[-MOST_NODES:], bound.offset, bound.more)
+    return _inlined(merged, items, refused)
 
 
 def fed(core: Core, inputs: Sequence[Input], reader: BoundPass) -> BoundPass:
@@ -106,7 +106,7 @@ def fed(core: Core, inputs: Sequence[Input], reader: BoundPass) -> BoundPass:
     for number, (layout, kind, source) in enumerate(inputs):
         if source.value:
             _weigh(source.value, reader.pass_.layouts[0].numel)
-        bound = _inlined(BoundPass(reading(layout, kind), [source]), layout.numel)
+        bound = _inlined(BoundPass(reading(layout, kind), [source]), layout.numel, {})
         feed, inner = aligned(bound.pass_, TARGET, layout.shape), bound.sources[0].core
         if bound.links:
             raise Unfit(bound.links[0], _NO_BLOCKS)

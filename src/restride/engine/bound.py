@@ -1,8 +1,12 @@
 """Passes with their inputs, and the values that they will give. Together they make the graph of pending work."""
 
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
+from ..kernels.expressions.nodes import Node
+from ..kernels.expressions.shortcuts import shortened
+from ..layout import memoised
 from ..storage import UntypedStorage
 from ..support.tracing import Origin
 from .launching import Word
@@ -71,9 +75,25 @@ class BoundPass(NamedTuple):
         return [source.value for source in self.sources if source.value and source.value.kept is None]
 
     @property
+    def shortened(self) -> Pass:
+        """Its pass, with the shortcuts that its numbers allow."""
+        words = tuple([self.sources[input].word for input in self.pass_.task.numbers])
+        return _shortened(self.pass_, words)
+
+    @property
     def cores(self) -> dict[int, BoundCore]:
         """By the slot that reads each."""
         return {slot: source.core for slot, source in enumerate(self.sources, self.pass_.task.outputs) if source.core}
+
+
+@lru_cache(maxsize=1024)
+def _shortened(pass_: Pass, words: tuple[Word, ...]) -> Pass:
+    return _computing(pass_, shortened(pass_.task.nodes, dict(zip(pass_.task.numbers, words))))
+
+
+@memoised
+def _computing(pass_: Pass, nodes: tuple[Node, ...]) -> Pass:
+    return pass_ if nodes == pass_.task.nodes else Pass(pass_.task.varied(nodes=nodes), pass_.layouts, pass_.nbytes)
 
 
 class Value:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..base import T, TensorBase, address, assemble, blank
+from ..base import T, TensorBase, address, assemble, blank, derive
 from ..dtypes import dtype
 from ..kernels.expressions.nodes import Node
 from ..layout import Layout
@@ -10,11 +10,13 @@ from ..storage import allocate
 from .cuda.storage import refuse_gpus
 from .deferral import Call, Input, may_change, may_defer, new_storage
 from .graphs import fewest_rows
+from .mapping import map_over
 from .operands import Kind, check_casts, codes_of
 from .passes import run
 from .pending import scopes
 from .planning.folds import Fold, FoldTask
 from .planning.tasks import Pass
+from .planning.unrolling import Slice, unrolled
 
 
 class Summary:
@@ -46,16 +48,26 @@ class Reducer(Pass):
     That is a contiguous layout, and the results have another with as many items.
     """
 
-    __slots__ = ("_layout", "_summary")
+    __slots__ = ("_layout", "_summary", "_unrolled")
 
     def __init__(
         self, summary: Summary, layouts: Sequence[Layout], guide: Layout, kept: Layout, result: Layout
     ) -> None:
         self._summary, self._layout, task = summary, result, summary.task
         Pass.__init__(self, task, [guide, *[kept] * len(task.nodes), *layouts], result.numel * summary.result_bytes)
+        self._unrolled = None
+        if found := unrolled(self, task):
+            self._unrolled = (
+                map_over(found[0], summary.dtypes[0], (kept, *(each.layout for each in found[1]))),
+                found[1],
+            )
 
     def new(self, cls: type[T], inputs: Sequence[Input]) -> T:
         """The one result."""
+        if self._unrolled:
+            refuse_gpus(inputs)
+            map_, slices = self._unrolled
+            return derive(map_.new(cls, [_sliced(inputs[each.input], each) for each in slices]), self._layout)
         if scopes and self._may_wait(inputs):
             (dtype,), call = self._summary.dtypes, Call(self, inputs)
             return assemble(cls, new_storage([call], self.nbytes, dtype), self._layout, 0, dtype)
@@ -81,3 +93,7 @@ class Reducer(Pass):
         else:
             refuse_gpus(inputs)
         return results
+
+
+def _sliced(input: Input, part: Slice) -> Input:
+    return derive(input, part.layout, part.offset) if isinstance(input, TensorBase) else input

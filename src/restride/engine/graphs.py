@@ -76,7 +76,10 @@ class Phases:
             frame += outputs + [
                 addresses.get(each.value, nothing).shifted(int(each.word)) if each.value else each for each in sources
             ]
-        return plan_of_rows(self._graph, frozenset(map(self.values.__getitem__, addresses))), frame
+        phases = [each._replace(pass_=bound.shortened) for each, (_, bound, _) in zip(self._graph.phases, self._passes)]
+        return plan_of_rows(
+            self._graph._replace(phases=tuple(phases)), frozenset(map(self.values.__getitem__, addresses))
+        ), frame
 
     def run(self, addresses: Mapping[Value, int], wanted: Container[Value], cause: str) -> None:
         """Store the roots at these addresses. Keep the small values on the way that are `wanted` again."""
@@ -117,7 +120,7 @@ def run_pass(bound: BoundPass, address: int, wanted: Container[Value], cause: st
     """It `can_run`, and writes into a value or a tensor at this address."""
     if bound.links:
         return Phases([root := _alone(bound)]).run({root: address}, wanted, cause)
-    pass_, cores = bound.pass_, bound.cores
+    pass_, cores = bound.shortened, bound.cores
     words: list[Word] = [address + bound.offset, *bound.more, *(source.current.word for source in bound.sources)]
     if cores:
         ((slot, (core, feeds, sources)),) = cores.items()

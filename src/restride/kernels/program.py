@@ -49,6 +49,7 @@ class Header(NamedTuple):
     stage_count: int
     stages: int
     prefetches: int  # whether to fetch the next tile's inputs while working on this one
+    leads: int  # whether the frame goes on with a distance for each operand, which unless 0 replaces the next tile's
     streams: int  # whether a stage writes past the cache
     lay_out: int
     measures: int  # their offset in scratch memory

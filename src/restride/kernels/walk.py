@@ -5,7 +5,7 @@ from typing import NamedTuple
 from llvmlite import ir
 
 from .cpu import cpu_features
-from .flow import Variable, loop
+from .flow import Variable, loop, when
 from .intrinsics import emitter, reader
 from .jit import kernel
 from .program import (
@@ -91,12 +91,15 @@ def _in_stripes(tile: Integer, cuts: Integer, stripe: Integer) -> Integer:
 
 
 @emitter
-def _look_ahead(slots: Integer, following: Integer, operands: Integer, count: Integer, prefetches: Integer) -> Integer:
-    """Note how far it is to the next tile in each slot. Returns a bit for each operand that moves, or `RESHAPED`."""
-    changes = Variable(count.like(ALWAYS))
-    for slot in loop(count):
+def _look_ahead(slots: Integer, following: Integer, program: Integer, frame: Integer) -> Integer:
+    """Note how far to prefetch in each slot. Returns a bit for each operand that moves, or `RESHAPED`."""
+    header, changes = program.record(Header), Variable(frame.like(ALWAYS))
+    operands = header.operand_count
+    for slot in loop(operands + header.loop_count):
         distance = following.entry(slot) - slots.entry(slot)
-        slots.set_entry(slot + SLOTS, distance * prefetches)
+        slots.set_entry(slot + SLOTS, distance * header.prefetches)
+        with when(header.leads & (slot < operands)), when(lead := frame.entry(operands + slot + 1)):
+            slots.set_entry(slot + SLOTS, lead)
         bit = (slot.like(1) << slot.at_most(LAST_WATCHED_SLOT)).replace(slot >= operands, RESHAPED)
         changes.value |= bit * distance.differs(0)
     return changes.value
@@ -131,7 +134,7 @@ def walk(program: int, frame: int, scratch: int, first: int, last: int) -> None:
             _set_entry(following, operands + index, size - start if start == last_start else extent)
             _add_words(following, following, geometry + row + 8, start, operands)
         if tile > begin:
-            changing = _look_ahead(slots, following, operands, used_slots, header.prefetches)
+            changing = _look_ahead(slots, following, program, frame)
             if changed & RESHAPED:
                 _lay_out(header.lay_out, program, geometry, slots)
             for index in range(header.stage_count):

@@ -33,3 +33,16 @@ def test_complex_logsumexp(dtype, tolerance):
         check(lambda _, x, dim=dim: (x.logsumexp(dim), (x + 800).logsumexp(dim, True)), x, tolerance=tolerance)
     odd = torch.tensor([[-math.inf, -math.inf], [math.inf, 1j], [-math.inf, 7j]], dtype=x.dtype)
     check(lambda _, x: x.logsumexp(1), odd, tolerance=tolerance)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), TOLERANCES.items())
+@pytest.mark.parametrize(
+    ("shape", "dim"), [((5000, 2), 1), ((3, 70, 70), 0), ((70, 2, 70, 2), (1, 3)), ((70, 3, 70), 1)]
+)
+def test_few_terms_for_each_of_many_results(dtype, tolerance, shape, dim):
+    def reductions(_, x):
+        exact = x.amax(dim), x.amin(dim, True), (x > 0).sum(dim), (x > 0).any(dim), x.flip(0).count_nonzero(dim)
+        return *exact, x.sum(dim), x.mean(dim, True), x.var(dim), x.norm(2, dim), x.logsumexp(dim), x.nansum(dim)
+
+    x = sample(shape, dtype)
+    check(reductions, x.where(x < 0.99, math.nan), tolerance=tolerance)

@@ -5,7 +5,7 @@ result to the target. The maps are planned as any others are, so a core needs to
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -96,12 +96,19 @@ class Schedule:
         """The first box is the target's."""
         self.run(task_for(node, codes).varied(is_in_block=True, streams=streams), shape, boxes)
 
-    def run(self, task: Task, shape: Sequence[int], boxes: Sequence[Box]) -> None:
+    def run(self, task: Task, shape: Sequence[int], boxes: Sequence[Box], leading: Container[int] = ()) -> None:
+        """The `leading` slots are prefetched for the next block, and the others for the next tile."""
+        leads = [self._step_of(box.place) * (slot in leading) for slot, box in enumerate(boxes)]
         layouts = [
             strided(shape, [each // (unit or 1) for each in box.strides]) for box, unit in zip(boxes, task.units)
         ]
         pass_ = self.tables.hold(Pass(task, layouts, 0))
-        self.follow([pass_.plan(in_place=False)], [pass_.geometry, *(box.place for box in boxes)])
+        self.follow([pass_.plan(in_place=False)], [pass_.geometry, *(box.place for box in boxes), *leads])
+
+    def _step_of(self, place: Place) -> int:
+        """From a block to the next, within a row of blocks."""
+        inner = [axis for axis, starts in enumerate(self.starts) if len(starts) > 1][-1:]
+        return sum(int(place.moves[axis][1] - place.moves[axis][0]) for axis in inner if axis in place.moves)
 
     def follow(self, plans: Sequence[Plan], frame: Sequence[Place | int], axis: int = 0) -> None:
         """One plan, or one for each step along an axis. They have one launch each, of the same kernel."""

@@ -18,12 +18,8 @@ class ProgramWriter:
     """One launch of the walk, whose loops are these `sweeps`, for a task over a geometry of so many `axes`."""
 
     def __init__(self, tables: Tables, axes: int, task: Task, sweeps: Sequence[Sweep]) -> None:
-        self._tables, self._operands, self._sweeps, self._is_in_block = (
-            tables,
-            len(task.units),
-            sweeps,
-            task.is_in_block,
-        )
+        self._tables, self._operands, self._sweeps = tables, len(task.units), sweeps
+        self._is_in_block = task.is_in_block
         self._extents = {sweep.number: ONE + 1 + index for index, sweep in enumerate(sweeps)}
         self._geometry, self._geometry_words = ONE + 1 + len(sweeps), (axes + 1) * (self._operands + 1)
         self._formulas: dict[Formula, int] = {}
@@ -53,6 +49,7 @@ class ProgramWriter:
             stage_count=len(stages),
             stages=tables.keep_records(stages),
             prefetches=nbytes > PREFETCHED_BYTES or self._is_in_block,
+            leads=self._is_in_block,
             streams=any(step.work.name == "stream" for step in steps),
             lay_out=tables.keep_kernel(lay_out()),
             measures=tables.reserve(8 * self._measure_count),

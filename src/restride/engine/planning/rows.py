@@ -14,7 +14,7 @@ from ...kernels.blocks import NOTHING
 from ...kernels.native import KEPT_KERNELS
 from ...layout import memoised
 from .axes import Axis, volume
-from .blocks import Box, Place, Schedule, fitted, overheads_in
+from .blocks import BLOCK_BYTES, Box, Place, Schedule, fitted, overheads_in
 from .maps import CACHED_BYTES
 from .plan import Plan
 from .tasks import Pass, arithmetic_bytes
@@ -32,6 +32,12 @@ class Phase(NamedTuple):
     @property
     def written(self) -> int | None:
         return self.buffers[self.pass_.task.results[0]]
+
+    @property
+    def cost(self) -> float:
+        """The bytes that could be copied in its time."""
+        task = self.pass_.task
+        return self.pass_.layouts[0].numel * (task.units[0] + arithmetic_bytes(task.nodes))
 
 
 class Graph(NamedTuple):
@@ -137,7 +143,8 @@ def plan_of_rows(graph: Graph, stored: frozenset[int]) -> Plan:
     largest = max(nbytes for nbytes, _ in operands)
     overheads = overheads_in([strides for nbytes, strides in operands if 4 * nbytes >= largest])
     extents = fitted(shape, overheads[: len(rows)], lambda each: math.prod(each) * row_bytes)
-    schedule, codes, cost = Schedule(shape, extents), "", 0.0
+    schedule, codes = Schedule(shape, extents), ""
+    slowest = _slowest_readers(graph) if math.prod(extents) * row_bytes <= 2 * BLOCK_BYTES else {}
 
     def in_scratch(value: int, offset: int) -> int:
         for stride, size, extent in sorted(zip([row.strides[value] for row in rows], shape, extents), reverse=True):
@@ -167,10 +174,17 @@ def plan_of_rows(graph: Graph, stored: frozenset[int]) -> Plan:
             boxes.append(Box(place, strides))
         written = graph.phases[number].written
         streams = written is not None and written not in read and graph.value_bytes[written] > CACHED_BYTES
-        schedule.run(pass_.task_in_block(streams) or pass_.task, [axis.size for axis in axes], boxes)
+        leading = [slot for slot, buffer in enumerate(buffers) if buffer in slowest and slowest[buffer] == number]
+        schedule.run(pass_.task_in_block(streams) or pass_.task, [axis.size for axis in axes], boxes, leading)
         codes += "n" * pass_.task.outputs + pass_.task.codes
-        cost += pass_.layouts[0].numel * (pass_.task.units[0] + arithmetic_bytes(pass_.task.nodes))
+    cost = sum(phase.cost for phase in graph.phases)
     return schedule.plan(codes, int(cost + sum(nbytes for nbytes, _ in operands)))
+
+
+def _slowest_readers(graph: Graph) -> dict[int | None, int]:
+    """For each input, the phase that has most time to wait for its next block."""
+    by_cost = sorted(enumerate(graph.phases), key=lambda each: each[1].cost)
+    return {buffer: number for number, phase in by_cost for buffer in phase.buffers[phase.pass_.task.outputs :]}
 
 
 def _operands_of(graph: Graph, rows: Sequence[Row]) -> list[tuple[int, list[int]]]:

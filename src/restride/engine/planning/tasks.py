@@ -74,6 +74,11 @@ class Task:
         return [*self.output_sizes, *units]
 
     @cached_property
+    def numbers(self) -> list[int]:
+        """The inputs that are numbers."""
+        return [leaf.detail for leaf in leaves(self.nodes) if leaf.name == "number"]
+
+    @cached_property
     def request(self) -> bytes:
         return table_of([*Request(len(self.units), self.writes_first, not self.keeps_axes), *self.units])
 

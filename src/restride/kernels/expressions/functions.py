@@ -71,14 +71,23 @@ def exp(x: Lanes) -> Lanes:
 
 
 def logarithm(x: Lanes, base: float) -> Lanes:
-    power, fraction = _power_and_fraction(x)
+    def of_any() -> Lanes:
+        special = x.replace(x < 0, math.nan).replace(x.equals(0), -math.inf)
+        return _logarithm(*_power_and_fraction(x), base).replace(~((x > 0) & (x < math.inf)), special)
+
+    first_normal = 1 << FLOAT32.mantissa
+    is_special = (x.view("i32") + first_normal) < 2 * first_normal  # what is not finite wraps below, or to near 0
+    return _logarithm(*_of_normal(x), base).rarely_replace(is_special, of_any)
+
+
+def _logarithm(power: Lanes, fraction: Lanes, base: float) -> Lanes:
     tail = fraction * fraction * polynomial(fraction, _LOG_TAIL)
     # The smallest terms come first, and each constant comes in two parts, so that powers of the base are exact.
     (unit, unit_low), (two, two_low) = _split(1 / math.log(base), 0), _split(math.log(2, base), _EXPONENT_BITS)
     result = tail * unit
     for term, factor in (fraction, unit_low), (power, two_low), (fraction, unit), (power, two):
         result = multiply_add(term, factor, result) if factor else result
-    return result.replace(~((x > 0) & (x < math.inf)), x.replace(x < 0, math.nan).replace(x.equals(0), -math.inf))
+    return result
 
 
 def power(x: Lanes, y: Lanes) -> Lanes:
@@ -128,9 +137,14 @@ def fmod(x: Lanes, y: Lanes) -> Lanes:
 def _power_and_fraction(x: Lanes) -> tuple[Lanes, Lanes]:
     """A positive `x` as `2**power * (1 + fraction)`, with `1 + fraction` between sqrt(1/2) and sqrt(2)."""
     is_tiny = x < FLOAT32.smallest_normal
-    shifted = x.replace(is_tiny, x * 2.0**FLOAT32.mantissa).view("i32") - _ROOT_HALF_BITS
-    power = shifted.signed_shift(FLOAT32.mantissa).to("f32") - x.like(0).replace(is_tiny, FLOAT32.mantissa)
-    return power, ((shifted & (1 << FLOAT32.mantissa) - 1) + _ROOT_HALF_BITS).view("f32") - 1
+    power, fraction = _of_normal(x.replace(is_tiny, x * 2.0**FLOAT32.mantissa))
+    return power - x.like(0).replace(is_tiny, FLOAT32.mantissa), fraction
+
+
+def _of_normal(x: Lanes) -> tuple[Lanes, Lanes]:
+    shifted = x.view("i32") - _ROOT_HALF_BITS
+    fraction = ((shifted & (1 << FLOAT32.mantissa) - 1) + _ROOT_HALF_BITS).view("f32") - 1
+    return shifted.signed_shift(FLOAT32.mantissa).to("f32"), fraction
 
 
 def rounded(x: Lanes) -> tuple[Lanes, Lanes]:

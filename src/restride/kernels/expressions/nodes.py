@@ -6,18 +6,17 @@ have one format, which a Python number beside them takes too. Nodes are interned
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from ..number_formats import BOOL, INT64, Format
+from ..number_formats import BOOL, INT32, INT64, Format
 
 LEAVES = frozenset({"item", "number", "position", "state"})
-_PREDICATES = frozenset(
-    {"equal", "not_equal", "less", "less_equal", "greater", "greater_equal", "isnan", "isinf", "isfinite"}
-)
+COMPARISONS = frozenset({"equal", "not_equal", "less", "less_equal", "greater", "greater_equal"})
+_PREDICATES = COMPARISONS | {"isnan", "isinf", "isfinite"}
 
 
 def _operator(ufunc: np.ufunc, is_reflected: bool = False) -> Callable[[Node, Node | float], Node]:
@@ -107,6 +106,11 @@ def where(condition: Node, chosen: Node | float, other: Node) -> Node:
     return _node("where", other.format, (condition, chosen, other), None)
 
 
+def truncated(floats: Node) -> Node:
+    """A cast to int32 of values that are known to fit."""
+    return _node("truncated", INT32, (floats,), None)
+
+
 def from_parts(*parts: Node) -> Node:
     """The reverse of `Node.parts`."""
     return parts[0] if len(parts) == 1 else _node("complex", parts[0].format._replace(kind="complex"), parts, None)
@@ -140,15 +144,15 @@ def renumbered(leaf: Node, input: int) -> Node:
     return _node(leaf.name, leaf.format, (), input)
 
 
+def with_arguments(node: Node, arguments: Sequence[Node]) -> Node:
+    return _node(node.name, node.format, tuple(arguments), node.detail) if arguments else node
+
+
 def substituted(roots: Iterable[Node], replacements: Mapping[Node, Node]) -> tuple[Node, ...]:
     roots, new = tuple(roots), dict(replacements)
     for node in in_order(roots):
         if node not in new:
-            new[node] = (
-                _node(node.name, node.format, tuple([new[argument] for argument in node.arguments]), node.detail)
-                if node.arguments
-                else node
-            )
+            new[node] = with_arguments(node, [new[argument] for argument in node.arguments])
     return tuple([new[root] for root in roots])
 
 

@@ -9,7 +9,7 @@ from ..narrow_floats import narrow_tidy
 from ..number_formats import BFLOAT16, BOOL, FLOAT32, Format
 from ..simd import Integer, Lanes, concatenate
 from . import casts, functions
-from .nodes import Node
+from .nodes import Node, leaves
 
 Primitive = Callable[..., Lanes]
 
@@ -119,6 +119,7 @@ _OF_FLOATS: dict[str, Primitive] = (
         "rint": lambda a: a.call("rint"),
         "erf": lambda a: a.call_library("erf"),
         "erfc": lambda a: a.to("f64").call_library("erfc").to(a.scalar),
+        "truncated": lambda a: a.to("i32"),
         "isnan": Lanes.isnan,
         "isinf": lambda a: a.call("fabs").equals(math.inf),
         "isfinite": lambda a: a.call("fabs") < math.inf,
@@ -138,6 +139,7 @@ _OF_FLOAT32: dict[str, Primitive] = _OF_FLOATS | {
     "log10": partial(functions.logarithm, base=10),
 }
 _OF_COMPLEX: dict[str, Primitive] = {name: _RING[name] for name in ("add", "subtract", "negative")}
+_KEEPING_TIDY_NANS = "add", "subtract", "multiply", "divide", "multiply_add", "negative", "absolute"
 _BY_KIND = {"bool": _OF_BOOLS, "int": _OF_INTEGERS, "uint": _OF_INTEGERS, "float": _OF_FLOATS, "complex": _OF_COMPLEX}
 
 
@@ -147,16 +149,20 @@ def _choose(condition: Lanes, chosen: Lanes, other: Lanes) -> Lanes:
 
 
 def _look_up(format: Format, tables: Lanes, indices: Lanes) -> Lanes:
-    table = tables.lane(0)
-    entries = [casts.load(table + indices.lane(lane) * format.itemsize, format, 1) for lane in range(len(indices))]
+    """Lanes leave their register in pairs, which takes half the steps."""
+    table, count = tables.lane(0), len(indices)
+    pairs = [indices.repeated(max(count, 2)).view("i64").lane(pair) for pair in range(-(-count // 2))]
+    places = [half for pair in pairs for half in (pair & 2**32 - 1, pair >> 32)][:count]
+    entries = [casts.load(table + place * format.itemsize, format, 1) for place in places]
     return concatenate(entries)
 
 
 def _has_tidy_nans(node: Node) -> bool:
     """Whether it is one step of arithmetic on bfloat16s and numbers. Its NaN is an operand's, or else the default."""
-    is_arithmetic = node.format == FLOAT32 and node.name in ("add", "subtract", "multiply", "divide", "multiply_add")
+    is_arithmetic = node.format == FLOAT32 and node.name in _KEEPING_TIDY_NANS
     return is_arithmetic and all(
-        operand.name == "cast" and (operand.arguments[0].format == BFLOAT16 or operand.arguments[0].name == "number")
+        (operand.name == "cast" and operand.arguments[0].format == BFLOAT16)
+        or all(leaf.name == "number" for leaf in leaves([operand]))
         for operand in node.arguments
     )
 

@@ -12,8 +12,9 @@ from ..cpu import vector_bytes
 from ..expressions import casts
 from ..expressions.nodes import Node, in_order, leaves, spelled
 from ..expressions.primitives import constants_in, emit, number_in, spread
-from ..flow import Variable, loop
+from ..flow import Variable, loop, when
 from ..native import Code, generated
+from ..number_formats import INT32, INT64
 from ..program import Cursor, Visit
 from ..simd import Integer, Lanes
 
@@ -115,7 +116,8 @@ def _fold_lines(
     of the second.
     """
     visit, ordered = Visit(stage, slots), in_order(merged)
-    targets, reader = [visit.place(place) for place in range(len(terms))], _Reader(visit, terms, paces)
+    counted = _summed_bytes(terms, merged) if lanes > 1 else None
+    targets, reader = [visit.place(place) for place in range(len(terms))], _Reader(visit, counted or terms, paces)
     constants = constants_in(stage, (*start, *ordered))
 
     def merge(*both: Lanes) -> list[Lanes]:
@@ -124,25 +126,35 @@ def _fold_lines(
 
     def with_vector(totals: Sequence[Lanes], item: Integer) -> list[Lanes]:
         known = reader.at(item, lanes)
-        return merge(*totals, *(spread(term, known, lanes) for term in terms))
+        return merge(*totals, *(spread(term, known, lanes) for term in counted or terms))
 
     for line in loop(visit.lines):
         reader.begin(line)
-        running = [Variable(spread(field, constants, lanes)) for field in start]
+        firsts = [spread(field, constants, lanes) for field in start]
+        running = [Variable(first.to("i32") if counted else first) for first in firsts]
         for item in loop(visit.width & -lanes, lanes):
             for field, total in zip(running, with_vector([field.value for field in running], item)):
                 field.value = total
-        totals = [field.value for field in running]
-        if lanes > 1:  # the last vector overlaps its neighbour, and only its new lanes count
-            left = (visit.width & lanes - 1).as_lane().to("i8").repeated(lanes)
-            is_new = stage.constants("i8", range(lanes, 0, -1)) <= left
-            totals = [old.replace(is_new, new) for old, new in zip(totals, with_vector(totals, visit.width - lanes))]
+        with when(left := visit.width & lanes - 1):  # the last vector overlaps its neighbour; only new lanes count
+            is_new = stage.constants("i8", range(lanes, 0, -1)) <= left.as_lane().to("i8").repeated(lanes)
+            for field, total in zip(running, with_vector([field.value for field in running], visit.width - lanes)):
+                field.value = field.value.replace(is_new, total)
+        totals = [field.value.to("i64") if counted else field.value for field in running]
         while (half := len(totals[0]) // 2) > 0:
             totals = merge(*(field.pick(range(first, first + half)) for first in (0, half) for field in totals))
         places = [target.line(line) for target in targets]
         earlier = [casts.load(place, term.format, 1) for place, term in zip(places, terms)]
         for place, total in zip(places, merge(*earlier, *totals)):
             place.store(casts.as_stored(total))
+
+
+def _summed_bytes(terms: Sequence[Node], merged: Sequence[Node]) -> list[Node] | None:
+    """The term as an int32, if it is a byte or a bool that is summed. A tile has too few to overflow that."""
+    (term, *others), total = terms, merged[0]
+    if others or total.name != "add" or term.format != INT64 or term.name != "cast":
+        return None
+    (source,) = term.arguments
+    return [source.to(INT32)] if not source.format.is_inexact and source.format.bits == 8 else None
 
 
 def mapper(results: tuple[Node, ...], paces: tuple[Pace, ...], lanes: int) -> Code:

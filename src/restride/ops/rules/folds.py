@@ -75,14 +75,30 @@ def product(term: Node) -> Folded:
 def extreme(term: Node, is_largest: bool) -> Folded:
     """The largest or the smallest. NaN wins, and 0.0 counts as larger than -0.0, so that the order does not show."""
     term = term.to(FLOAT32) if _lacks_plain_codes(term.format) else term
-    key = _key(term, is_largest)
+    key = _wrapping_key(term, is_largest) if term.format.is_inexact else _key(term, is_largest)
     fold = Fold(
         (_worst(key.format, is_largest),),
         _each(partial(operation, "maximum" if is_largest else "minimum")),
         is_ordered=False,
     )
     (best,) = fold.totals
-    return Folded(fold, [key], [_flip_negatives(best).view(term.format) if term.format.is_inexact else best])
+    return Folded(fold, [key], [_value_of(best, term.format, is_largest) if term.format.is_inexact else best])
+
+
+def _wrapping_key(term: Node, is_largest: bool) -> Node:
+    """As `_key`, in fewer steps, but each NaN has a key of its own: those at the losing end wrap to the other."""
+    return _flip_negatives(term.view(Format("int", term.format.bits))) - _count_of_nans(term.format, is_largest)
+
+
+def _value_of(key: Node, format: Format, is_largest: bool) -> Node:
+    """Any NaN comes back as the one with all bits but the sign set."""
+    bits = _flip_negatives(key + _count_of_nans(format, is_largest))
+    return where((bits & bits.format.largest) > format.largest_code + 1, bits.format.largest, bits).view(format)
+
+
+def _count_of_nans(format: Format, is_largest: bool) -> int:
+    """Of one sign. It is negative for the smallest."""
+    return ((1 << format.mantissa) - 1) * (1 if is_largest else -1)
 
 
 def first_extreme(term: Node, place: Node, is_largest: bool, with_value: bool) -> Folded:
