@@ -22,7 +22,7 @@ import jobs
 import torch
 import workloads
 from measuring import draw
-from tracked import filters, mixed, pooling, spectra, warps
+from tracked import filters, mixed, pooling, rows, spectra, warps
 
 import restride as rs
 
@@ -72,6 +72,7 @@ def main():
         "convert": compare_copies.conversions,
         "scaling": compare_copies.scaling,
         "resize": lambda: compare_resize.resizes(options.match, options.rounds),
+        "rows": lambda: compare_windows.beside_pytorch("Softmax and its kin", rows, matches, options.rounds),
         "order": lambda: compare_order.order(matches, options.rounds),
         "lines": lambda: compare_lines.lines(matches, options.rounds),
         "draws": lambda: compare_draws.draws(matches, options.rounds),

@@ -20,7 +20,7 @@ def beside_pytorch(title, suite, matches, rounds):
         theirs, ours = (result[0] if isinstance(result := call(), tuple) else result for call in calls.values())
         assert np.mean(abs(ours.numpy() - theirs.numpy()) > 1e-3 * theirs.abs().max().item()) < 1e-3, case
         table.add(case, race(calls, rounds))
-    for kind in "2-D", "3-D", "stft", "many":
+    for kind in "2-D", "3-D", "stft", "softmax", "many":
         if names := [name for name in table.rows if name.startswith(kind)]:
             table.summarise(kind, names)
     if names := [name for name in table.rows if not name.startswith("many")]:

@@ -1,5 +1,6 @@
 """Passes that share their outer axes run block by block, and give the bits of eager code."""
 
+import functools
 import os
 import random
 import tracemalloc
@@ -59,7 +60,9 @@ ONE_PASS = {
     "rotate halves": lambda x: x * 2 + rs.cat((-x[..., 256:], x[..., :256]), -1),
     "stack, then cast": lambda x: (rs.stack((x, x * 2, x.abs()), -1) + 1).half(),
     "join batches": lambda x: rs.cat((x * 2, x)).exp(),
-    "reduce a join": lambda x: rs.cat((x.abs(), x), 1).amax(-1) + x[:, :1, 0],
+    "reduce a join": lambda x: rs.cat((x.abs(), x), 1).amax(-1).double() + x[:, :1, 0],
+    "mix two channels": lambda x: x.view(-1, 2).mean(1).half(),
+    "a long chain, halved": lambda x: functools.reduce(rs.maximum, [x * k for k in range(9)]).view(-1, 4).sum(1),
     "pool rows": lambda x: (x[:, ROWS] * 2).sum(1),
     "rows of a chain": lambda x: (x * x[0, 0] + x[..., :1]).view(-1, 512).index_select(0, ROWS.repeat(20)).half(),
     "resize to masks": lambda x: F.interpolate(x[None], (200, 600), mode="bilinear") > 0,
@@ -141,6 +144,10 @@ def test_a_later_write_changes_nothing(make):
         return result + 1
 
     compare(function, block)
+
+
+def test_an_empty_view_of_a_reduction():
+    compare(lambda x: x.view(24, 96, 32, 16).amax(3)[:, :0].sum(1), block)
 
 
 def test_positions_that_another_library_changes():

@@ -87,7 +87,11 @@ def _inlined(bound: BoundPass, items: int, refused: dict[Value, str]) -> BoundPa
         bound.pass_, tuple(unrun), tuple([numbers.setdefault(each.identity, len(numbers)) for each in offered])
     )
     if isinstance(outcome, Refused):
-        refused[maps[outcome.input]] = outcome.reason  # type: ignore[index]
+        value = maps[outcome.input]
+        assert value, "only a map is refused"
+        if maps.count(value) == 1 or value.pieces[0].links:
+            raise Unfit(value, outcome.reason)
+        refused[value] = outcome.reason  # several views of it may still share one computing of each block
         return _inlined(bound, items, refused)
     taken = list(filter(None, maps))
     steps = dict.fromkeys([*(step for value in taken for step in value.pieces[0].steps), *bound.steps])

@@ -68,8 +68,8 @@ class Row(NamedTuple):
 
 @memoised
 def rows_of(graph: Graph) -> Sequence[Row]:
-    """Outermost first. There are none if some sum could not keep its order in a block."""
-    if not all(phase.pass_.task_in_block(False) for phase in graph.phases):
+    """Outermost first. There are none if a phase is empty, or if a sum could not keep its order in a block."""
+    if not all(phase.pass_.layouts[0].numel and phase.pass_.task_in_block(False) for phase in graph.phases):
         return []
     finder = _Finder(graph)
     rows = [row for dim, axis in enumerate(finder.axes[-1]) for row in finder.rows_within(dim, 1, axis.size)]

@@ -49,5 +49,5 @@ def _merging(task: FoldTask, readings: tuple[tuple[int, ...], ...], codes: str) 
     for reading in readings:
         moved = {leaf: renumbered(leaf, reading[leaf.detail]) for leaf in leaves(terms)}
         totals = task.fold.merge(totals, substituted(terms, moved))
-    (value,) = substituted([result], dict(zip(task.fold.totals, totals)))
-    return task_for(value, codes)
+    states = {leaf: totals[leaf.detail] for leaf in leaves([result]) if leaf.name == "state"}
+    return task_for(substituted([result], states)[0], codes)
