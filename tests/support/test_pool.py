@@ -34,7 +34,9 @@ def idle_bytes():
 
 def test_a_dead_buffer_is_reused_but_zeros_stay_zero():
     address = sevens().data_ptr()
-    assert not restride.zeros(4 * MIB, dtype=restride.uint8).any()
+    zeros = restride.zeros(4 * MIB, dtype=restride.uint8)
+    assert (zeros.data_ptr(), bool(zeros.any())) == (address, False)
+    del zeros
     others = [sevens(), sevens()]
     assert address in [other.data_ptr() for other in others]
 

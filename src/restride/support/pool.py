@@ -20,6 +20,7 @@ from .machine import trim_heap, usable_memory
 
 SMALLEST_BLOCK = 1 << 20  # the C library reuses smaller ones by itself
 _KEPT_WHILE_GROWING = 128 << 20  # the most that idle blocks add to the process's peak
+_LARGEST_CLEARED = 128 << 20  # more zeros are new pages, which cost nothing until they are touched
 _WATCHED_EVERY = 16 << 20  # bytes of smaller blocks
 _SIZE_BITS = 4  # sizes are rounded up to so many significant bits, so that like sizes share blocks
 _LARGEST_DEFAULT_LIMIT = 1 << 30
@@ -93,15 +94,17 @@ class _Loan:
 
 
 def borrow(nbytes: int, zeroed: bool) -> Block:
-    """At least so many bytes. Zeros are always new pages, which the system clears only when they are touched."""
+    """At least so many bytes. Clearing an idle block costs less than touching new pages."""
     if nbytes > _pool.limit or tracemalloc.is_tracing():  # a profiler must see each tensor come and go
         _pool.shrink_to(_KEPT_WHILE_GROWING)
         return (np.zeros if zeroed else np.empty)(nbytes, _BYTE)
     unit = 1 << nbytes.bit_length() - _SIZE_BITS
     size = -(-nbytes // unit) * unit
-    if zeroed or (block := _pool.take(size)) is None:
+    if (zeroed and size > _LARGEST_CLEARED) or (block := _pool.take(size)) is None:
         _pool.shrink_to(_KEPT_WHILE_GROWING)
         block = (np.zeros if zeroed else np.empty)(size, _BYTE)
+    elif zeroed:
+        block[:nbytes] = 0
     return np.asarray(_Loan(block))
 
 
