@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-generic test-oldest test-numpy-only test-tensorflow test-arm test-gpu soak lint check-install compare bench bench-check
+.PHONY: demo test test-generic test-oldest test-numpy-only test-tensorflow test-libraries test-libraries-quick test-arm test-gpu soak lint check-install compare compare-libraries bench bench-check
 
 demo: $(VENV)/.has-examples
 	$(BIN)/python examples/quickstart.py $(if $(PHOTO),"$(PHOTO)")
@@ -32,6 +32,26 @@ test-tensorflow:
 	$(PYTHON) -m venv $(TF_VENV)
 	$(TF_VENV)/bin/pip install -q -e . hypothesis pytest tensorflow-cpu
 	$(TF_VENV)/bin/pytest tests/tf/against_tensorflow.py
+
+# torchvision, torchaudio, transformers and diffusers without PyTorch, against the same files on PyTorch in another
+# process. Their extensions load only beside PyTorch's default build, of about 5 GB, so the quick part does without them.
+LIBRARIES := .venv-libraries
+test-libraries: $(LIBRARIES)/.is-ready $(LIBRARIES)-torch/.is-ready
+	TORCH_PYTHON=$(LIBRARIES)-torch/bin/python $(LIBRARIES)/bin/pytest tests/libraries/against_torch.py
+
+test-libraries-quick: $(LIBRARIES)/.is-ready $(VENV)/.has-test
+	TORCH_PYTHON=$(BIN)/python $(LIBRARIES)/bin/pytest tests/libraries/against_torch.py -m quick
+
+$(LIBRARIES)/.is-ready: pyproject.toml
+	$(PYTHON) -m venv $(LIBRARIES)
+	$(LIBRARIES)/bin/pip install -q --no-compile -e ".[libraries]"
+	$(LIBRARIES)/bin/pip install -q --no-compile --no-deps torchvision==0.28.0 torchaudio==2.11.1 timm==1.0.32
+	touch $@
+
+$(LIBRARIES)-torch/.is-ready:
+	$(PYTHON) -m venv $(LIBRARIES)-torch
+	$(LIBRARIES)-torch/bin/pip install -q "torch===2.13.0" onnx
+	touch $@
 
 # Each kind of kernel on an emulated AArch64. It needs Debian's apt-get and micromamba, and says nothing about speed.
 ARM := .venv-arm
@@ -77,6 +97,9 @@ check-install:
 
 compare: $(VENV)/.has-test $(VENV)/.has-bench
 	$(BIN)/python benchmarks/compare.py $(ARGS)
+
+compare-libraries: $(LIBRARIES)/.is-ready $(VENV)/.has-test
+	$(LIBRARIES)/bin/python benchmarks/processors.py $(BIN)/python $(ARGS)
 
 bench: $(VENV)/.has-bench
 	$(BIN)/asv machine --yes

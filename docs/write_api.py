@@ -63,7 +63,11 @@ def public_members(module):
 
 def page():
     functions = public_members(restride)
-    members = {name: value for name, value in inspect.getmembers(restride.Tensor) if not name.startswith("_")}
+    members = {
+        name: value
+        for name, value in inspect.getmembers(restride.Tensor)
+        if not name.startswith("_") and hasattr(restride.Tensor, name)  # some only say that they are left out
+    }
     shared = [name for name, value in members.items() if functions.get(name) is value]
     sections = [
         section("restride", functions),

@@ -3,6 +3,7 @@
 import numpy as np
 
 import restride as rs
+from restride.ops.scans.feedback import fed_back
 
 SHAPES = {"vector": (1 << 22,), "long rows": (1024, 4096), "rows of 8": (1 << 19, 8)}
 CALLS = {
@@ -12,6 +13,7 @@ CALLS = {
     "histc": lambda x, _mask, _at: x.histc(64, -4, 4),
     "cumsum": lambda x, _mask, _at: x.cumsum(-1),
     "cumsum across": lambda x, _mask, _at: x.cumsum(0),
+    "feedback": lambda x, _mask, _at: fed_back(x, rs.tensor([0.3, -0.8])),
     "cummax": lambda x, _mask, _at: x.cummax(-1),
     "logsumexp": lambda x, _mask, _at: x.logsumexp(-1),
     "scatter_add": lambda x, _mask, at: x.scatter_add(-1, at, x),

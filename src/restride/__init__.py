@@ -207,6 +207,8 @@ from .ops.pointwise.comparisons import (
     isfinite as isfinite,
     isinf as isinf,
     isnan as isnan,
+    isneginf as isneginf,
+    isposinf as isposinf,
     le as le,
     less as less,
     less_equal as less_equal,
@@ -485,7 +487,9 @@ from .scope import (
     set_grad_enabled as set_grad_enabled,
     strided as strided,
 )
+from .stand_in import stand_in_for_torch as stand_in_for_torch
 from .storage import TypedStorage as TypedStorage, UntypedStorage as UntypedStorage
+from .support.left_out import explaining as _explaining
 from .support.naming import export_imports as _export_imports
 from .support.other_paths import open_other_paths as _open_other_paths
 from .support.pool import (
@@ -524,4 +528,5 @@ _export_imports(
     globals(),
     ["compiler", "cuda", "fft", "jit", "linalg", "nn", "pickling", "return_types", "safetensors", "testing", "tf"],
 )
+globals()["__getattr__"] = _explaining(__name__)  # hidden from type checkers, which would then accept any name
 _open_other_paths(pickling.FORMER_PATHS)

@@ -2,7 +2,10 @@
 
 from typing import TypeVar
 
+from .support.left_out import explaining as _explaining
+
 __all__ = ["is_scripting", "is_tracing", "unused"]
+globals()["__getattr__"] = _explaining(__name__)
 
 Function = TypeVar("Function")
 

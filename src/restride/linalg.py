@@ -19,6 +19,7 @@ from .ops.reduce.extrema import amax, amin
 from .ops.reduce.reduction import reduction
 from .ops.reduce.statistics import MatrixNorm
 from .ops.rules.out import deliver_each, deliver_exactly
+from .ops.rules.promotion import promote_types
 from .ops.rules.result_class import classed_with
 from .ops.rules.scalars import as_number
 from .ops.values.numpy_arithmetic import NARROW_FLOATS, as_result, computable, quietly
@@ -27,8 +28,8 @@ from .support.arguments import Ints, as_dims, dim_or_axis
 from .support.errors import refusal
 
 __all__ = [
-    "LinAlgError", "cholesky", "cross", "det", "eigh", "inv", "lstsq", "norm", "pinv", "qr", "solve", "svd",
-    "vector_norm",
+    "LinAlgError", "cholesky", "cross", "det", "eigh", "eigvals", "inv", "lstsq", "norm", "pinv", "qr", "solve",
+    "svd", "vector_norm",
 ]  # fmt: skip
 
 
@@ -172,6 +173,12 @@ def eigh(A: T, UPLO: Literal["L", "U"] = "L", *, out: tuple[T, T] | None = None)
         raise refusal(RuntimeError, f"UPLO must be 'L' or 'U', got {UPLO!r}")
     values, vectors = _lapack(np.linalg.eigh, _finite((tril if UPLO.upper() == "L" else triu)(A)), UPLO)
     return Eigenpairs(*deliver_each([_real(A, values, dtype), _by_columns(A, vectors)], out))
+
+
+def eigvals(input: T, *, out: T | None = None) -> T:
+    """The complex eigenvalues of square matrices, in an order that may not be PyTorch's."""
+    dtype = promote_types(_dtype_of_squares(input), dtypes.complex64)
+    return deliver_exactly(as_result(type(input), _lapack(np.linalg.eigvals, _finite(input)), dtype), out)
 
 
 def cholesky(A: T, *, upper: bool = False, out: T | None = None) -> T:

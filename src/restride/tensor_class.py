@@ -37,6 +37,7 @@ from .ops.views import in_place, reinterpret, shapes, slices, splits
 from .scope import DeviceLike
 from .support.arguments import Ints
 from .support.errors import refusal
+from .support.left_out import TENSOR_MEMBERS, LeftOut
 from .support.naming import name_methods
 
 
@@ -334,6 +335,8 @@ class Tensor(TensorBase):
     ge_ = comparisons.ge_
     isnan = comparisons.isnan
     isinf = comparisons.isinf
+    isposinf = comparisons.isposinf
+    isneginf = comparisons.isneginf
     isfinite = comparisons.isfinite
     isclose = comparisons.isclose
     allclose = comparisons.allclose
@@ -591,7 +594,11 @@ class Tensor(TensorBase):
     bfloat16 = copies.to_bfloat16
     float = copies.to_float32
     double = copies.to_float64
+    cfloat = copies.to_complex64
+    cdouble = copies.to_complex128
 
 
+for _name in TENSOR_MEMBERS:
+    setattr(Tensor, _name, LeftOut(_name))
 TensorBase._plain_class = Tensor
 numba_typing.teach_numba()

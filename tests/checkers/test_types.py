@@ -18,6 +18,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import restride
+from restride.support.left_out import TENSOR_MEMBERS
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
@@ -35,6 +36,7 @@ OPEN_NAMES = {
     "NumPy's own signatures": r"restride\.(ascontiguousarray|asfortranarray|copyto)",
     "what only restride, NumPy and pickle call": r".*(Storage\.__init|__(array|reduce|[gs]etstate|deepcopy)\w*)__",
 }
+ON_LIBRARIES = "label_photo.py", "nearest_sentences.py"  # which this environment lacks
 ON_DASK = "page_dask.py", "reorient_volume.py"  # where the types of Dask and Zarr refuse their own correct use
 
 
@@ -44,7 +46,7 @@ def public_names():
         for name in module.__all__:
             path, value = f"{module.__name__}.{name}", getattr(module, name)
             if inspect.isclass(value):
-                yield from (f"{path}.{member}" for member in members_of(value))
+                yield from (f"{path}.{member}" for member in members_of(value) if member not in TENSOR_MEMBERS)
             elif not inspect.ismodule(value):
                 yield path
 
@@ -110,7 +112,9 @@ def mypy(run):
 
 
 def concerns_us(file, line):
-    return file not in ON_DASK or re.search(r"\b(restride|rs)\b", Path(file).read_text("utf-8").splitlines()[line - 1])
+    return file not in (*ON_DASK, *ON_LIBRARIES) or re.search(
+        r"\b(restride|rs)\b", Path(file).read_text("utf-8").splitlines()[line - 1]
+    )
 
 
 @pytest.fixture(scope="module")

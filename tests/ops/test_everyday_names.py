@@ -19,9 +19,9 @@ NAMES = """
     erf erfc erfinv i0 sinc sinh cosh asinh acosh atanh hypot logaddexp logit fmax fmin frac frexp rad2deg angle complex
     mv inner tensordot cross linalg.cross kron trace corrcoef block_diag diag_embed column_stack cartesian_prod
     unravel_index tril_indices triu_indices nn.functional.linear nn.functional.embedding nn.functional.batch_norm
-    nn.functional.gelu nn.functional.silu nn.functional.softplus nn.functional.mse_loss
+    nn.functional.gelu nn.functional.silu nn.functional.softplus nn.functional.mse_loss isposinf isneginf
 """
-DECOMPOSITIONS = "solve det qr eigh cholesky pinv pinv.hermitian pinv.singular"
+DECOMPOSITIONS = "solve det qr eigh eigvals cholesky pinv pinv.hermitian pinv.singular"
 REFUSING = """
     hypot logaddexp fmax fmin complex trace cov diag_embed logspace linalg.cross nn.functional.embedding
     nn.functional.gelu
@@ -39,6 +39,11 @@ def up_to_phases(eigh, *args, **kwargs):
     return values, vectors.abs()
 
 
+def in_any_order(eigvals, matrices):
+    values = eigvals(matrices)
+    return values.real.sort().values, values.imag.sort().values
+
+
 def of_product(pinv, a, b):
     return pinv(a @ b.mT)
 
@@ -51,6 +56,7 @@ def without_warnings(cov, *args, **kwargs):
 
 CALLS = {
     "cov": without_warnings,
+    "linalg.eigvals": in_any_order,
     "linalg.eigh": up_to_phases,
     "linalg.pinv.singular": of_product,
     "nn.functional.embedding": lambda embedding, weight, input, **kwargs: embedding(input, weight, **kwargs),
@@ -62,6 +68,10 @@ def test_samples(name):
     through = CALLS.get(name, operator.call)
     for dtype in supported(name, TOLERANCES[name]):
         check_samples(name, [dtype], tolerance=TOLERANCES[name][dtype], memory_order=True, through=through)
+
+
+def test_casts_to_complex():
+    check(lambda _, x: (x.cfloat(), x.t().cdouble()), torch.arange(6.0).view(2, 3))
 
 
 @pytest.mark.parametrize("name", REFUSING.split())

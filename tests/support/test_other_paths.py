@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import inspect
 import io
 import pickle
 import re
@@ -98,9 +99,7 @@ def test_a_former_path_opens_first_of_all_and_after_its_package_has_moved(tmp_pa
 def test_a_new_pickle_names_only_public_paths(protocol):
     modules = [restride, *(importlib.import_module(f"restride.{name}") for name in PUBLIC_MODULES)]
     public = {(module.__name__, name): getattr(module, name) for module in modules for name in module.__all__}
-    methods = [
-        value for name in dir(restride.Tensor) if name[0] != "_" and callable(value := getattr(restride.Tensor, name))
-    ]
+    methods = [value for name, value in inspect.getmembers(restride.Tensor, callable) if name[0] != "_"]
     named = set()
 
     class Recorder(pickle.Unpickler):

@@ -18,7 +18,7 @@ from .planning.folds import Fold, Totals
 from .planning.maps import MapTask
 from .resize import Windows, resized
 from .restraint import Restraint
-from .scanning import scanned
+from .scanning import fed_back, scanned
 from .scattering import Places, scatter
 from .scoping import deferring, eagerly, fused
 from .threads import run_blocks
@@ -28,8 +28,8 @@ __all__ = [
     "Border", "Draw", "Filter", "Fold", "Gather", "Input", "Join", "Kind", "Map", "MapTask", "Mask", "Padding",
     "Places", "Reducer", "Restraint", "Summary", "Taps", "Totals", "Warp", "Windows", "WordSource", "apart_from",
     "as_lines", "blank_among", "blank_beside", "blank_on", "check_writable", "common_place", "copy", "deferring",
-    "duplicate", "eagerly", "fetched", "find_modes", "from_lines", "fused", "grouped", "is_at", "is_deferred",
-    "is_long", "joined_later", "kinds_and_layouts", "leaf_for", "map_for", "map_over", "map_task", "materialise",
-    "may_defer", "moved", "overlaps", "ranked", "resized", "run_blocks", "scanned", "scatter", "search", "shuffle",
-    "sort_rows", "taken_apart", "tally", "through", "transfer", "translate", "unexpanded",
+    "duplicate", "eagerly", "fed_back", "fetched", "find_modes", "from_lines", "fused", "grouped", "is_at",
+    "is_deferred", "is_long", "joined_later", "kinds_and_layouts", "leaf_for", "map_for", "map_over", "map_task",
+    "materialise", "may_defer", "moved", "overlaps", "ranked", "resized", "run_blocks", "scanned", "scatter", "search",
+    "shuffle", "sort_rows", "taken_apart", "tally", "through", "transfer", "translate", "unexpanded",
 ]  # fmt: skip

@@ -1,9 +1,10 @@
-"""Running totals along an axis."""
+"""Running totals and recursive filters along an axis."""
 
 import math
 
 from .. import dtypes
 from ..base import T, address, blank
+from ..kernels.feedback import Feeding, feeder
 from ..kernels.scans import (
     COLUMNS,
     LANES,
@@ -21,6 +22,7 @@ from .lines import as_lines, pieces_of, run_units
 
 _ENOUGH_LINES = 8  # to share among threads; fewer are cut into pieces, which reads them twice
 _COST_OF_A_LOGARITHM = 128  # bytes that could be copied in the time
+_COST_OF_A_TERM = 16
 
 
 def scanned(scan: Scan, input: T, axis: int, dtype: dtypes.dtype) -> list[T]:
@@ -48,3 +50,16 @@ def scanned(scan: Scan, input: T, axis: int, dtype: dtypes.dtype) -> list[T]:
         run_units(piece_totaller(scan), job := job._replace(totals=totals._address), outer * pieces, cost)
     run_units(line_scanner(scan), job, outer * pieces, cost, written=written)
     return results
+
+
+def fed_back(signal: T, weights: T) -> T:
+    """A recursive filter along the last axis, as a new contiguous tensor. Each line has its own `weights`."""
+    shape = signal._layout.shape
+    source, terms = (as_lines(each, len(shape) - 1) for each in (signal, weights))
+    result = blank(type(signal), dense(shape), signal._dtype)
+    (lines, length), order = source._layout.shape, terms._layout.shape[1]
+    if lines and length:
+        job = Feeding(address(source), address(result), length, address(terms), order)
+        cost = lines * length * (order + 1) * _COST_OF_A_TERM
+        run_units(feeder(signal._dtype._format), job, lines, cost, written=result.nbytes)
+    return result

@@ -8,6 +8,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 _COMMON_CACHES = {2: 1 << 20, 3: 32 << 20}
 _COMMON_MEMORY = 8 << 30
 
@@ -56,6 +58,14 @@ def _control_groups(root: Path, controller: str) -> Iterator[Path]:
                 yield from (
                     mount / group for mount in (mounts if controllers else [top]) for group in (own, *own.parents)
                 )
+
+
+def expect_large_buffers() -> None:
+    """Have the C library reuse freed buffers of a few images' size, and not give their pages back after each call.
+
+    glibc keeps twice the largest block that it has seen freed, if that is under 32 MiB. Our pool hides such blocks.
+    """
+    np.empty(30 << 20, np.uint8)
 
 
 def trim_heap() -> None:

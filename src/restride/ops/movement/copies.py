@@ -213,6 +213,16 @@ def to_float64(self: T, *, memory_format: memory_format | None = None) -> T:
     return cast(self, dtypes.float64, memory_format)
 
 
+def to_complex64(self: T, *, memory_format: memory_format | None = None) -> T:
+    """Cast to complex64."""
+    return cast(self, dtypes.complex64, memory_format)
+
+
+def to_complex128(self: T, *, memory_format: memory_format | None = None) -> T:
+    """Cast to complex128."""
+    return cast(self, dtypes.complex128, memory_format)
+
+
 def astype(self: T, dtype: DTypeLike, *, copy: bool = True) -> T:
     """A copy with this dtype. With `copy=False`, a tensor that has the dtype already is returned itself."""
     return cast(self, dtypes.as_dtype(dtype), copy=copy)

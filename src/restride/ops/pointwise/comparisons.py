@@ -1,12 +1,16 @@
 """Comparisons, and tests for special values."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ... import dtypes
-from ...base import T, TensorBase, expect_tensor, layout_of
+from ...base import T, TensorBase, expect_tensor, is_complex, layout_of
 from ...support.errors import refusal
+from ..rules.out import deliver_exactly
 from ..rules.promotion import COMPLEX
 from . import wide_integers
+from .logic import logical_and
 from .operands import Formula, Operand, Operands, Outcome, as_truth
 from .recipes import apply, holds_everywhere
 
@@ -79,6 +83,22 @@ def isnan(input: T) -> T:
 def isinf(input: T) -> T:
     """Where `input` is infinite."""
     return apply(as_truth, np.isinf, None, input)
+
+
+def isposinf(input: T, *, out: T | None = None) -> T:
+    """Where a real `input` is positive infinity."""
+    return _is_infinity(input, gt, out)
+
+
+def isneginf(input: T, *, out: T | None = None) -> T:
+    """Where a real `input` is negative infinity."""
+    return _is_infinity(input, lt, out)
+
+
+def _is_infinity(input: T, side: Callable[[T, int], T], out: T | None) -> T:
+    if is_complex(input):
+        raise refusal(RuntimeError, f"expected a real dtype, got {input._dtype}")
+    return deliver_exactly(logical_and(isinf(input), side(input, 0)), out)
 
 
 def isfinite(input: T) -> T:

@@ -1,0 +1,184 @@
+"""`nn.Module` as transforms use it: an object that holds buffers and other modules, and calls `forward`."""
+
+import textwrap
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Self
+
+from ..dtypes import DTypeLike
+from ..ops.creation.constants import empty
+from ..ops.movement.padding import pad
+from ..scope import DeviceLike
+from ..tensor_class import Tensor
+
+
+class Module:
+    """Its buffers and children are ordinary attributes. It never has parameters."""
+
+    forward: Callable[..., Any]
+
+    def __init__(self) -> None:
+        self.training = True
+        self._is_persistent: dict[str, bool] = {}  # for each buffer
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        return self.forward(*arguments, **keywords)
+
+    def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
+        self._is_persistent[name] = persistent
+        setattr(self, name, tensor)
+
+    def add_module(self, name: str, module: "Module") -> None:
+        setattr(self, name, module)
+
+    def named_children(self) -> Iterator[tuple[str, "Module"]]:
+        return ((name, value) for name, value in vars(self).items() if isinstance(value, Module))
+
+    def children(self) -> Iterator["Module"]:
+        return (child for _, child in self.named_children())
+
+    def modules(self) -> Iterator["Module"]:
+        yield self
+        for child in self.children():
+            yield from child.modules()
+
+    def _own_buffers(self) -> dict[str, Tensor]:
+        return {name: buffer for name in self._is_persistent if (buffer := getattr(self, name)) is not None}
+
+    def buffers(self) -> Iterator[Tensor]:
+        return (buffer for module in self.modules() for buffer in module._own_buffers().values())
+
+    def parameters(self) -> Iterator[Tensor]:
+        return iter(())
+
+    def state_dict(self, *, prefix: str = "") -> dict[str, Tensor]:
+        state = {prefix + name: buffer for name, buffer in self._own_buffers().items() if self._is_persistent[name]}
+        for name, child in self.named_children():
+            state |= child.state_dict(prefix=f"{prefix}{name}.")
+        return state
+
+    def train(self, mode: bool = True) -> Self:
+        self.training = mode
+        for child in self.children():
+            child.train(mode)
+        return self
+
+    def eval(self) -> Self:
+        return self.train(False)
+
+    def to(self, *arguments: Any, **keywords: Any) -> Self:
+        """Buffers of integers and bools keep their dtype."""
+        for module in self.modules():
+            for name, buffer in module._own_buffers().items():
+                moved = buffer.to(*arguments, **keywords)
+                is_inexact = buffer.is_floating_point() or buffer.is_complex()
+                setattr(module, name, moved if is_inexact else buffer.to(moved.device))
+        return self
+
+    def _cast_floats(self, cast: Callable[[Tensor], Tensor]) -> Self:
+        for module in self.modules():
+            floats = {name: buffer for name, buffer in module._own_buffers().items() if buffer.is_floating_point()}
+            vars(module).update({name: cast(buffer) for name, buffer in floats.items()})
+        return self
+
+    def cpu(self) -> Self:
+        return self.to("cpu")
+
+    def cuda(self, device: DeviceLike = "cuda") -> Self:
+        return self.to(device=device)
+
+    def float(self) -> Self:
+        return self._cast_floats(Tensor.float)
+
+    def double(self) -> Self:
+        return self._cast_floats(Tensor.double)
+
+    def extra_repr(self) -> str:
+        return ""
+
+    def __repr__(self) -> str:
+        extra = self.extra_repr().splitlines()
+        children = [f"({name}): {child!r}" for name, child in self.named_children()]
+        if children or len(extra) > 1:
+            extra = ["", textwrap.indent("\n".join(extra + children), "  ", lambda _line: True), ""]
+        return type(self).__name__ + "(" + "\n".join(extra) + ")"
+
+
+class ModuleList(Module):
+    def __init__(self, modules: Iterable[Module] | None = None) -> None:
+        super().__init__()
+        for module in modules or ():
+            self.append(module)
+
+    def append(self, module: Module) -> Self:
+        if not isinstance(module, Module):
+            raise TypeError(f"expected a Module, got {type(module).__name__}")
+        self.add_module(str(len(self)), module)
+        return self
+
+    def __iter__(self) -> Iterator[Module]:
+        return self.children()
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self.children())
+
+    def __getitem__(self, index: int | slice) -> Module:
+        return ModuleList(list(self)[index]) if isinstance(index, slice) else list(self)[index]
+
+
+class Sequential(ModuleList):
+    def __init__(self, *modules: Any) -> None:
+        is_named = len(modules) == 1 and isinstance(modules[0], Mapping)
+        super().__init__(None if is_named else modules)
+        vars(self).update(modules[0] if is_named else {})
+
+    def __getitem__(self, index: int | slice) -> Module:
+        return Sequential(dict(list(self.named_children())[index])) if isinstance(index, slice) else list(self)[index]
+
+    def forward(self, input: Any) -> Any:
+        for module in self:
+            input = module(input)
+        return input
+
+
+class Identity(Module):
+    def forward(self, input: Any) -> Any:
+        return input
+
+
+class ZeroPad2d(Module):
+    def __init__(self, padding: int | Sequence[int]) -> None:
+        super().__init__()
+        self.padding = (padding,) * 4 if isinstance(padding, int) else tuple(padding)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return pad(input, self.padding)
+
+
+class UninitializedParameter:
+    """A place for a tensor whose shape a lazy module learns from its first input."""
+
+    def __init__(self, device: DeviceLike | None = None, dtype: DTypeLike | None = None) -> None:
+        self.tensor = empty(0, device=device, dtype=dtype)
+
+    def materialize(self, shape: Sequence[int]) -> None:
+        self.tensor = self.tensor.new_empty(shape)
+
+    def copy_(self, source: Tensor) -> None:
+        self.tensor.copy_(source)
+
+
+class LazyModuleMixin(Module):
+    initialize_parameters: Callable[..., None]
+
+    def _places(self) -> dict[str, UninitializedParameter]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, UninitializedParameter)}
+
+    def has_uninitialized_params(self) -> bool:
+        return bool(self._places())
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        if places := self._places():
+            self.initialize_parameters(*arguments, **keywords)
+            for name, place in places.items():
+                self.register_buffer(name, place.tensor)
+        return super().__call__(*arguments, **keywords)
