@@ -1,4 +1,4 @@
-"""Eager operations that reduce rows and use the result. A case is a shape, and a call on a library's `nn.functional`."""
+"""Operations that reduce rows and use the result. A case is a shape, and a call on a library's `nn.functional`."""
 
 import numpy as np
 

@@ -16,7 +16,7 @@ from ...support.errors import refusal
 from ..indexing.masks import where
 from ..movement.copies import cast, contiguous
 from ..pointwise.arithmetic import add, div, div_, mul, mul_, sub, sub_
-from ..pointwise.bounds import clamp_min_
+from ..pointwise.bounds import clamp_min
 from ..pointwise.comparisons import isinf
 from ..pointwise.elementary import exp, exp_, log_, rsqrt
 from ..rules import folds
@@ -119,25 +119,30 @@ def _log_of_sums(source: dtypes.dtype, of_peaks: dtypes.dtype, dtype: dtypes.dty
 
 def normalize(input: T, p: float = 2.0, dim: Ints = 1, eps: float = 1e-12, out: T | None = None) -> T:
     """`input` over its `p`-norm along `dim`, or over `eps` where that is larger."""
-    return _normalized(expect_tensor(input), p, dim, eps, out)
+    shares = _of_unit_lines([expect_tensor(input)], p, dim, eps, lambda lines: cast(lines, input._dtype))
+    if out is not None:
+        check_out_dtype(expect_tensor(out)._dtype, shares._dtype)
+    return deliver(shares, out)
 
 
-@engine.fused
-def _normalized(input: T, p: float, dim: Ints, eps: float, out: T | None) -> T:
-    shares = div(*_with_lengths(input, p, dim, eps), out=out)
-    return cast(shares, input._dtype) if out is None else shares
+def _of_unit_lines(tensors: Sequence[T], p: float, dim: Ints, eps: float, finish: Callable[..., T]) -> T:
+    """`finish` of each tensor over its lengths. If some line is too long to measure, it is shrunk for a second try."""
 
+    @engine.fused
+    def attempt(*tensors: T) -> tuple[T, list[T]]:
+        # A float16 holds neither a long line's length nor eps.
+        lengths = [
+            norm(each, p, dim, True, dtype=dtypes.float32 if each._dtype is dtypes.float16 else None)
+            for each in tensors
+        ]
+        floors = [broadcast(clamp_min(length, eps), tensors[0]._layout.shape) for length in lengths]
+        return finish(*map(div, tensors, floors)), lengths
 
-def _with_lengths(input: T, p: float, dim: Ints, eps: float) -> tuple[T, T]:
-    """The lines, shrunk if they are too long to measure, and what to divide their elements by."""
-    if input._dtype in dtypes.BYTE_FLOATS:  # which promote to nothing
-        input = cast(input, dtypes.float32)
-    dtype = dtypes.float32 if input._dtype is dtypes.float16 else None  # it holds neither a long line's length nor eps
-    lengths = norm(input, p, dim, True, dtype=dtype)
-    if engine.is_deferred(lengths) or not lies_within(lengths, -1, math.inf):  # looking would compute it
-        input = where(isinf(lengths), mul(input, _SHRUNK), input)
-        lengths = norm(input, p, dim, True, dtype=dtype)
-    return input, broadcast(clamp_min_(lengths, eps), input._layout.shape)
+    tensors = [cast(each, dtypes.float32) if each._dtype in dtypes.BYTE_FLOATS else each for each in tensors]
+    result, lengths = attempt(*tensors)
+    if all(lies_within(length, -1, math.inf) for length in lengths):
+        return result
+    return attempt(*(where(isinf(length), mul(each, _SHRUNK), each) for each, length in zip(tensors, lengths)))[0]
 
 
 def cosine_similarity(x1: T, x2: T, dim: SupportsIndex = 1, eps: float = 1e-8) -> T:
@@ -145,13 +150,8 @@ def cosine_similarity(x1: T, x2: T, dim: SupportsIndex = 1, eps: float = 1e-8) -
     first, second = broadcast_tensors(x1, x2)
     if not (dtype := common_dtype(x1, x2)).is_floating_point or eps < 0:
         raise refusal(RuntimeError, f"expected a floating-point dtype and eps >= 0, got {dtype} and {eps}")
-    return _cosines(first, second, dim, eps, dtype)
-
-
-@engine.fused
-def _cosines(first: T, second: T, dim: SupportsIndex, eps: float, dtype: dtypes.dtype) -> T:
-    first, second = (div(*_with_lengths(cast(each, dtype), 2, dim, eps)) for each in (first, second))
-    return cast(sum(mul(first, second), dim), dtype)
+    lines = cast(first, dtype), cast(second, dtype)
+    return _of_unit_lines(lines, 2, dim, eps, lambda these, those: cast(sum(mul(these, those), dim), dtype))
 
 
 def layer_norm(
