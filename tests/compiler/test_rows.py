@@ -105,6 +105,7 @@ DEFINITIONS = {
 @pytest.mark.parametrize("name", DEFINITIONS)
 def test_a_large_eager_call_is_fused(name, dtype, monkeypatch):
     x = rs.from_numpy(block().numpy()).to(dtype)
+    monkeypatch.setattr(scoping, "FEWEST_FUSED_ITEMS", x.numel())
     with rs.trace_passes() as passes:
         fused = DEFINITIONS[name](x)
     assert [each.operation for each in passes if each.phases] == [name]
@@ -115,7 +116,7 @@ def test_a_large_eager_call_is_fused(name, dtype, monkeypatch):
 
 
 def test_a_fused_call_shrinks_a_line_that_is_too_long_to_measure():
-    x = block()
+    x = noise(96, 96, 512)
     x[0, 2] = rs.finfo(x.dtype).max
     assert rs.allclose(F.normalize(x, dim=-1).norm(dim=-1), rs.ones(()))
 

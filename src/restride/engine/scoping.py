@@ -13,7 +13,7 @@ from .deferral import may_change
 from .pending import LostStorage, Scope, compute, scopes
 from .restraint import Restraint
 
-FEWEST_FUSED_ITEMS = 1 << 20  # the steps of a smaller operation leave their results in the last cache
+FEWEST_FUSED_ITEMS = 1 << 22  # the steps of a smaller operation leave their results in the last cache, and start sooner
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")

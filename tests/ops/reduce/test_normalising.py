@@ -32,7 +32,7 @@ def test_samples(name, dtype):
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 @pytest.mark.parametrize("name", LARGE)
 def test_large_tensors(name, dtype):
-    check(LARGE[name], sample((33, 70, 501), dtype, -4, 4), tolerance=TOLERANCES[dtype])
+    check(LARGE[name], sample((120, 70, 501), dtype, -4, 4), tolerance=TOLERANCES[dtype])
 
 
 def test_layer_norm_takes_float32_weights_for_narrow_floats():

@@ -16,7 +16,7 @@ given the `Order` of the whole.
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from ...kernels.expressions.nodes import Node, in_order, item, state
@@ -91,7 +91,7 @@ class FoldTask(Task):
         fields = len(self.fold.start)
         return f"n8x{self.outputs - 1 - fields}n{8 * fields}x{self.codes}"
 
-    @property
+    @cached_property
     def results(self) -> Sequence[int]:
         return range(FIRST_RESULT, self.outputs - len(self.fold.start))
 

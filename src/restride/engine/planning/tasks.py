@@ -55,12 +55,12 @@ class Task:
     def varied(self, **fields: Any) -> Self:
         return replace(self, **fields)
 
-    @property
+    @cached_property
     def results(self) -> Sequence[int]:
         """The slots of the outputs that its caller provides."""
         return range(self.outputs)
 
-    @property
+    @cached_property
     def outputs(self) -> int:
         return len(self.output_sizes)
 
