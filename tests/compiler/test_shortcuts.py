@@ -81,6 +81,12 @@ def test_every_short_integer_over_a_count(dtype):
         assert divide(rs.tensor(values), count).tobytes() == expected.tobytes()
 
 
+def test_every_bfloat16_is_rounded_as_eager_code_does():
+    x = rs.arange(2**16).short().view(rs.bfloat16)
+    for chain in lambda: (x * 1.5 + x.flip(0)) * 3, lambda: (x + x.roll(700)) / 2 - x:
+        assert bits_apart_from_nans(rs.compile(chain)()) == bits_apart_from_nans(chain())
+
+
 def steps_of(node, value):
     (shorter,) = shortened((node,), {1: value})
     return {(each.name, each.format) for each in in_order([shorter]) if each.arguments and each.name != "cast"}

@@ -98,6 +98,13 @@ def narrow_tidy(values: Lanes) -> Lanes:
     return (_add_half(values.view("i32"), dropped) >> dropped).to("u16")
 
 
+def round_tidy(values: Lanes) -> Lanes:
+    """`narrow_tidy`, and back to float32. Half is added; if that leaves the low bits 0, the mask makes the tie even."""
+    raised = values.view("i32") + 0x8000
+    mask = (raised << 16).view("u16").call("uadd.sat", raised.like(-1 << 17).view("u16"))
+    return (raised & mask.view("i32")).view("f32")
+
+
 def _add_half(bits: Lanes, dropped: int) -> Lanes:
     """Add so much that dropping the low bits rounds to nearest, and a tie to even."""
     return bits + (bits >> dropped & 1) + ((1 << dropped - 1) - 1)

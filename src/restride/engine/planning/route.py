@@ -18,8 +18,10 @@ from .axes import Axis, Offsets, coalesce, dense_prefix, leading, simplify, stea
 from .measures import most, padded
 from .moves import SHORTEST_STREAMED_RUN, Work, choose_move, fold_run, rows_to_pack
 from .plan import Tables
+from .tasks import arithmetic_bytes
 
 SMALL_PASS = 1024  # items; so few are computed one by one where they lie, which needs no kernel for their layout
+_LONG_LINE, _LONG_CHAIN = 4 * MOST_LANES, 8  # such a chain waits on its own steps, unless more vectors go side by side
 _SHORTEST_PADDED_ROW = 4 * CACHE_LINE  # padding a shorter row would waste over a quarter of the buffer
 
 
@@ -94,6 +96,8 @@ class Route:
         lines = coalesce(self.axes_of(places))
         line = lines.pop(0) if lines and lines[0].target else Axis(1, *[0] * len(places))
         lanes = compute.lanes_for(tuple(results))
+        if line.size >= _LONG_LINE and results[0].format.is_inexact and arithmetic_bytes(tuple(results)) >= _LONG_CHAIN:
+            lanes = min(2 * lanes, MOST_LANES)
         lanes = 1 if is_scalar or line.size < lanes else lanes
         kernel = compute.mapper(tuple(results), _paces_of(inputs, line.strides[len(results) :], lanes), lanes)
         self._add(Work("compute", kernel, lines, line.size, steps=line.strides), places)

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from ..narrow_floats import narrow_tidy
+from ..narrow_floats import narrow_tidy, round_tidy
 from ..number_formats import BFLOAT16, BOOL, FLOAT32, Format
 from ..simd import Integer, Lanes, concatenate
 from . import casts, functions
@@ -126,6 +126,7 @@ _OF_FLOATS: dict[str, Primitive] = (
     }
 )
 _OF_FLOAT32: dict[str, Primitive] = _OF_FLOATS | {
+    "as_bfloat16": round_tidy,
     "exp": functions.exp,
     "erf": functions.erf,
     "tanh": functions.tanh,
@@ -157,14 +158,16 @@ def _look_up(format: Format, tables: Lanes, indices: Lanes) -> Lanes:
     return concatenate(entries)
 
 
-def _has_tidy_nans(node: Node) -> bool:
+def has_tidy_nans(node: Node) -> bool:
     """Whether it is one step of arithmetic on bfloat16s and numbers. Its NaN is an operand's, or else the default."""
     is_arithmetic = node.format == FLOAT32 and node.name in _KEEPING_TIDY_NANS
-    return is_arithmetic and all(
-        (operand.name == "cast" and operand.arguments[0].format == BFLOAT16)
-        or all(leaf.name == "number" for leaf in leaves([operand]))
-        for operand in node.arguments
-    )
+    return is_arithmetic and all(map(_is_tidy, node.arguments))
+
+
+def _is_tidy(operand: Node) -> bool:
+    source = operand.arguments[0].format if operand.name == "cast" else operand.format
+    is_number = all(leaf.name == "number" for leaf in leaves([operand]))
+    return source == BFLOAT16 or not source.is_inexact or operand.name == "as_bfloat16" or is_number
 
 
 def constants_in(anchor: Integer, nodes: Sequence[Node]) -> dict[Node, Lanes]:
@@ -175,7 +178,7 @@ def constants_in(anchor: Integer, nodes: Sequence[Node]) -> dict[Node, Lanes]:
 
 
 def number_in(word: Integer, format: Format) -> Lanes:
-    """The value of a `number`. A NaN is made the default one, as `_has_tidy_nans` needs."""
+    """The value of a `number`. A NaN is made the default one, as `has_tidy_nans` needs."""
     value = word.as_lane().view(casts.scalar_of(format))
     return value.replace(value.isnan(), math.nan) if format.is_inexact else value
 
@@ -184,7 +187,7 @@ def primitive_for(node: Node) -> Primitive | None:
     """What emits a node that has arguments, unless only NumPy has it."""
     source = node.arguments[0].format
     match node.name:
-        case "cast" if node.format == BFLOAT16 and not node.detail and _has_tidy_nans(node.arguments[0]):
+        case "cast" if node.format == BFLOAT16 and not node.detail and has_tidy_nans(node.arguments[0]):
             return narrow_tidy
         case "cast":
             return lambda values: casts.cast(values, source, node.format, node.detail)

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..number_formats import FLOAT32, FLOAT64, Format
+from ..number_formats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, Format
 from .nodes import Node, in_order
 
 FLOATS = {FLOAT32: np.float32, FLOAT64: np.float64}
-"""Only these have ranges. NumPy rounds them as kernels do, and rounding never changes which value is the larger."""
+"""Arithmetic in these has a range. NumPy rounds as kernels do, and rounding keeps the order of values."""
+HALVES = FLOAT16, BFLOAT16
+"""These keep the range of what they hold exactly."""
 
 _ON_INTEGERS: dict[str, Callable[..., float]] = {
     "add": operator.add,
@@ -114,7 +116,9 @@ def _converted(source: Range, format: Format) -> Range | None:
     if format in FLOATS:
         low, high = (float(np.array(end).astype(FLOATS[format])) for end in source[:2])
         return source._replace(low=low, high=high)
-    if format.is_inexact or not source.lies_in(format):
+    if format.is_inexact:
+        return source if format in HALVES and source.is_exact_in(format) else None
+    if not source.lies_in(format):
         return None
     ends = [int(source.low), int(source.high), *[0] * source.has_nan]
     return Range(min(ends), max(ends), grain=max(source.grain, 1))

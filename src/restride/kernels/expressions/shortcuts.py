@@ -5,9 +5,10 @@ Numbers stay inputs. Their values only decide which shortcuts hold, so most new 
 
 from collections.abc import Mapping, Sequence
 
-from ..number_formats import FLOAT32, FLOAT64, INT32, Format
+from ..number_formats import BFLOAT16, FLOAT32, FLOAT64, INT32, Format
 from .nodes import COMPARISONS, Node, constant, in_order, leaves, operation, truncated, where, with_arguments
-from .ranges import FLOATS, Range, any_of, ranges_of
+from .primitives import has_tidy_nans
+from .ranges import FLOATS, HALVES, Range, any_of, ranges_of
 
 _NARROW_INTEGERS = Format("int", 16), INT32
 _EXACT = COMPARISONS | {"add", "subtract", "multiply", "divide", "negative", "absolute", "maximum", "minimum", "where"}
@@ -79,6 +80,12 @@ def _narrower(format: Format, ranges: Sequence[Range]) -> Format | None:
 def _cast(source: Node, values: Range, format: Format) -> Node:
     if source.name == "cast" and _is_widening(source) and (_is_integer(format) or format in FLOATS):
         source = source.arguments[0]
+    if source.name == "cast" and source.format in HALVES and format == FLOAT32 and not source.detail:
+        (unrounded,) = source.arguments
+        if values.is_exact_in(source.format):
+            return unrounded.to(format)
+        if source.format == BFLOAT16 and has_tidy_nans(unrounded):
+            return operation("as_bfloat16", unrounded)
     if source.format in FLOATS and _is_integer(format) and values.lies_in(INT32):
         if format.bits < 32 and values.has_nan:  # one step makes it the lowest int32, whose low bits are the 0 it needs
             source = where(source > (lowest := constant(INT32.lowest, source.format)), source, lowest)
