@@ -1,6 +1,6 @@
 """Find the lines of a file that are nearest in meaning to a sentence, with ONNX Runtime and without PyTorch.
 
-    python examples/nearest_sentences.py "How do I install it?" README.md
+    python examples/nearest_sentences.py "Can it use a graphics card?" README.md
 
 The first run downloads a model of 90 MB. See docs/libraries.md for what to install.
 """

@@ -32,6 +32,8 @@ AS_IN_PYTORCH = """
     print(chain(x).tolist(), copy.deepcopy(chain).eval()(x).tolist(), len(chain), chain[:1](x).tolist(), chain[::2])
     print(list(chain.state_dict()), [each.element_size() for each in chain.to(torch.float16).buffers()])
 
+    print([each.element_size() for cast in (chain.double, chain.half, chain.float) for each in cast().buffers()])
+
     Pair = collections.namedtuple("Pair", "a b")
     tree = {"b": [1, (2, None)], "a": Pair(3, collections.OrderedDict(z=torch.Size([4]), y=collections.deque([5])))}
     leaves, shape = tree_flatten(tree)

@@ -86,6 +86,9 @@ class Module:
     def cuda(self, device: DeviceLike = "cuda") -> Self:
         return self.to(device=device)
 
+    def half(self) -> Self:
+        return self._cast_floats(Tensor.half)
+
     def float(self) -> Self:
         return self._cast_floats(Tensor.float)
 
