@@ -77,6 +77,7 @@ class Side:
         self.name, self._python = name, python
         paths = [sysconfig.get_path("purelib"), ROOT / "tests", ROOT / "benchmarks"]
         self._environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))}
+        self._environment.pop("PYTHONDONTWRITEBYTECODE", None)  # else a start would time Python's compiler
 
     def start(self, script, **environment):
         command = [self._python, "-c", f"{STARTS[self.name]}\n{script}"]
