@@ -15,10 +15,11 @@ from .graphs import can_run
 from .planning.alignment import aligned, reading
 from .planning.blocks import Core
 from .planning.fusion import MOST_NODES, Refused, Unrun, fused
-from .planning.tasks import is_slow
+from .planning.tasks import arithmetic_bytes, is_slow
 
 MOST_RECOMPUTATIONS = 3  # of each item of a map, on average, as part of other passes; then it is cheaper to keep it
 MOST_BROADCAST = 8  # a map that is repeated more often than this is small beside its reader, and is not taken over
+MOST_REPEATED_WORK = 16  # bytes that could be copied in the time, for each item of a map that is broadcast less
 
 _NO_BLOCKS = "its reader could not take it block by block"
 
@@ -68,11 +69,20 @@ def _weigh(value: Value, items: int) -> None:
         raise Unfit(value, "it was read many times")
 
 
+def _is_repeated(map_: Value, items: int) -> bool:
+    """Whether a reader of so many items would spend too long on computing the same ones again."""
+    repeats = items / map_.items
+    return (
+        repeats > MOST_BROADCAST
+        or (repeats - 1) * arithmetic_bytes(map_.pieces[0].pass_.task.nodes) > MOST_REPEATED_WORK
+    )
+
+
 def _inlined(bound: BoundPass, items: int, refused: dict[Value, str]) -> BoundPass:
     """With the expression of each map that it reads, unless that is shared or broadcast widely, or gets `refused`."""
 
     def may_take(value: Value) -> bool:
-        return value.is_map and not value.is_shared and items <= MOST_BROADCAST * value.items and value not in refused
+        return value.is_map and not (value.is_shared or value in refused or _is_repeated(value, items))
 
     sources = [source.current for source in bound.sources]
     maps = [source.value if source.value and may_take(source.value) else None for source in sources]
