@@ -1,9 +1,10 @@
-"""A cast that drops an imaginary part warns where PyTorch's does."""
+"""From complex numbers to real ones: their sizes, and the warning of a cast that drops an imaginary part."""
 
 import warnings
 
 import pytest
 import torch
+from parity import check
 from snippets import cases
 
 import restride
@@ -49,3 +50,8 @@ def test_as_an_error_it_writes_nothing():
     with warnings.catch_warnings(action="error"), pytest.raises(UserWarning, match=r"\(in copy_\)"):
         target.copy_(restride.tensor([1 + 2j]))
     assert target.item() == 0
+
+
+def test_the_size_of_a_complex64_has_pytorchs_bits():
+    sides = torch.cat([torch.tensor([0, -0.0, 1e-45, 3e38, -torch.inf, torch.nan]), torch.linspace(-9, 9, 90)])
+    check(lambda _, z: z.abs(), torch.complex(*torch.meshgrid(sides, sides, indexing="ij")))

@@ -125,6 +125,13 @@ def angle(y: Lanes, x: Lanes) -> Lanes:
     return result.call("copysign", y)
 
 
+def length(x: Lanes, y: Lanes) -> Lanes:
+    """`hypot`. In float64 the squares are exact. An infinite side wins over NaN."""
+    a, b = x.to("f64"), y.to("f64")
+    is_infinite = x.call("fabs").equals(math.inf) | y.call("fabs").equals(math.inf)
+    return (a * a + b * b).call("sqrt").to("f32").replace(is_infinite, math.inf)
+
+
 def fmod(x: Lanes, y: Lanes) -> Lanes:
     """It is exact: float64 has room for a float32 times a whole quotient that is not too large."""
     dividend, divisor = x.to("f64"), y.to("f64")

@@ -133,6 +133,7 @@ _OF_FLOAT32: dict[str, Primitive] = _OF_FLOATS | {
     "power": functions.power,
     "fmod": functions.fmod,
     "arctan2": functions.angle,
+    "hypot": functions.length,
     "sin": partial(functions.sine, is_cosine=False),
     "cos": partial(functions.sine, is_cosine=True),
     "log": partial(functions.logarithm, base=math.e),
@@ -199,6 +200,8 @@ def primitive_for(node: Node) -> Primitive | None:
             return lambda pairs: casts.part(pairs, node.detail)
         case "complex":
             return casts.paired
+        case "absolute" if source.kind == "complex" and source.bits == 32:
+            return lambda pairs: functions.length(casts.part(pairs, 0), casts.part(pairs, 1))
         case "lookup":
             return partial(_look_up, node.format)
         case "where":
