@@ -92,7 +92,7 @@ def test_a_result_that_one_chain_reads_often_is_fused_but_one_that_many_passes_r
 
 
 def test_pieces_are_fused_into_a_join_and_indices_into_a_lookup():
-    assert len(both_ways(lambda x, y: rs.cat([x + 1, (y * 2).abs()], 1))) == 1
+    assert len(both_ways(lambda x, y: rs.cat([x + 1, (y * 2).abs()], 1))) == 2
     assert len(both_ways(lambda x, y: y[0, :, :3][x.clamp(0, 90).long()])) == 1
 
 

@@ -10,7 +10,7 @@ import pytest
 from compiled import compare, noise
 
 import restride as rs
-from restride.engine import deferral, graphs, scoping
+from restride.engine import bound, deferral, graphs, pending, scoping
 from restride.engine.planning import blocks, rows
 from restride.engine.resize import launch
 from restride.nn import functional as F
@@ -152,6 +152,48 @@ def test_a_later_write_changes_nothing(make):
     compare(function, block)
 
 
+@pytest.mark.parametrize("size", [4, 100_000])
+def test_computed_positions_as_wide_as_the_items(size):
+    table = rs.arange(size) * 3
+    compare(lambda at: (table[at // 2 % size], table.gather(0, at & 3)), lambda: rs.arange(100_000).flip(0))
+
+
+def test_pairs_of_rows_beside_single_ones():
+    compare(lambda x: (x.square().sum(1), (x[:, None] - x).square().sum(-1)), lambda: noise(32, 32768))
+    compare(lambda x: (x * 2, x[:, None] - x), lambda: noise(16, 65536))
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda x, y: (y * 2).softmax(1),
+        lambda x, y: (x * (weights := (x - y).cos() + 2)).sum(1, True) / weights.sum(1, True),
+    ],
+)
+def test_a_long_loop_keeps_little_alive(step):
+    def loop(x):
+        y = x
+        for _ in range(60):
+            y = step(x, y)
+            if pending.is_deferred(y):
+                assert len(y._storage._pending.value.below) < 2 * graphs.MOST_PHASES
+        return y
+
+    x = block().view(-1, 512)
+    assert peak_beyond_results(lambda: rs.compile(loop)(x)) < 4 * x.nbytes
+    compare(loop, x.clone)
+
+
+def test_a_resize_that_nothing_joins_needs_no_blocks():
+    blocks.plan_around.cache_clear()
+    compare(lambda x: F.interpolate(x[None].flip(3), scale_factor=1.5, mode="bicubic"), block)
+    assert not blocks.plan_around.cache_info().currsize
+
+
+def test_a_resize_of_packed_items():
+    compare(lambda x: F.interpolate(x.view(rs.float4_e2m1fn_x2)[None], scale_factor=2), block)
+
+
 def test_an_empty_view_of_a_reduction():
     compare(lambda x: x.view(24, 96, 32, 16).amax(3)[:, :0].sum(1), block)
 
@@ -182,6 +224,9 @@ def random_step(choose, x):
         lambda: x + x.double().sum(dims, keepdim=True).float(),
         lambda: x * x.mean(dims, keepdim=True).flip(choose.randrange(x.ndim)).tanh(),
         lambda: x.softmax(dim),
+        lambda: F.normalize(x, dim=dim),
+        lambda: (x.unsqueeze(dim) - x.unsqueeze(dim + 1)).square().sum(choose.randrange(x.ndim + 1))[:9, :9],
+        lambda: x.gather(dim, (x.view(rs.int32) >> 9 & 1023) % size),
         lambda: x - x.var(dims, keepdim=True, correction=0),
         lambda: x + x.argmax(dim, keepdim=True),
         lambda: x.mean(dim, keepdim=True).expand_as(x),
@@ -205,6 +250,8 @@ def test_random_graphs(seed, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", choose.choice([3000, 40_000]))
     monkeypatch.setattr(blocks, "MOST_LOSS", 99)
     monkeypatch.setattr(launch, "FEWEST_BLOCKS", 0)
+    monkeypatch.setattr(pending, "LARGE_INPUT", 1)
+    monkeypatch.setattr(bound, "FEWEST_SHORTENED_ITEMS", 1)
     monkeypatch.setattr(graphs, "_FEWEST_ROWS", 2)
 
     def graph(x):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import restride as rs
-from restride.engine import deferral
+from restride.engine import bound, deferral
 from restride.kernels.expressions.nodes import in_order, item, number, operation
 from restride.kernels.expressions.shortcuts import shortened
 from restride.kernels.number_formats import FLOAT32, FLOAT64, INT64, UINT8
@@ -20,6 +20,12 @@ INTEGERS = rs.uint8, rs.int8, rs.int16, rs.int32, rs.int64
 DTYPES = *INTEGERS, rs.bool, rs.float32, rs.float32, rs.float64, rs.bfloat16, rs.float16
 WHOLE = 0, 1, -1, 2, 3, -4, 15, 100, 127, 255, 256, 2**15, -(2**15), 2**16, 2**24, 2**31 - 1, -(2**31), 2**31, 2**40
 REAL = 0.0, -0.0, 0.5, -0.25, 0.1, 1.5, 2.0**-64, 2.0**-140, 2.0**100, 1e30, 1e300, math.inf, -math.inf, math.nan
+
+
+@pytest.fixture(autouse=True)
+def _at_any_size(monkeypatch):
+    monkeypatch.setattr(deferral, "FEWEST_DEFERRED_ITEMS", 1)
+    monkeypatch.setattr(bound, "FEWEST_SHORTENED_ITEMS", 1)
 
 
 def bits_apart_from_nans(x):
@@ -59,9 +65,7 @@ def random_step(choose, x, other):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_random_chains(seed, monkeypatch):
-    monkeypatch.setattr(deferral, "FEWEST_DEFERRED_ITEMS", 1)
-
+def test_random_chains(seed):
     def chain(x):
         choose, earlier = random.Random(seed), [x.flip(0), x]
         for _ in range(7):

@@ -192,6 +192,14 @@ def test_under_compile_and_a_trace():
     assert [each.operation for each in trace] == ["cuda", "flip", "cpu"]
 
 
+@pytest.mark.parametrize(
+    "call", [lambda x: rs.cat((x.cpu(), x[:0])), lambda x: rs.nn.functional.interpolate(x[None, None], 2048)]
+)
+def test_compile_refuses_what_eager_code_does(call):
+    with pytest.raises(RuntimeError):
+        rs.compile(call)(rs.ones(1024, 1024).cuda())
+
+
 def test_two_gpus():
     if rs.cuda.device_count() < 2:
         pytest.skip("it needs two GPUs")

@@ -1,7 +1,7 @@
 """Everything that passes over a tensor's memory. Operations use the names below, and nothing behind them."""
 
 from .cores import through
-from .deferral import Input, may_defer, taken_apart
+from .deferral import Input, may_defer, may_link, taken_apart
 from .devices import blank_among, blank_beside, blank_on, common_place, fetched, is_at, moved, transfer
 from .drawing import Draw, WordSource, shuffle
 from .folding import Reducer, Summary
@@ -30,6 +30,7 @@ __all__ = [
     "as_lines", "blank_among", "blank_beside", "blank_on", "check_writable", "common_place", "copy", "deferring",
     "duplicate", "eagerly", "fed_back", "fetched", "find_modes", "from_lines", "fused", "grouped", "is_at",
     "is_deferred", "is_long", "joined_later", "kinds_and_layouts", "leaf_for", "map_for", "map_over", "map_task",
-    "materialise", "may_defer", "moved", "overlaps", "ranked", "resized", "run_blocks", "scanned", "scatter", "search",
-    "shuffle", "sort_rows", "taken_apart", "tally", "through", "transfer", "translate", "unexpanded",
+    "materialise", "may_defer", "may_link", "moved", "overlaps", "ranked", "resized", "run_blocks", "scanned",
+    "scatter", "search", "shuffle", "sort_rows", "taken_apart", "tally", "through", "transfer", "translate",
+    "unexpanded",
 ]  # fmt: skip

@@ -19,7 +19,8 @@ from .planning.tasks import arithmetic_bytes, is_slow
 
 MOST_RECOMPUTATIONS = 3  # of each item of a map, on average, as part of other passes; then it is cheaper to keep it
 MOST_BROADCAST = 8  # a map that is repeated more often than this is small beside its reader, and is not taken over
-MOST_REPEATED_WORK = 16  # bytes that could be copied in the time, for each item of a map that is broadcast less
+MOST_REPEATED_WORK = 8  # bytes that could be copied in the time, for each item of a map that is broadcast less
+MOST_BELOW = 16  # values that one keeps alive; computing a large one cuts a long loop's graph clean through
 
 _NO_BLOCKS = "its reader could not take it block by block"
 
@@ -65,6 +66,8 @@ def _weigh(value: Value, items: int) -> None:
     is_cheap = value.is_map and not value.pieces[0].cores
     if value.is_map and items > MOST_BROADCAST * value.items and not value.pieces[0].links:
         raise Unfit(value, "it was broadcast widely")
+    if len(value.below) > MOST_BELOW and not value.is_small:
+        raise Unfit(value, "the graph is as long as one pass takes")
     if value.tally.items >= (MOST_RECOMPUTATIONS if is_cheap else 1) * value.items:
         raise Unfit(value, "it was read many times")
 

@@ -15,6 +15,7 @@ from .planning.blocks import Core
 from .planning.maps import MapTask
 from .planning.tasks import Pass
 
+FEWEST_SHORTENED_ITEMS = 1 << 20  # fewer gain less time than new numbers take to look at
 _SMALL_SHARE = 16  # a value with so many times fewer items than the work behind it is worth keeping
 
 
@@ -77,6 +78,8 @@ class BoundPass(NamedTuple):
     @property
     def shortened(self) -> Pass:
         """Its pass, with the shortcuts that its numbers allow."""
+        if self.pass_.layouts[0].numel < FEWEST_SHORTENED_ITEMS:
+            return self.pass_
         words = tuple([self.sources[input].word for input in self.pass_.task.numbers])
         return _shortened(self.pass_, words)
 

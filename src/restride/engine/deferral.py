@@ -28,6 +28,7 @@ from .planning.tasks import Pass
 from .sharing import is_shared
 
 FEWEST_DEFERRED_ITEMS = 1 << 16  # fewer stay in the cache, and are computed in the time that deferring takes
+COST_OF_A_PHASE = 8  # times that of deferring a map
 MOST_DEFERRED = 64  # every write looks at them all
 MOST_NEW_KERNELS = 48  # in one call; a loop whose chains never repeat then goes on eagerly
 
@@ -52,6 +53,11 @@ def may_defer(items: int, inputs: Iterable[Input] = ()) -> bool:
     if items < FEWEST_DEFERRED_ITEMS and not (items and any(value.is_small for value in _values_of(inputs))):
         return False
     return generated_count() - scope.kernels_at_entry < MOST_NEW_KERNELS
+
+
+def may_link(items: int, inputs: Iterable[Input] = ()) -> bool:
+    """`may_defer`, for a pass that no other can take over. As a phase, it takes longer to set up."""
+    return may_defer(-(-items // COST_OF_A_PHASE), inputs)
 
 
 def _values_of(inputs: Iterable[Input]) -> Iterator[Value]:

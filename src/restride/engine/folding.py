@@ -8,7 +8,7 @@ from ..kernels.expressions.nodes import Node
 from ..layout import Layout
 from ..storage import allocate
 from .cuda.storage import refuse_gpus
-from .deferral import Call, Input, may_change, may_defer, new_storage
+from .deferral import Call, Input, may_change, may_link, new_storage
 from .graphs import fewest_rows
 from .mapping import map_over
 from .operands import Kind, check_casts, codes_of
@@ -80,7 +80,7 @@ class Reducer(Pass):
 
     def _may_wait(self, inputs: Sequence[Input]) -> bool:
         """Only a result for each of many rows can be used while its row is in the cache."""
-        if self._layout.numel < fewest_rows() or not may_defer(self.layouts[0].numel, inputs):
+        if self._layout.numel < fewest_rows() or not may_link(self.layouts[0].numel, inputs):
             return False
         return not any(isinstance(each, TensorBase) and (each.is_cuda or may_change(each)) for each in inputs)
 

@@ -12,7 +12,7 @@ from ..kernels.number_formats import INT64, UINT64
 from ..layout import POINT, Layout, memoised, strided
 from ..storage import allocate
 from .cuda.storage import refuse_gpus
-from .deferral import Call, Input, may_change, may_defer, new_storage
+from .deferral import Call, Input, may_change, may_link, new_storage
 from .operands import check_casts
 from .passes import run
 from .planning.fetches import FetchTask
@@ -62,7 +62,7 @@ class Gather(Pass):
 
     def may_wait(self, source: TensorBase, indices: Sequence[TensorBase]) -> bool:
         """Whether it can be put off, with copies of these indices."""
-        if not may_defer(self.layout.numel) or source.is_cuda or may_change(source):
+        if not may_link(self.layout.numel) or source.is_cuda or may_change(source):
             return False
         most = self.layout.numel // SHORTEST_ROW
         return all(not each.is_cuda and each._layout.numel <= most and each._layout.is_contiguous for each in indices)

@@ -124,8 +124,10 @@ def run_pass(bound: BoundPass, address: int, wanted: Container[Value], cause: st
     words: list[Word] = [address + bound.offset, *bound.more, *(source.current.word for source in bound.sources)]
     if cores:
         ((slot, (core, feeds, sources)),) = cores.items()
-        plan = plan_around(core, feeds, aligned(pass_, slot, core.shape), slot)
-        words += [source.word for source in sources]
+        ending = aligned(pass_, slot, core.shape)
+        alone = ending and core.alone(feeds, ending)
+        plan = alone or plan_around(core, feeds, ending, slot)
+        words = [*(words[:1] if alone else words), *(source.word for source in sources)]
     else:
         plan, words = pass_.plan(in_place), [pass_.geometry, *words]
     launch(plan, words, pass_.nbytes, pass_.task.is_copy and not cores, bound.steps, cause)

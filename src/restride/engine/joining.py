@@ -19,7 +19,7 @@ MOST_WAITING_PIECES = 8  # each is a phase of whatever reads the join
 
 def joined_later(cls: type[T], layout: Layout, dtype: dtype, axis: int, pieces: Sequence[TensorBase]) -> T | None:
     """Pieces of the layout's rank, side by side along an axis, if that can wait."""
-    if len(pieces) > MOST_WAITING_PIECES or any(each.is_cuda or may_change(each) for each in pieces):
+    if len(pieces) > MOST_WAITING_PIECES or any(map(may_change, pieces)):
         return None
     calls, offset = [], 0
     for piece in pieces:

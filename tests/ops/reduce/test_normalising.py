@@ -5,6 +5,8 @@ import pytest
 import torch
 from parity import check, check_refusal, sample
 
+import restride
+
 TOLERANCES = {"float64": 1e-12, "float32": 2e-5, "float16": 4e-3, "bfloat16": 3e-2}
 NAMES = (
     "softmax",
@@ -33,6 +35,21 @@ def test_samples(name, dtype):
 @pytest.mark.parametrize("name", LARGE)
 def test_large_tensors(name, dtype):
     check(LARGE[name], sample((120, 70, 501), dtype, -4, 4), tolerance=TOLERANCES[dtype])
+
+
+def test_strides():
+    def results(lib, x, y):
+        functional, y = lib.nn.functional, y.permute(2, 0, 1)
+        return functional.normalize(x.transpose(1, 2), dim=-1), y.softmax(1), functional.layer_norm(y, [6])
+
+    x, y = sample((32, 128, 8, 128), "float32"), sample((4, 6, 1), "float32")
+    ours = results(restride, restride.from_dlpack(x), restride.from_dlpack(y))
+    assert [each.stride() for each in ours] == [each.stride() for each in results(torch, x, y)]
+
+
+def test_layer_norm_of_values_whose_squares_overflow():
+    scores = restride.nn.functional.layer_norm(restride.tensor([1e25, -1e25]), [2])
+    assert scores.tolist() == pytest.approx([1, -1])
 
 
 def test_layer_norm_takes_float32_weights_for_narrow_floats():

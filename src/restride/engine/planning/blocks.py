@@ -188,6 +188,10 @@ class Core:
         """The same work, perhaps along other axes."""
         return self, feeds, ending
 
+    def alone(self, feeds: tuple[Aligned, ...], ending: Aligned) -> Plan | None:
+        """A plan without blocks, if nothing was fused. Its frame is the target's word, and then those of each feed."""
+        return None
+
     def scheduled(self, feeds: Sequence[Feed], ending: Aligned) -> tuple[Schedule, Box]:
         """The calls that leave a block of values in scratch memory, and where."""
         raise NotImplementedError

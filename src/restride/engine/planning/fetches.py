@@ -19,7 +19,7 @@ _BYTES_PER_FETCH = 16  # what finding an element costs, beyond its own bytes
 class FetchTask(Task):
     """Its node is an address, or 0. Its outputs are the target, and a word that is set if an address was 0.
 
-    Its first input is the position in the source, apart from the axes that are indexed.
+    The address is a sum, whose first term is the position in the source, apart from the axes that are indexed.
     """
 
     def planned(self, axes: list[Axis], in_place: bool) -> Plan:
@@ -44,4 +44,7 @@ class FetchTask(Task):
 
     def _along_a_run(self) -> tuple[int, ...]:
         """The inputs' strides on an axis that is dense in the source, and on which no index changes."""
-        return self.output_sizes[TARGET], *[0] * (len(self.codes) - 1)
+        source = self.nodes[0].arguments[-1]
+        while source.arguments:  # fusing gives the inputs new numbers
+            source = source.arguments[0]
+        return tuple([self.output_sizes[TARGET] * (input == source.detail) for input in range(len(self.codes))])

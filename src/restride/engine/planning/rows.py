@@ -2,7 +2,8 @@
 
 A row is not an axis of any tensor. It is a digit, in mixed radix, of the offsets into each value that one pass writes
 and another reads. If every pass has that digit on one of its axes, and no other step carries into it, then a block
-reads only what the same block wrote. In scratch memory, the digit counts only up to the block's extent.
+reads only what the same block wrote. In scratch memory, the digit counts only up to the block's extent. No two rows
+share a digit in any pass.
 """
 
 import math
@@ -74,7 +75,23 @@ def rows_of(graph: Graph) -> Sequence[Row]:
     finder = _Finder(graph)
     rows = [row for dim, axis in enumerate(finder.axes[-1]) for row in finder.rows_within(dim, 1, axis.size)]
     result = graph.phases[-1].pass_.task.results[0]
-    return sorted(rows, key=lambda row: -abs(row.digits[-1].strides[result]))
+    kept: list[Row] = []
+    for row in sorted(rows, key=lambda row: -abs(row.digits[-1].strides[result])):
+        if all(_are_apart(row, other) for other in kept):
+            kept.append(row)
+    return kept
+
+
+def _are_apart(a: Row, b: Row) -> bool:
+    return all(
+        this.dim != that.dim or not this.step % (that.step * b.size) or not that.step % (this.step * a.size)
+        for this, that in zip(a.digits, b.digits)
+    )
+
+
+def _holds(low: int, high: int, stride: int, size: int) -> bool:
+    """Whether an axis whose steps run from `low` to `high` bytes has the digit of this stride and size."""
+    return low > 0 and not stride % low and not high % (stride * size)
 
 
 class _Finder:
@@ -98,7 +115,7 @@ class _Finder:
             for part, rest in (divmod(end, stride) for span in spans for end in span):
                 if not rest and 1 < part < size and not size % part:
                     return self.rows_within(dim, step, part) + self.rows_within(dim, step * part, size // part)
-            holders = [at for at, (low, high) in enumerate(spans) if low > 0 == stride % low == high % (stride * size)]
+            holders = [at for at, span in enumerate(spans) if _holds(*span, stride, size)]
             if not holders:
                 break
             place = holders[0], stride // spans[holders[0]][0]

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...kernels.program import SOURCE, TARGET
-from ...layout import Layout, dense_like, strided
+from ...layout import Layout, dense_like, memoised, strided
 from ..planning.alignment import Aligned
-from ..planning.blocks import Box, Core, Feed, Schedule, fitted, overheads_in
+from ..planning.axes import in_bytes
+from ..planning.blocks import Box, Core, Feed, Schedule, fitted, overheads_in, plan_around
+from ..planning.plan import Plan
+from .budget import TableBudget
 from .plan import Formats, Planner
-from .windows import Rule
+from .windows import Rule, Windows
 
 _STRIPS = 2  # the axis that is cut into them
 _MOST_STRIPS = 32  # each takes as long to plan as a whole resize
@@ -34,21 +37,39 @@ class Resizing(Core):
     def takes(self, number: int, feed: Aligned) -> bool:
         return feed.node.name == "item"
 
+    @memoised
+    def alone(self, feeds: tuple[Aligned, ...], ending: Aligned) -> Plan | None:
+        (feed,), size = feeds, self.dtype.itemsize
+        strides = [axis.target for axis in ending.axes]
+        if ending.node.name != "item" or strides != list(in_bytes(self.layout, size)) or any(ending.starts):
+            return None
+        source = strided(feed.shape, [axis.source // size for axis in feed.axes])
+        return self._planned(self.layout, source, self._windows(0))
+
     def scheduled(self, feeds: Sequence[Feed], ending: Aligned) -> tuple[Schedule, Box]:
         (feed,), size = feeds, self.dtype.itemsize
         schedule = Schedule(self.shape, extents := self._extents(feed.map, ending))
         block = dense_like(strided(extents, self.layout.strides), None)
-        whole = [rule.windows(range(length)) for rule, length in zip(self.rules[1:], self.shape[_STRIPS + 1 :])]
+        whole = self._windows(1)
         strips = [self.rules[0].windows(range(at, at + extents[_STRIPS])) for at in schedule.starts[_STRIPS].tolist()]
         tops = np.array([strip.first[0] for strip in strips])
         (source,) = feed.boxes([*schedule.corner[:_STRIPS], {_STRIPS: tops}])
         read = strided([*extents[:_STRIPS], *feed.map.shape[_STRIPS:]], [stride // size for stride in source.strides])
         plans = [
-            Planner(block, read, self.formats, [strip._replace(first=strip.first - top), *whole]).plan
+            self._planned(block, read, [strip._replace(first=strip.first - top), *whole])
             for strip, top in zip(strips, tops)
         ]
         schedule.follow(plans, [values := schedule.buffer(block.numel * size), source.place], _STRIPS)
         return schedule, Box(values, [stride * size for stride in block.strides])
+
+    def _windows(self, first: int) -> list[Windows]:
+        """Of whole axes, from the rule of this number on."""
+        return [rule.windows(range(size)) for rule, size in list(zip(self.rules, self.shape[_STRIPS:]))[first:]]
+
+    def _planned(self, target: Layout, source: Layout, windows: list[Windows]) -> Plan:
+        plan = Planner(target, source, self.formats, windows).plan
+        _budget.spend(plan.tables.nbytes)
+        return plan
 
     def _extents(self, feed: Aligned, ending: Aligned) -> list[int]:
         operands = [axis.strides[SOURCE] for axis in feed.axes], [axis.strides[TARGET] for axis in ending.axes]
@@ -59,3 +80,6 @@ class Resizing(Core):
         overheads += [math.inf] * (len(self.rules) - 1)
         item_bytes = self.dtype.itemsize * (1 + math.prod(feed.shape) / self.layout.numel)
         return fitted(self.shape, overheads, lambda extents: math.prod(extents) * item_bytes)
+
+
+_budget = TableBudget(plan_around, Resizing.alone)

@@ -53,9 +53,10 @@ def resized(source: T, layout: Layout, working: dtype | None, rules: tuple[Rule,
 
 def _may_wait(source: TensorBase, layout: Layout, rules: tuple[Rule, ...]) -> bool:
     """Only images and volumes do, whose axes each have one part."""
-    if len(rules) < 2 or layout.numel * source._dtype.itemsize < FEWEST_BLOCKS * BLOCK_BYTES or may_change(source):
+    if len(rules) < 2 or layout.numel * source._dtype.itemsize < FEWEST_BLOCKS * BLOCK_BYTES:
         return False
-    return len(_boxes(layout, rules)) == 1
+    is_plain = not source.is_cuda and source._dtype._format.kind != "packed"
+    return is_plain and not may_change(source) and len(_boxes(layout, rules)) == 1
 
 
 def _sweep(target: TensorBase, source: TensorBase, working: Format | None, rules: tuple[Rule, ...]) -> None:

@@ -15,6 +15,8 @@ from ..rules import folds
 from ..rules.scalars import as_number, check_fits, check_zero_dimensional, scalar
 from ..values.python_values import item
 
+_LONG_ROW = 16  # items; picking one of them alone takes about as long as picking the row
+
 
 def check_same_dtype(target: TensorBase, source: TensorBase) -> None:
     if source._dtype is not target._dtype:
@@ -82,9 +84,15 @@ def take(tensor: T, axis: int, positions: TensorBase, error: type[Exception]) ->
 def before_its_chain(
     gather: engine.Gather, table: T, axes: Container[int], pick: Callable[[TensorBase], TensorBase]
 ) -> T | None:
-    """If the table waits for a map, and is no smaller than the result: that map of what is picked from its inputs."""
+    """If the table waits for a map: that map of what is picked from its inputs, unless picking them takes longer."""
     if not engine.is_deferred(table) or not 0 < gather.layout.numel <= table._layout.numel:
         return None
+    sizes, steps = table._layout.shape, table._layout.strides
+    rows = [axis for axis, size in enumerate(sizes) if steps[axis] == 1 and size >= _LONG_ROW and axis not in axes]
+    is_sparse = _LONG_ROW * gather.layout.numel <= table._layout.numel
+
+    def has_rows(input: TensorBase) -> bool:
+        return any(input._layout.strides[axis] in (0, 1) for axis in rows)
 
     def picked(input: TensorBase) -> TensorBase:
         shape, strides = input._layout.shape, input._layout.strides
@@ -92,7 +100,8 @@ def before_its_chain(
         return pick(derive(input, strided(sizes, strides)))
 
     with engine.taken_apart(table) as parts:
-        if not parts or not any(isinstance(each, TensorBase) for each in parts[1]):
+        tensors = [each for each in parts[1] if isinstance(each, TensorBase)] if parts else []
+        if not parts or not tensors or not (is_sparse or all(map(has_rows, tensors))):
             return None
         inputs = [picked(each) if isinstance(each, TensorBase) else each for each in parts[1]]
         return engine.map_for(parts[0], gather.layout, table._dtype, inputs).new(type(table), inputs)

@@ -7,7 +7,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from ... import dtypes, engine
-from ...base import T, TensorBase, broadcast, expect_tensor, layout_of
+from ...base import T, TensorBase, broadcast, derive, expect_tensor, layout_of
 from ...dtypes import DTypeLike
 from ...kernels.expressions import nodes
 from ...layout import dense, memoised
@@ -28,7 +28,7 @@ from ..views.shapes import broadcast_tensors
 from .extrema import amax
 from .reduction import Reduction, one_axis, reduction
 from .rescaling import lies_within
-from .statistics import mean, norm, var
+from .statistics import mean, norm, std
 from .totals import sum
 
 _SHRUNK = 2.0**-64  # which changes no digit, and gives the longest line a finite length
@@ -77,8 +77,13 @@ def _from_the_peak(input: T, axis: int, requested: Any, finish: Callable[[T, int
         return engine.blank_beside(input, dense(input._layout.shape), dtype)
     if not dtype.is_floating_point:
         raise refusal(NotImplementedError, f"expected a floating-point dtype, got {dtype}; pass dtype=")
-    values = contiguous(cast(cast(input, dtype), compute_dtype(dtype)))
+    values = _in_rows(cast(input, dtype))
     return cast(finish(sub(values, amax(values, axis, True)), axis), dtype)
+
+
+def _in_rows(input: T) -> T:
+    """In the dtype to compute in, and with row-major strides even on axes of size 1."""
+    return derive(contiguous(cast(input, compute_dtype(input._dtype))), dense(input._layout.shape))
 
 
 def logsumexp(
@@ -185,8 +190,9 @@ def layer_norm(
 
 @engine.fused
 def _standardised(input: T, axes: tuple[int, ...], weight: Any, bias: Any, eps: float) -> T:
-    values = contiguous(cast(input, compute_dtype(input._dtype)))
+    values = _in_rows(input)
     gaps = sub(values, mean(values, axes, True))
-    scores = mul_(gaps, rsqrt(add(var(values, axes, None, True, correction=0), eps)))
+    spreads = cast(std(values, axes, None, True, correction=0), dtypes.float64)  # whose squares do not overflow
+    scores = mul_(gaps, cast(rsqrt(add(mul(spreads, spreads), eps)), values._dtype))
     scaled = scores if weight is None else mul(scores, weight)
     return cast(scaled if bias is None else add(scaled, bias), input._dtype)
