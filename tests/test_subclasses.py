@@ -69,6 +69,28 @@ def test_a_subclass_wins_from_the_right(call):
         assert type(eval(call, {"torch": module, "x": module.tensor([0.0, 1.0]), "s": cls([1.0, 0.0])})) is cls
 
 
+@pytest.mark.filterwarnings("ignore:To copy construct")
+@pytest.mark.parametrize(
+    "call",
+    [
+        "torch.as_tensor(s)",
+        "torch.as_tensor(s, dtype=torch.float32, device='cpu')",
+        "torch.as_tensor(s, dtype=torch.float64)",
+        "torch.as_tensor(s, dtype=torch.float64, device='cpu')",
+        "torch.tensor(s)",
+        "torch.Tensor(s)",
+        "torch.FloatTensor(s)",
+        "torch.ones(1).new_tensor(s)",
+    ],
+)
+def test_a_constructor_gives_the_subclass_itself_or_a_plain_tensor(call):
+    found = []
+    for module, cls in (restride, Slotted), (torch, TorchSlotted):
+        result = eval(call, {"torch": module, "s": (given := cls([1.0, 0.0]))})
+        found.append((result is given, type(result) is module.Tensor, result.tolist()))
+    assert found[0] == found[1]
+
+
 def test_of_unrelated_subclasses_the_first_wins():
     a, b = Slotted([1.0]), Stateful([2.0])
     assert [type(result) for result in (a + b, b + a, restride.cat([a, b]))] == [Slotted, Stateful, Slotted]

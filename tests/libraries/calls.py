@@ -128,6 +128,7 @@ TORCHVISION = [
     ops.generalized_box_iou_loss(boxes, boxes.flip(0))
     ops.clip_boxes_to_image(boxes, (50, 60))
     ops.remove_small_boxes(boxes, 20)
+    tv_tensors.BoundingBoxes(sample()["boxes"], format="XYXY", canvas_size=(9, 9), dtype=torch.float64)
     ops.masks_to_boxes(image > 200)
     utils.make_grid([floats, 1 - floats, floats / 2], nrow=2, normalize=True)
     utils.draw_bounding_boxes(image, boxes[:4], colors="red")

@@ -21,7 +21,7 @@ from ..movement.copies import cast, placed
 from ..rules.promotion import promote_types
 from ..rules.scalars import check_fits, default_dtype
 from ..values.python_values import item
-from ..views.shapes import view
+from ..views.shapes import as_subclass, view
 from ..views.slices import rows
 from .nested import PYTHON_NUMBERS, flatten, is_block
 
@@ -56,7 +56,10 @@ def construct(cls: type[T], data: Any, dtype: dtypes.dtype | None = None, copy: 
 def construct_on(
     place: device | None, cls: type[T], data: Any, dtype: dtypes.dtype | None = None, copy: bool = False
 ) -> T:
-    """`construct` on a device, or for `None` wherever the data lies."""
+    """`construct` on a device, or for `None` wherever the data lies. Only `data` itself comes back as a subclass."""
+    is_of_subclass = isinstance(data, cls) and type(data) is not cls
+    if is_of_subclass and (copy or dtype not in (None, data._dtype) or place not in (None, data.device)):
+        data = as_subclass(data, cls)
     if place is None:
         return construct(cls, data, dtype, copy)
     if not (isinstance(data, TensorBase) or speaks_dlpack(data)) or (place is CPU and isinstance(data, np.ndarray)):

@@ -11,7 +11,7 @@ from ...layout import Size, dense
 from ...scope import DeviceLike, check_placement
 from ...storage import TypedStorage, UntypedStorage
 from ...support.errors import refusal
-from ..views.shapes import detach
+from ..views.shapes import as_subclass
 from .construct import construct
 from .factories import sized
 from .nested import Data, is_sequence
@@ -42,7 +42,7 @@ def new_of_dtype(
     if isinstance(data, TensorBase):
         if data._dtype is not dtype:
             raise refusal(TypeError, f"expected a tensor of {dtype}, got {data._dtype}; cast it with `to`")
-        return detach(construct(cls, data))
+        return as_subclass(data, cls)
     if not (is_sequence(data) or is_array(data)):
         raise refusal(TypeError, f"expected a sequence or sizes, got {type(data).__name__}; use restride.tensor")
     return construct(cls, data, dtype)
