@@ -72,7 +72,7 @@ AS_IN_PYTORCH = """
     for kind in Tagged, Kept:
         t = torch.full((1, 2), 3.0).as_subclass(kind)
         results = t + 1, 1 - t, x / t, t[0], t.T, t.clone(), t.add_(1), torch.cat([x, t]), torch.stack([x, t])
-        results += *t, *t.max(1), *t.split(1, 1), F.pad(input=t, pad=(1, 0))
+        results += *t, *t.max(1), *t.split(1, 1), F.pad(input=t, pad=(1, 0)), nn.ZeroPad2d(1)(t)
         print([(type(each).__name__, each.tolist()) for each in results])
 """
 
@@ -127,6 +127,21 @@ def test_any_other_name_can_be_mentioned_but_not_used():
                 use()
         with pytest.raises(TypeError, match="torch.complex32"):
             torch.zeros(1, dtype=torch.complex32)
+    """)
+
+
+def test_the_indices_from_nms_are_not_boxes():
+    standing_in("""
+        import torch
+
+        class Boxes(torch.Tensor):
+            @classmethod
+            def __torch_function__(cls, func, types, args=(), kwargs=None):
+                with torch._C.DisableTorchFunctionSubclass():
+                    return func(*args, **kwargs or {})
+
+        kept = torch.ops.torchvision.nms(Boxes([[0, 0, 2, 2], [0, 0, 2, 3]]), torch.tensor([0.1, 0.2]), 0.5)
+        assert type(kept) is torch.Tensor and kept.tolist() == [1]
     """)
 
 

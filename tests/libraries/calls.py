@@ -203,6 +203,7 @@ IN_EXTENSIONS = lines("""
     ops.nms(boxes, scores, 0.3)
     ops.nms(boxes.double().round(), scores.double().round(decimals=1), 0.5)
     ops.nms(boxes[:0], scores[:0], 0.5)
+    ops.nms(sample()["boxes"], scores[:9], 0.1)
     ops.batched_nms(boxes, scores, labels, 0.2)
     [v2.JPEG((5, 95))(each) for each in (image, image[:1], image[None, :, :33, :17])]
     [files.decode_image(stored(mode, "PNG"), to) for mode in ("L", "LA", "RGB", "RGBA") for to in ("UNCHANGED", "RGB")]

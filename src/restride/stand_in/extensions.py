@@ -2,9 +2,12 @@
 
 from ..dtypes import float64
 from ..ops.movement.joins import cat
-from ..ops.order.suppression import nms as nms
+from ..ops.order import suppression
 from ..ops.scans.feedback import fed_back
 from ..tensor_class import Tensor
+from .subclasses import overridable
+
+nms = overridable(suppression.nms, __name__)
 
 
 def lfilter(signal: Tensor, flipped_weights: Tensor, padded_output: Tensor) -> None:

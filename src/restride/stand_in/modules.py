@@ -9,6 +9,9 @@ from ..ops.creation.constants import empty
 from ..ops.movement.padding import pad
 from ..scope import DeviceLike
 from ..tensor_class import Tensor
+from .subclasses import overridable
+
+_pad: Callable[..., Tensor] = overridable(pad, __name__)
 
 
 class Module:
@@ -154,7 +157,7 @@ class ZeroPad2d(Module):
         self.padding = (padding,) * 4 if isinstance(padding, int) else tuple(padding)
 
     def forward(self, input: Tensor) -> Tensor:
-        return pad(input, self.padding)
+        return _pad(input, self.padding)
 
 
 class UninitializedParameter:

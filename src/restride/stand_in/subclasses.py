@@ -81,7 +81,7 @@ def _plain(result: Any, given: list[Any]) -> Any:
     return result
 
 
-def overridable(function: FunctionType, module: str) -> Callable[..., Any]:
+def overridable(function: Callable[..., Any], module: str) -> Callable[..., Any]:
     """One of restride's functions, as a function of this one of PyTorch's modules."""
     if function.__name__ in _NEVER_OVERRIDDEN:
         return function
