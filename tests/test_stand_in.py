@@ -45,6 +45,13 @@ AS_IN_PYTORCH = """
     choice = torch.distributions.Categorical(logits=torch.tensor([[0, 1, -torch.inf], [2, 0, 1]]))
     print(choice.sample((9,)).tolist(), [round(each, 5) for each in choice.entropy().tolist()])
 
+    torch.random.manual_seed(4), torch.cuda.manual_seed(5), torch.cuda.manual_seed_all(6)
+    with torch.random.fork_rng():
+        print(torch.distributions.beta.Beta(1, 2).sample().item())
+    print(torch.distributions.categorical.Categorical(torch.ones(99)).sample().item())
+    print(isinstance(chain, nn.modules.Sequential), isinstance(chain, nn.modules.module.Module))
+    print(isinstance(x, torch._tensor.Tensor), isinstance(torch.Generator(), torch._C.Generator))
+
     class Twice(torch.autograd.Function):
         @staticmethod
         def forward(context, x):

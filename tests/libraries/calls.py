@@ -279,6 +279,7 @@ _LOGITS_PROCESSORS = lines("""
 TRANSFORMERS = [
     *(f"transformers.{each}(ids, logits)" for each in _LOGITS_PROCESSORS),
     *lines("""
+    transformers.set_seed(3)
     transformers.ClassifierFreeGuidanceLogitsProcessor(3)(ids[:1], logits)
     transformers.TopPLogitsWarper(0.9)(ids, logits).softmax(-1).multinomial(3)
     transformers.DetrImageProcessor().post_process_object_detection(detections(), 0.3, [(400, 600)])

@@ -9,8 +9,10 @@ from contextlib import nullcontext
 from functools import partial, partialmethod
 from typing import Any
 
+from .. import random
 from ..kernels.cpu import cpu_features
 from ..ops.movement.joins import stack
+from ..ops.random.generator import Generator
 from ..scope import CPU
 from ..tensor_class import Tensor
 from . import distributions, extensions, image_files, modules, subclasses, trees
@@ -108,6 +110,14 @@ class Library:
     __init__ = impl = define = _nothing_to_do
 
 
+_LAYERS = {
+    "Identity": modules.Identity,
+    "Module": modules.Module,
+    "ModuleList": modules.ModuleList,
+    "Sequential": modules.Sequential,
+    "ZeroPad2d": modules.ZeroPad2d,
+}
+
 ANSWERS: dict[str, dict[str, Any]] = {
     "torch": {
         "__version__": VERSION,
@@ -123,10 +133,12 @@ ANSWERS: dict[str, dict[str, Any]] = {
     "torch._C": {
         "DisableTorchFunctionSubclass": subclasses.without_overrides,
         "DispatchKeySet": lambda key: frozenset([key]),
+        "Generator": Generator,
         "_get_tracing_state": _nothing_to_do,
         "_log_api_usage_once": _nothing_to_do,
     },
     "torch._dynamo": {"allow_in_graph": _unchanged, "assume_constant_result": _unchanged, "disable": _unchanged},
+    "torch._tensor": {"Tensor": Tensor},
     "torch.autograd": {"Function": Function},
     "torch.backends.cpu": {"get_cpu_capability": _cpu_capability},
     "torch.compiler": {
@@ -135,7 +147,10 @@ ANSWERS: dict[str, dict[str, Any]] = {
         "is_dynamo_compiling": _no,
         "is_exporting": _no,
     },
+    "torch.cuda": {"manual_seed": _nothing_to_do, "manual_seed_all": _nothing_to_do},  # a GPU has no generator
     "torch.distributions": {"Beta": distributions.Beta, "Categorical": distributions.Categorical},
+    "torch.distributions.beta": {"Beta": distributions.Beta},
+    "torch.distributions.categorical": {"Categorical": distributions.Categorical},
     "torch.fx": {"wrap": _unchanged},
     "torch.hub": {"_get_torch_home": _home, "get_dir": lambda: os.path.join(_home(), "hub")},
     "torch.jit": {
@@ -154,14 +169,10 @@ ANSWERS: dict[str, dict[str, Any]] = {
         "register_autograd": _nothing_to_do,
         "register_fake": _unchanged,
     },
-    "torch.nn": {
-        "Identity": modules.Identity,
-        "Module": modules.Module,
-        "ModuleList": modules.ModuleList,
-        "Sequential": modules.Sequential,
-        "ZeroPad2d": modules.ZeroPad2d,
-    },
+    "torch.nn": _LAYERS,
+    "torch.nn.modules": _LAYERS,
     "torch.nn.modules.lazy": {"LazyModuleMixin": modules.LazyModuleMixin},
+    "torch.nn.modules.module": {"Module": modules.Module},
     "torch.nn.parameter": {"UninitializedParameter": modules.UninitializedParameter},
     "torch.onnx": {"is_in_onnx_export": _no, "register_custom_op_symbolic": _nothing_to_do},
     "torch.onnx.symbolic_helper": {"parse_args": _unchanged},
@@ -176,6 +187,7 @@ ANSWERS: dict[str, dict[str, Any]] = {
     },
     "torch.ops.torchaudio": {"_lfilter_core_loop": extensions.lfilter, "_overdrive_core_loop": extensions.overdrive},
     "torch.ops.torchvision": {"_cuda_version": _always(-1), "nms": extensions.nms},
+    "torch.random": {name: getattr(random, name) for name in random.__all__},
     "torch.utils._pytree": {
         "register_pytree_node": trees.register,
         "_dict_flatten": trees.flatten_mapping,
