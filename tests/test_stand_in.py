@@ -31,8 +31,24 @@ AS_IN_PYTORCH = """
     chain, x = nn.Sequential(Scale(), nn.Sequential(nn.ZeroPad2d((1, 0, 0, 0))), nn.Identity()), torch.ones(1, 2)
     print(chain(x).tolist(), copy.deepcopy(chain).eval()(x).tolist(), len(chain), chain[:1](x).tolist(), chain[::2])
     print(list(chain.state_dict()), [each.element_size() for each in chain.to(torch.float16).buffers()])
+    casts = chain.double, chain.half, chain.float, chain.bfloat16, chain.requires_grad_
+    print([each.element_size() for cast in casts for each in cast().buffers()], nn.Identity(1, unused=2))
+    for misuse in lambda: chain.to(torch.int32), lambda: nn.Sequential(collections.OrderedDict(step=abs)):
+        try:
+            misuse()
+        except TypeError:
+            print("refused", chain[0].factor.is_floating_point())
 
-    print([each.element_size() for cast in (chain.double, chain.half, chain.float) for each in cast().buffers()])
+    class Lazy(nn.modules.lazy.LazyModuleMixin, nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.table = nn.parameter.UninitializedParameter()
+        def initialize_parameters(self):
+            self.table.materialize((1,))
+        def forward(self):
+            return self.table.element_size()
+
+    print(Lazy()(), nn.Sequential(Lazy()).double()[0]())
 
     Pair = collections.namedtuple("Pair", "a b")
     tree = {"b": [1, (2, None)], "a": Pair(3, collections.OrderedDict(z=torch.Size([4]), y=collections.deque([5])))}

@@ -184,6 +184,7 @@ TORCHAUDIO = lines("""
     AT.Resample(RATE, 8000)(wave)
     AT.TimeStretch(32, 65, 1.3).double()(spectrum().cdouble())
     AT.PitchShift(RATE, 12)(wave[:, :4000])
+    AT.PitchShift(RATE, 12).double()(wave[:, :4000].double())
     AT.Fade(2000, 3000, "half_sine")(wave)
     AT.Vol(0.5, "db")(wave)
     AT.SpectralCentroid(RATE)(wave)

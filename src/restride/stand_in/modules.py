@@ -14,6 +14,10 @@ from .subclasses import overridable
 _pad: Callable[..., Tensor] = overridable(pad, __name__)
 
 
+def _is_inexact(tensor: Tensor) -> bool:
+    return tensor.is_floating_point() or tensor.is_complex()
+
+
 class Module:
     """Its buffers and children are ordinary attributes. It never has parameters."""
 
@@ -30,7 +34,9 @@ class Module:
         self._is_persistent[name] = persistent
         setattr(self, name, tensor)
 
-    def add_module(self, name: str, module: "Module") -> None:
+    def add_module(self, name: str, module: "Module | None") -> None:
+        if not isinstance(module, Module | None):
+            raise TypeError(f"expected a Module, got {type(module).__name__}")
         setattr(self, name, module)
 
     def named_children(self) -> Iterator[tuple[str, "Module"]]:
@@ -68,20 +74,29 @@ class Module:
     def eval(self) -> Self:
         return self.train(False)
 
-    def to(self, *arguments: Any, **keywords: Any) -> Self:
-        """Buffers of integers and bools keep their dtype."""
-        for module in self.modules():
-            for name, buffer in module._own_buffers().items():
-                moved = buffer.to(*arguments, **keywords)
-                is_inexact = buffer.is_floating_point() or buffer.is_complex()
-                setattr(module, name, moved if is_inexact else buffer.to(moved.device))
+    def requires_grad_(self, requires_grad: bool = True) -> Self:
+        """It concerns only parameters."""
         return self
 
-    def _cast_floats(self, cast: Callable[[Tensor], Tensor]) -> Self:
-        for module in self.modules():
-            floats = {name: buffer for name, buffer in module._own_buffers().items() if buffer.is_floating_point()}
-            vars(module).update({name: cast(buffer) for name, buffer in floats.items()})
+    def _apply(self, convert: Callable[[Tensor], Tensor]) -> Self:
+        for child in self.children():
+            child._apply(convert)
+        vars(self).update({name: convert(buffer) for name, buffer in self._own_buffers().items()})
         return self
+
+    def to(self, *arguments: Any, **keywords: Any) -> Self:
+        """Buffers of integers and bools keep their dtype."""
+        if not _is_inexact(example := empty(0).to(*arguments, **keywords)):
+            raise TypeError(f"a module can be cast only to a floating-point or complex dtype, got {example.dtype}")
+
+        def convert(buffer: Tensor) -> Tensor:
+            moved = buffer.to(*arguments, **keywords)
+            return moved if _is_inexact(buffer) else buffer.to(moved.device)
+
+        return self._apply(convert)
+
+    def _cast_floats(self, cast: Callable[[Tensor], Tensor]) -> Self:
+        return self._apply(lambda buffer: cast(buffer) if buffer.is_floating_point() else buffer)
 
     def cpu(self) -> Self:
         return self.to("cpu")
@@ -91,6 +106,9 @@ class Module:
 
     def half(self) -> Self:
         return self._cast_floats(Tensor.half)
+
+    def bfloat16(self) -> Self:
+        return self._cast_floats(Tensor.bfloat16)
 
     def float(self) -> Self:
         return self._cast_floats(Tensor.float)
@@ -116,8 +134,6 @@ class ModuleList(Module):
             self.append(module)
 
     def append(self, module: Module) -> Self:
-        if not isinstance(module, Module):
-            raise TypeError(f"expected a Module, got {type(module).__name__}")
         self.add_module(str(len(self)), module)
         return self
 
@@ -134,8 +150,9 @@ class ModuleList(Module):
 class Sequential(ModuleList):
     def __init__(self, *modules: Any) -> None:
         is_named = len(modules) == 1 and isinstance(modules[0], Mapping)
-        super().__init__(None if is_named else modules)
-        vars(self).update(modules[0] if is_named else {})
+        super().__init__()
+        for name, module in modules[0].items() if is_named else enumerate(modules):
+            self.add_module(str(name), module)
 
     def __getitem__(self, index: int | slice) -> Module:
         return Sequential(dict(list(self.named_children())[index])) if isinstance(index, slice) else list(self)[index]
@@ -147,6 +164,9 @@ class Sequential(ModuleList):
 
 
 class Identity(Module):
+    def __init__(self, *_arguments: object, **_keywords: object) -> None:
+        super().__init__()
+
     def forward(self, input: Any) -> Any:
         return input
 
@@ -178,6 +198,11 @@ class LazyModuleMixin(Module):
 
     def _places(self) -> dict[str, UninitializedParameter]:
         return {name: value for name, value in vars(self).items() if isinstance(value, UninitializedParameter)}
+
+    def _apply(self, convert: Callable[[Tensor], Tensor]) -> Self:
+        for place in self._places().values():
+            place.tensor = convert(place.tensor)
+        return super()._apply(convert)
 
     def has_uninitialized_params(self) -> bool:
         return bool(self._places())
