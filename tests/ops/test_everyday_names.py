@@ -48,10 +48,10 @@ def of_product(pinv, a, b):
     return pinv(a @ b.mT)
 
 
-def without_warnings(cov, *args, **kwargs):
-    """Both libraries warn of too few degrees of freedom."""
+def without_warnings(function, *args, **kwargs):
+    """Both libraries warn of too few degrees of freedom, and of a target that broadcasts."""
     with warnings.catch_warnings(action="ignore"):
-        return cov(*args, **kwargs)
+        return function(*args, **kwargs)
 
 
 CALLS = {
@@ -68,6 +68,10 @@ def test_samples(name):
     through = CALLS.get(name, operator.call)
     for dtype in supported(name, TOLERANCES[name]):
         check_samples(name, [dtype], tolerance=TOLERANCES[name][dtype], memory_order=True, through=through)
+
+
+def test_a_0d_target_widens_a_loss():
+    check(lambda m, x: without_warnings(m.nn.functional.mse_loss, x, x[0].double()), torch.arange(4.0))
 
 
 def test_casts_to_complex():

@@ -8,6 +8,7 @@ from ..pointwise.arithmetic import div, mul, sub
 from ..pointwise.elementary import square_
 from ..reduce import statistics, totals
 from ..rules.promotion import common_dtype
+from ..views.shapes import broadcast_tensors
 
 
 def mse_loss(
@@ -25,6 +26,8 @@ def mse_loss(
         reduction = "none" if reduce is False else "sum" if size_average is False else "mean"
     if reduction not in ("none", "mean", "sum"):
         raise refusal(ValueError, f"reduction must be 'none', 'mean' or 'sum', got {reduction!r}")
+    # Broadcasting first gives a 0-d tensor its say in the dtype.
+    input, target = broadcast_tensors(input, target)  # type: ignore[assignment]
     if not (dtype := common_dtype(input, target)).is_floating_point:
         raise refusal(NotImplementedError, f"expected a floating-point dtype, got {dtype}")
     if weight is not None and layout_of(weight).shape != shape:
