@@ -1,5 +1,6 @@
 """`stand_in_for_torch`, in processes of its own. `tests/libraries` runs real libraries on it."""
 
+import platform
 import textwrap
 
 import pytest
@@ -165,6 +166,20 @@ def test_the_indices_from_nms_are_not_boxes():
 
         kept = torch.ops.torchvision.nms(Boxes([[0, 0, 2, 2], [0, 0, 2, 3]]), torch.tensor([0.1, 0.2]), 0.5)
         assert type(kept) is torch.Tensor and kept.tolist() == [1]
+    """)
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other C libraries keep other thresholds")
+def test_buffers_of_an_images_size_reuse_their_pages():
+    standing_in("""
+        from resource import RUSAGE_SELF, getrusage
+
+        def new_pages():
+            before = getrusage(RUSAGE_SELF).ru_minflt
+            buffers = [b"x" * (4 << 20) for _ in range(3)]
+            return getrusage(RUSAGE_SELF).ru_minflt - before
+
+        assert min(new_pages() for _ in range(5)) < 100
     """)
 
 
