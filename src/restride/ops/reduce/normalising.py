@@ -15,10 +15,10 @@ from ...support.arguments import REQUIRED, Ints, as_ints, dim_or_axis
 from ...support.errors import refusal
 from ..indexing.masks import where
 from ..movement.copies import cast, contiguous
-from ..pointwise.arithmetic import add, div, div_, mul, mul_, sub, sub_
+from ..pointwise.arithmetic import div, div_, mul, sub, sub_
 from ..pointwise.bounds import clamp_min
 from ..pointwise.comparisons import isinf
-from ..pointwise.elementary import exp, exp_, log_, rsqrt
+from ..pointwise.elementary import exp, exp_, log_
 from ..rules import folds
 from ..rules.out import check_out_dtype, deliver, deliver_exactly
 from ..rules.promotion import common_dtype
@@ -191,8 +191,16 @@ def layer_norm(
 @engine.fused
 def _standardised(input: T, axes: tuple[int, ...], weight: Any, bias: Any, eps: float) -> T:
     values = _in_rows(input)
-    gaps = sub(values, mean(values, axes, True))
-    spreads = cast(std(values, axes, None, True, correction=0), dtypes.float64)  # whose squares do not overflow
-    scores = mul_(gaps, cast(rsqrt(add(mul(spreads, spreads), eps)), values._dtype))
-    scaled = scores if weight is None else mul(scores, weight)
-    return cast(scaled if bias is None else add(scaled, bias), input._dtype)
+    centres, spreads = mean(values, axes, True), std(values, axes, None, True, correction=0)
+    inputs = values, centres, spreads, float(eps), 1.0 if weight is None else weight, -0.0 if bias is None else bias
+    formula = _score(*engine.kinds_and_layouts(inputs)[0])
+    return engine.map_for(formula, values._layout, input._dtype, inputs).new(type(input), inputs)
+
+
+@memoised
+def _score(*kinds: engine.Kind) -> nodes.Node:
+    """The square of a float32 spread cannot overflow in float64."""
+    value, centre, spread, eps, weight, bias = map(engine.leaf_for, range(len(kinds)), kinds)
+    spread, format = spread.to(eps.format), value.format
+    factor = nodes.operation("divide", 1, np.sqrt(spread * spread + eps)).to(format)
+    return (value - centre) * factor * weight.to(format) + bias.to(format)
