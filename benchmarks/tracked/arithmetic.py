@@ -29,6 +29,7 @@ JOBS = {
         (16, 1, 256, 256),
         "float32",
     ),
+    "resize to labels": (lambda x: rs.nn.functional.interpolate(x, 1024).argmax(1), (1, 21, 256, 256), "float32"),
     "mix to mono": (lambda samples: (samples / 32768).mean(1), (1 << 23, 2), "int16"),
     "count": (lambda video: (video > 25).sum((1, 2)), (20, 1080, 1920), "uint8"),
     "ranges": (lambda x: rs.arange(len(x)) * rs.linspace(0, 1, len(x)), (1 << 22,), "uint8"),

@@ -66,6 +66,8 @@ ONE_PASS = {
     "pool rows": lambda x: (x[:, ROWS] * 2).sum(1),
     "rows of a chain": lambda x: (x * x[0, 0] + x[..., :1]).view(-1, 512).index_select(0, ROWS.repeat(20)).half(),
     "resize to masks": lambda x: F.interpolate(x[None], (200, 600), mode="bilinear") > 0,
+    "resize to labels": lambda x: F.interpolate(x[None], (400, 600), mode="bilinear").argmax(1),
+    "resize to best scores": lambda x: tuple((F.interpolate(x[None], (400, 300)) * 2).max(1)),
     "resize to pixels": lambda x: F.interpolate(x[None], scale_factor=1.5).byte().permute(0, 2, 3, 1).contiguous(),
 }
 
@@ -224,6 +226,7 @@ def random_step(choose, x):
         lambda: x + x.double().sum(dims, keepdim=True).float(),
         lambda: x * x.mean(dims, keepdim=True).flip(choose.randrange(x.ndim)).tanh(),
         lambda: x.softmax(dim),
+        lambda: F.interpolate(x, [choose.randrange(2, 40) for _ in range(2)]).flip(dim).argmin(dims[0], True).float(),
         lambda: F.normalize(x, dim=dim),
         lambda: (x.unsqueeze(dim) - x.unsqueeze(dim + 1)).square().sum(choose.randrange(x.ndim + 1))[:9, :9],
         lambda: x.gather(dim, (x.view(rs.int32) >> 9 & 1023) % size),

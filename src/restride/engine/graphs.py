@@ -5,10 +5,9 @@ from collections.abc import Container, Mapping, Sequence
 
 from ..storage import allocate
 from .bound import BoundPass, Source, Value
-from .launching import Word, launch
+from .launching import launch
 from .planning.alignment import aligned
 from .planning.blocks import plan_around
-from .planning.maps import MapTask
 from .planning.plan import Plan
 from .planning.rows import Graph, Phase, plan_of_rows, rows_of
 from .threads import get_num_threads
@@ -104,12 +103,12 @@ class Phases:
 
 
 def can_run(bound: BoundPass, in_place: bool = False) -> bool:
-    """Blocks overlap, so work in place has none. Only a map can read a core: one core, and each of its values once."""
+    """Blocks overlap, so work in place has none. A pass can read one core, and each of its values once."""
     if not (cores := bound.cores):
         return not bound.links or (not in_place and Phases([_alone(bound)]).share_rows)
     (slot, read), *others = cores.items()
-    is_map = type(bound.pass_.task) is MapTask
-    return is_map and not (others or in_place or bound.links) and bool(aligned(bound.pass_, slot, read.core.shape))
+    ending = None if others or in_place or bound.links else aligned(bound.pass_, slot, read.core.shape)
+    return bool(ending and read.core.ends_in(ending))
 
 
 def _alone(bound: BoundPass) -> Value:
@@ -121,15 +120,16 @@ def run_pass(bound: BoundPass, address: int, wanted: Container[Value], cause: st
     if bound.links:
         return Phases([root := _alone(bound)]).run({root: address}, wanted, cause)
     pass_, cores = bound.shortened, bound.cores
-    words: list[Word] = [address + bound.offset, *bound.more, *(source.current.word for source in bound.sources)]
+    results, inputs = [address + bound.offset, *bound.more], [source.current.word for source in bound.sources]
     if cores:
         ((slot, (core, feeds, sources)),) = cores.items()
-        ending = aligned(pass_, slot, core.shape)
+        ending, by_slot = aligned(pass_, slot, core.shape), dict(zip(pass_.task.results, results))
         alone = ending and core.alone(feeds, ending)
         plan = alone or plan_around(core, feeds, ending, slot)
-        words = [*(words[:1] if alone else words), *(source.word for source in sources)]
+        own = results if alone else [*(by_slot.get(each, 0) for each in range(pass_.task.outputs)), *inputs]
+        words = [*own, *(source.word for source in sources)]
     else:
-        plan, words = pass_.plan(in_place), [pass_.geometry, *words]
+        plan, words = pass_.plan(in_place), [pass_.geometry, *results, *inputs]
     launch(plan, words, pass_.nbytes, pass_.task.is_copy and not cores, bound.steps, cause)
     return _count(bound)
 

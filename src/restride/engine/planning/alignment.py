@@ -7,17 +7,22 @@ from ...dtypes import dtype
 from ...kernels.expressions.nodes import Node, item
 from ...layout import Layout, dense, memoised
 from .axes import Axis, coalesce, dense_prefix, face_forward, volume
-from .maps import task_for
+from .folds import FoldTask
+from .maps import MapTask, task_for
 from .tasks import Pass
 
 
 class Aligned(NamedTuple):
-    """Its `axes` are outermost first. Their strides, and the `starts`, are the target's and then each input's."""
+    """Its `axes` are outermost first. Their strides, and the `starts`, are the target's and then each input's.
+
+    A reduction whose order does not show can be laid out so too. Then they are for each slot of its `fold`.
+    """
 
     node: Node
     codes: str
     axes: tuple[Axis, ...]
     starts: tuple[int, ...]
+    fold: FoldTask | None = None
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -42,11 +47,14 @@ class Aligned(NamedTuple):
 def aligned(map_: Pass, slot: int, shape: tuple[int, ...]) -> Aligned | None:
     """If the map visits each item of the operand in this slot once. That operand is contiguous, and has this shape."""
     task = map_.task
+    fold = task if isinstance(task, FoldTask) and not task.keeps_axes else None
+    if not (fold or isinstance(task, MapTask)):
+        return None
     axes, starts = face_forward([axis for axis in map_.axes if axis.size > 1], len(task.units), slot)
     axes.sort(key=lambda axis: axis.strides[slot])
     if volume(axes) != math.prod(shape) or dense_prefix(axes, slot, task.units[slot]) != axes:
         return None
-    return Aligned(task.nodes[0], task.codes, tuple(reversed(axes)), tuple(starts)).reshaped(shape)
+    return Aligned(task.nodes[0], task.codes, tuple(reversed(axes)), tuple(starts), fold).reshaped(shape)
 
 
 @memoised

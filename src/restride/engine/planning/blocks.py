@@ -28,6 +28,7 @@ from .tasks import Pass, Task
 BLOCK_BYTES = CACHES[2]  # of all buffers together
 RUN_OVERHEAD = 128  # items
 MOST_LOSS = 0.5  # the share of overhead along an axis beyond which it is not cut, even if the block outgrows the cache
+MOST_OVERLAP = 1 / 8  # of an axis, which its last block does again
 
 Moves = Mapping[int, Table]
 """For some axes of blocks, a number for each step along it."""
@@ -158,7 +159,8 @@ def fitted(shape: Sequence[int], overheads: Sequence[float], nbytes: Callable[[S
         losses = {axis: overheads[axis] / extent for axis, extent in enumerate(extents) if extent > 1}
         if not losses or losses[axis := min(losses, key=losses.__getitem__)] > MOST_LOSS:
             break
-        extents[axis] = -(-extents[axis] // 2)
+        half, size = -(-extents[axis] // 2), shape[axis]
+        extents[axis] = next(each for each in range(half, 0, -1) if -size % each <= size * MOST_OVERLAP)
     return extents
 
 
@@ -177,6 +179,10 @@ class Core:
     def takes(self, number: int, feed: Aligned) -> bool:
         """Whether this map can serve as one of its feeds. A plain read of a tensor always can."""
         return True
+
+    def ends_in(self, ending: Aligned) -> bool:
+        """Whether this pass can take its values. A reduction needs blocks that hold the reduced axes whole."""
+        return not ending.fold
 
     def absorbing(
         self, number: int, feed: Aligned, inner: "Core", inner_feeds: Sequence[Aligned]
@@ -201,13 +207,16 @@ class Core:
 def plan_around(core: Core, feeds: tuple[Aligned, ...], ending: Aligned, slot: int) -> Plan:
     """The frame has the words of the `ending`, which reads the core in this slot, and then those of each feed."""
     core, suited, ending = core.suited_to(feeds, ending)
-    codes, placed = "n" + ending.codes, []
+    codes, placed = "n" * (ending.fold.outputs if ending.fold else 1) + ending.codes, []
     for feed in suited:
         placed.append(Feed(feed, len(codes)))
         codes += feed.codes
     schedule, values = core.scheduled(placed, ending)
     boxes = _boxes(ending, TARGET, schedule.corner)
     boxes[slot] = values
-    streams = math.prod(core.shape) * ending.node.format.itemsize > CACHED_BYTES
-    schedule.map(ending.node, ending.codes, schedule.extents, boxes, streams)
+    if ending.fold:
+        schedule.run(ending.fold.varied(is_in_block=True), schedule.extents, boxes)
+    else:
+        streams = math.prod(core.shape) * ending.node.format.itemsize > CACHED_BYTES
+        schedule.map(ending.node, ending.codes, schedule.extents, boxes, streams)
     return schedule.plan(codes, int(math.prod(core.shape) * core.cost))

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...kernels.program import SOURCE, TARGET
+from ...kernels.resize.turning import band_rows
 from ...layout import Layout, dense_like, memoised, strided
 from ..planning.alignment import Aligned
 from ..planning.axes import in_bytes
 from ..planning.blocks import Box, Core, Feed, Schedule, fitted, overheads_in, plan_around
+from ..planning.folds import FIRST_RESULT
 from ..planning.plan import Plan
 from .budget import TableBudget
 from .plan import Formats, Planner
@@ -18,8 +20,7 @@ from .windows import Rule, Windows
 
 _STRIPS = 2  # the axis that is cut into them
 _MOST_STRIPS = 32  # each takes as long to plan as a whole resize
-_BANDS_PER_STRIP = 4  # a strip starts by filling a band and a window, which its neighbour fills too
-_BAND_ROWS = 16
+_BANDS_PER_STRIP = 6  # a strip starts by filling a band and a window, which its neighbour fills too
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,19 @@ class Resizing(Core):
     def takes(self, number: int, feed: Aligned) -> bool:
         return feed.node.name == "item"
 
+    def ends_in(self, ending: Aligned) -> bool:
+        return _STRIPS not in _reduced(ending)
+
     @memoised
     def alone(self, feeds: tuple[Aligned, ...], ending: Aligned) -> Plan | None:
         (feed,), size = feeds, self.dtype.itemsize
         strides = [axis.target for axis in ending.axes]
-        if ending.node.name != "item" or strides != list(in_bytes(self.layout, size)) or any(ending.starts):
+        if (
+            ending.fold
+            or ending.node.name != "item"
+            or strides != list(in_bytes(self.layout, size))
+            or any(ending.starts)
+        ):
             return None
         source = strided(feed.shape, [axis.source // size for axis in feed.axes])
         return self._planned(self.layout, source, self._windows(0))
@@ -73,13 +82,21 @@ class Resizing(Core):
 
     def _extents(self, feed: Aligned, ending: Aligned) -> list[int]:
         operands = [axis.strides[SOURCE] for axis in feed.axes], [axis.strides[TARGET] for axis in ending.axes]
-        rows, growth = self.shape[_STRIPS], self.shape[_STRIPS] / feed.shape[_STRIPS]
-        restart = (self.rules[0].reach + _BAND_ROWS / math.prod(self.shape[_STRIPS + 1 : -1])) * growth
+        rows, whole = self.shape[_STRIPS], {*_reduced(ending), *range(_STRIPS + 1, len(self.shape))}
+        planes = math.prod([self.shape[axis] for axis in whole]) // self.shape[-1]  # a band runs on through them
+        restart = (self.rules[0].reach + band_rows(self.dtype.itemsize) / planes) * min(rows / feed.shape[_STRIPS], 1)
         strip = max(_BANDS_PER_STRIP * restart, rows / _MOST_STRIPS) / 2
-        overheads = [*overheads_in([*operands, self.layout.strides])[:_STRIPS], strip]
-        overheads += [math.inf] * (len(self.rules) - 1)
+        costs = [*overheads_in([*operands, self.layout.strides])[:_STRIPS], strip]
+        overheads = [math.inf if axis in whole else costs[axis] for axis in range(len(self.shape))]
         item_bytes = self.dtype.itemsize * (1 + math.prod(feed.shape) / self.layout.numel)
         return fitted(self.shape, overheads, lambda extents: math.prod(extents) * item_bytes)
+
+
+def _reduced(ending: Aligned) -> list[int]:
+    """The axes along which a reduction's results stay in place."""
+    return [
+        at for at, axis in enumerate(ending.axes) if ending.fold and axis.size > 1 and not axis.strides[FIRST_RESULT]
+    ]
 
 
 _budget = TableBudget(plan_around, Resizing.alone)
