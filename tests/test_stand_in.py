@@ -170,7 +170,8 @@ def test_the_indices_from_nms_are_not_boxes():
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other C libraries keep other thresholds")
-def test_buffers_of_an_images_size_reuse_their_pages():
+def test_buffers_of_an_images_size_reuse_their_pages(monkeypatch):
+    monkeypatch.delenv("MALLOC_TRIM_THRESHOLD_", raising=False)  # a Dask cluster leaves it set, and then it decides
     standing_in("""
         from resource import RUSAGE_SELF, getrusage
 
