@@ -13,7 +13,7 @@ from .masking import Mask
 from .operands import Kind, kinds_and_layouts
 from .order import find_modes, grouped, is_long, ranked, search, sort_rows, tally, translate
 from .overlap import check_writable, overlaps, unexpanded
-from .pending import is_deferred
+from .pending import is_deferred, scopes
 from .planning.folds import Fold, Totals
 from .planning.maps import MapTask
 from .resize import Windows, resized
@@ -31,6 +31,6 @@ __all__ = [
     "duplicate", "eagerly", "fed_back", "fetched", "find_modes", "from_lines", "fused", "grouped", "is_at",
     "is_deferred", "is_long", "joined_later", "kinds_and_layouts", "leaf_for", "map_for", "map_over", "map_task",
     "materialise", "may_defer", "may_link", "moved", "overlaps", "ranked", "resized", "run_blocks", "scanned",
-    "scatter", "search", "shuffle", "sort_rows", "taken_apart", "tally", "through", "transfer", "translate",
+    "scatter", "scopes", "search", "shuffle", "sort_rows", "taken_apart", "tally", "through", "transfer", "translate",
     "unexpanded",
 ]  # fmt: skip

@@ -24,6 +24,7 @@ Rows = Literal["dense", "uniform"] | None
 
 _BYTES_AT_ONCE = 32
 _AHEAD = 48  # elements
+_BYTES_AHEAD = 2048
 
 
 class Scattering(NamedTuple):
@@ -133,6 +134,9 @@ def scatterer(
     for origin, cursor, index, left in visit(0, job.target, job.source, job.positions):
         if prefetches:
             (origin + position_at(index + left.at_most(_AHEAD) * loops[-1].position) * job.stride).prefetch()
+        elif rank > 1 and not rows:  # the next line of the target is read in order, before it is hit at random
+            (origin + loops[-2].target.at_least(_BYTES_AHEAD) + left * job.stride).prefetch()
+            (index + _BYTES_AHEAD).prefetch()
         for is_owned in cases(((position := position_at(index)) - low).is_below(owned), is_usual=shared is not None):
             if not is_owned:
                 with when((position - job.least).is_below(job.size).equals(0)):

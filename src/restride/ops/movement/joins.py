@@ -127,7 +127,7 @@ def _join(tensors: tuple[T, ...], dim: Any, is_stack: bool, dtype: DTypeLike | N
     recipe = prepare(dim if type(dim) is int else as_int("dim", dim), is_stack, dtype, kinds)
     cls, layout, dtype, axis, in_one_call = recipe
     if out is None:
-        if engine.may_link(layout.numel) and not any(each.is_cuda for each in tensors):
+        if engine.scopes and engine.may_link(layout.numel) and not any(each.is_cuda for each in tensors):
             pieces = [unsqueeze(each, axis) if is_stack else each for each in tensors if each._layout.numel]
             if (later := engine.joined_later(cls, layout, dtype, axis, pieces)) is not None:
                 return later  # type: ignore[no-any-return]
