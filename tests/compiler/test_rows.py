@@ -12,7 +12,7 @@ from compiled import compare, noise
 import restride as rs
 from restride.engine import bound, deferral, graphs, pending, scoping
 from restride.engine.planning import blocks, rows
-from restride.engine.resize import launch
+from restride.engine.resize import core, launch
 from restride.nn import functional as F
 
 pytestmark = [pytest.mark.numpy_only, pytest.mark.soak]
@@ -192,6 +192,11 @@ def test_a_resize_that_nothing_joins_needs_no_blocks():
     assert not blocks.plan_around.cache_info().currsize
 
 
+@pytest.mark.parametrize("dim", range(4))
+def test_a_flip_between_a_resize_and_a_reduction(dim):
+    compare(lambda x: F.interpolate(x, 256, mode="bilinear").flip(dim).argmax(1), lambda: noise(2, 21, 64, 64))
+
+
 def test_a_resize_of_packed_items():
     compare(lambda x: F.interpolate(x.view(rs.float4_e2m1fn_x2)[None], scale_factor=2), block)
 
@@ -255,6 +260,7 @@ def test_random_graphs(seed, monkeypatch):
     monkeypatch.setattr(launch, "FEWEST_BLOCKS", 0)
     monkeypatch.setattr(pending, "LARGE_INPUT", 1)
     monkeypatch.setattr(bound, "FEWEST_SHORTENED_ITEMS", 1)
+    monkeypatch.setattr(core, "_FEWEST_STRIPS", 0)
     monkeypatch.setattr(graphs, "_FEWEST_ROWS", 2)
 
     def graph(x):

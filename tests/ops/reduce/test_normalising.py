@@ -47,6 +47,14 @@ def test_strides():
     assert [each.stride() for each in ours] == [each.stride() for each in results(torch, x, y)]
 
 
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+@pytest.mark.parametrize("odd", [torch.nan, torch.inf])
+def test_normalize_of_a_line_that_is_not_finite(odd, dtype):
+    x = sample((2, 3, 4, 5), dtype).contiguous(memory_format=torch.channels_last)
+    x[0, 0, 0, 0] = odd
+    check(lambda lib, x: lib.nn.functional.normalize(x, dim=3)[..., 1:], x, tolerance=1e-6)
+
+
 def test_layer_norm_of_values_whose_squares_overflow():
     scores = restride.nn.functional.layer_norm(restride.tensor([1e25, -1e25]), [2])
     assert scores.tolist() == pytest.approx([1, -1])

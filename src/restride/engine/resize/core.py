@@ -19,6 +19,7 @@ from .plan import Formats, Planner
 from .windows import Rule, Windows
 
 _STRIPS = 2  # the axis that is cut into them
+_FEWEST_STRIPS = 8
 _MOST_STRIPS = 32  # each takes as long to plan as a whole resize
 _BANDS_PER_STRIP = 6  # a strip starts by filling a band and a window, which its neighbour fills too
 
@@ -39,7 +40,13 @@ class Resizing(Core):
         return feed.node.name == "item"
 
     def ends_in(self, ending: Aligned) -> bool:
-        return _STRIPS not in _reduced(ending)
+        """A reduction must write its results forward, and leave enough strips for threads to share."""
+        if not ending.fold:
+            return True
+        steps = [axis.strides[FIRST_RESULT] for axis in ending.axes]
+        rows = math.prod([size for size, step in zip(self.shape[: _STRIPS + 1], steps) if step])
+        has_strips = rows >= _FEWEST_STRIPS * _BANDS_PER_STRIP * self.rules[0].reach
+        return has_strips and min(steps) >= 0 and _STRIPS not in _reduced(ending)
 
     @memoised
     def alone(self, feeds: tuple[Aligned, ...], ending: Aligned) -> Plan | None:

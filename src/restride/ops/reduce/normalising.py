@@ -1,6 +1,5 @@
 """Lines scaled by a reduction of themselves."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, SupportsIndex
 
@@ -17,17 +16,17 @@ from ..indexing.masks import where
 from ..movement.copies import cast, contiguous
 from ..pointwise.arithmetic import div, div_, mul, sub, sub_
 from ..pointwise.bounds import clamp_min
-from ..pointwise.comparisons import isinf
+from ..pointwise.comparisons import isfinite, isinf
 from ..pointwise.elementary import exp, exp_, log_
+from ..pointwise.logic import logical_and
 from ..rules import folds
 from ..rules.out import check_out_dtype, deliver, deliver_exactly
 from ..rules.promotion import common_dtype
-from ..values.numpy_arithmetic import compute_dtype
+from ..values.numpy_arithmetic import computable, compute_dtype
 from ..views.reinterpret import real
 from ..views.shapes import broadcast_tensors
 from .extrema import amax
 from .reduction import Reduction, one_axis, reduction
-from .rescaling import lies_within
 from .statistics import mean, norm, std
 from .totals import sum
 
@@ -134,20 +133,23 @@ def _of_unit_lines(tensors: Sequence[T], p: float, dim: Ints, eps: float, finish
     """`finish` of each tensor over its lengths. If some line is too long to measure, it is shrunk for a second try."""
 
     @engine.fused
-    def attempt(*tensors: T) -> tuple[T, list[T]]:
-        # A float16 holds neither a long line's length nor eps.
-        lengths = [
-            norm(each, p, dim, True, dtype=dtypes.float32 if each._dtype is dtypes.float16 else None)
-            for each in tensors
-        ]
-        floors = [broadcast(clamp_min(length, eps), tensors[0]._layout.shape) for length in lengths]
-        return finish(*map(div, tensors, floors)), lengths
+    def attempt(*lines: T, earlier: Sequence[T] = ()) -> tuple[T, list[T]]:
+        lines = tuple(map(_shrunk, lines, earlier)) or lines
+        wider = dtypes.float32 if lines[0]._dtype is dtypes.float16 else None  # for a long line's length, and for eps
+        lengths = [norm(each, p, dim, True, dtype=wider) for each in lines]
+        floors = [broadcast(clamp_min(length, eps), lines[0]._layout.shape) for length in lengths]
+        return finish(*map(div, lines, floors)), lengths
 
     tensors = [cast(each, dtypes.float32) if each._dtype in dtypes.BYTE_FLOATS else each for each in tensors]
     result, lengths = attempt(*tensors)
-    if all(lies_within(length, -1, math.inf) for length in lengths):
+    if not any(np.isinf(computable(length)).any() for length in lengths):
         return result
-    return attempt(*(where(isinf(length), mul(each, _SHRUNK), each) for each, length in zip(tensors, lengths)))[0]
+    del result
+    return attempt(*tensors, earlier=lengths)[0]
+
+
+def _shrunk(lines: T, lengths: T) -> T:
+    return where(logical_and(isfinite(lines), isinf(lengths)), mul(lines, _SHRUNK), lines)
 
 
 def cosine_similarity(x1: T, x2: T, dim: SupportsIndex = 1, eps: float = 1e-8) -> T:
