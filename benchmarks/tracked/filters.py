@@ -2,7 +2,7 @@
 
 import numpy as np
 
-import restride as rs
+from .cases import timing
 
 # The function, the shapes of the input and the weight, and the other arguments.
 CASES = {
@@ -36,13 +36,5 @@ def call_for(library, case):
     return lambda: getattr(library, name)(x, weight, **keywords)
 
 
-class Filters:
-    params = tuple(CASES)
-    param_names = ("case",)
-
-    def setup(self, case):
-        self.call = call_for(rs, case)
-        self.call()
-
-    def time_call(self, _case):
-        self.call()
+class Filters(timing(CASES, call_for)):
+    """Each convolution."""

@@ -1,8 +1,8 @@
-"""Pooling and `fold`. A case is a shape, and a call on a library's `nn.functional` and a tensor of that shape."""
+"""Pooling and `fold`."""
 
-import numpy as np
+from functools import partial
 
-import restride as rs
+from .cases import functional_call, timing
 
 IMAGES, SIGNALS, VOLUMES = (8, 32, 112, 112), (16, 32, 8000), (2, 4, 64, 96, 96)
 CASES = {
@@ -24,21 +24,8 @@ CASES = {
     "fold of tiles": ((8, 3 * 256, 196), lambda f, x: f.fold(x, 224, 16, stride=16)),
     "fold of overlaps": ((4, 16 * 9, 112 * 112), lambda f, x: f.fold(x, 112, 3, padding=1)),
 }
+call_for = partial(functional_call, CASES)
 
 
-def call_for(library, case):
-    shape, call = CASES[case]
-    x = library.tensor(np.random.default_rng(0).standard_normal(shape, np.float32))
-    return lambda: call(library.nn.functional, x)
-
-
-class Pooling:
-    params = (tuple(CASES),)
-    param_names = ("case",)
-
-    def setup(self, case):
-        self.call = call_for(rs, case)
-        self.call()
-
-    def time_call(self, _case):
-        self.call()
+class Pooling(timing(CASES, call_for)):
+    """Each pooling."""

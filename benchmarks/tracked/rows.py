@@ -1,8 +1,8 @@
-"""Operations that reduce rows and use the result. A case is a shape, and a call on a library's `nn.functional`."""
+"""Operations that reduce rows and use the result."""
 
-import numpy as np
+from functools import partial
 
-import restride as rs
+from .cases import functional_call, timing
 
 LOGITS, SCORES, CLASSES, TOKENS = (256, 50257), (16, 12, 256, 256), (4, 21, 384, 384), (32, 256, 768)
 CASES = {
@@ -18,21 +18,8 @@ CASES = {
     "layer_norm": (TOKENS, lambda f, x: f.layer_norm(x, [768], x[0, 0], x[0, 1])),
     "cosine_similarity": (TOKENS, lambda f, x: f.cosine_similarity(x, x[0, 0], -1)),
 }
+call_for = partial(functional_call, CASES)
 
 
-def call_for(library, case):
-    shape, call = CASES[case]
-    x = library.tensor(np.random.default_rng(0).standard_normal(shape, np.float32))
-    return lambda: call(library.nn.functional, x)
-
-
-class Rows:
-    params = (tuple(CASES),)
-    param_names = ("case",)
-
-    def setup(self, case):
-        self.call = call_for(rs, case)
-        self.call()
-
-    def time_call(self, _case):
-        self.call()
+class Rows(timing(CASES, call_for)):
+    """Each operation."""

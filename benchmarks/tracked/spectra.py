@@ -2,7 +2,7 @@
 
 import numpy as np
 
-import restride as rs
+from .cases import timing
 
 
 def spectrogram(size, hop):
@@ -49,13 +49,5 @@ def call_for(library, case):
     return prepare(library, library.tensor(np.random.default_rng(0).standard_normal(shape, np.float32)))
 
 
-class Spectra:
-    params = (tuple(CASES),)
-    param_names = ("case",)
-
-    def setup(self, case):
-        self.call = call_for(rs, case)
-        self.call()
-
-    def time_call(self, _case):
-        self.call()
+class Spectra(timing(CASES, call_for)):
+    """Each transform."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-import restride as rs
+from .cases import timing
 
 # The input's shape, the mode and the padding. The grid turns it by about 17 degrees.
 CASES = {
@@ -34,13 +34,5 @@ def call_for(library, case):
     return lambda: F.grid_sample(x, grid, mode, padding, align_corners=False)
 
 
-class Warps:
-    params = tuple(CASES)
-    param_names = ("case",)
-
-    def setup(self, case):
-        self.call = call_for(rs, case)
-        self.call()
-
-    def time_call(self, _case):
-        self.call()
+class Warps(timing(CASES, call_for)):
+    """Each warp."""
