@@ -75,6 +75,12 @@ class BoundPass(NamedTuple):
         """The values that it reads, which do not lie in memory."""
         return [source.value for source in self.sources if source.value and source.value.kept is None]
 
+    def output_words(self, address: int) -> list[Word]:
+        """For each output slot, if its value lies at this address. One that is no result gets 0."""
+        task = self.pass_.task
+        results = dict(zip(task.results, (address + self.offset, *self.more)))
+        return [results.get(slot, 0) for slot in range(task.outputs)]
+
     @property
     def shortened(self) -> Pass:
         """Its pass, with the shortcuts that its numbers allow."""

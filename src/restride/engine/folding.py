@@ -57,10 +57,8 @@ class Reducer(Pass):
         Pass.__init__(self, task, [guide, *[kept] * len(task.nodes), *layouts], result.numel * summary.result_bytes)
         self._unrolled = None
         if found := unrolled(self, task):
-            self._unrolled = (
-                map_over(found[0], summary.dtypes[0], (kept, *(each.layout for each in found[1]))),
-                found[1],
-            )
+            merging, slices = found
+            self._unrolled = map_over(merging, summary.dtypes[0], (kept, *(each.layout for each in slices))), slices
 
     def new(self, cls: type[T], inputs: Sequence[Input]) -> T:
         """The one result."""

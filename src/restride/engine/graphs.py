@@ -1,11 +1,11 @@
 """Running values, with all that they read and that lies nowhere yet."""
 
 import math
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from ..storage import allocate
 from .bound import BoundPass, Source, Value
-from .launching import launch
+from .launching import Word, launch
 from .planning.alignment import aligned
 from .planning.blocks import plan_around
 from .planning.plan import Plan
@@ -64,21 +64,17 @@ class Phases:
             return False
         return math.prod([row.size for row in rows_of(self._graph)]) >= fewest_rows()
 
-    def prepared(self, addresses: Mapping[Value, Source]) -> tuple[Plan, list[Source]]:
-        """The plan that stores these values there, and its frame."""
-        frame, nothing = [], Source(0, None)
-        for value, bound, sources in self._passes:
-            outputs = [nothing] * bound.pass_.task.outputs
-            given = addresses.get(value, nothing).shifted(bound.offset), *(Source(each, None) for each in bound.more)
-            for slot, source in zip(bound.pass_.task.results, given):
-                outputs[slot] = source
-            frame += outputs + [
-                addresses.get(each.value, nothing).shifted(int(each.word)) if each.value else each for each in sources
-            ]
+    def _plan(self, stored: Iterable[Value]) -> Plan:
         phases = [each._replace(pass_=bound.shortened) for each, (_, bound, _) in zip(self._graph.phases, self._passes)]
-        return plan_of_rows(
-            self._graph._replace(phases=tuple(phases)), frozenset(map(self.values.__getitem__, addresses))
-        ), frame
+        return plan_of_rows(self._graph._replace(phases=tuple(phases)), frozenset(map(self.values.__getitem__, stored)))
+
+    def _frame(self, addresses: Mapping[Value, int]) -> list[Word]:
+        """The words of a value that has no address are not read, as it lies in scratch memory."""
+        frame: list[Word] = []
+        for value, bound, sources in self._passes:
+            frame += bound.output_words(addresses.get(value, 0))
+            frame += [addresses.get(each.value, 0) + each.word if each.value else each.word for each in sources]
+        return frame
 
     def run(self, addresses: Mapping[Value, int], wanted: Container[Value], cause: str) -> None:
         """Store the roots at these addresses. Keep the small values on the way that are `wanted` again."""
@@ -88,12 +84,12 @@ class Phases:
             if each in wanted and each.is_small and each not in addresses
         }
         places = {**addresses, **{value: storage._address for value, storage in kept.items()}}
-        plan, frame = self.prepared({value: Source(address, None) for value, address in places.items()})
         phases = tuple([bound.steps for _, bound, _ in self._passes])
         every = [step for steps in phases for step in steps]
         steps = (*dict.fromkeys(every[:-1]), *every[-1:])
         is_copy = all(bound.pass_.task.is_copy for _, bound, _ in self._passes)
-        launch(plan, [each.word for each in frame], sum(each.nbytes for each in places), is_copy, steps, cause, phases)
+        nbytes = sum(each.nbytes for each in places)
+        launch(self._plan(places), self._frame(places), nbytes, is_copy, steps, cause, phases)
         for value, storage in kept.items():
             value.kept = storage
         for value in self.values.keys() - places:
@@ -123,10 +119,10 @@ def run_pass(bound: BoundPass, address: int, wanted: Container[Value], cause: st
     results, inputs = [address + bound.offset, *bound.more], [source.current.word for source in bound.sources]
     if cores:
         ((slot, (core, feeds, sources)),) = cores.items()
-        ending, by_slot = aligned(pass_, slot, core.shape), dict(zip(pass_.task.results, results))
+        ending = aligned(pass_, slot, core.shape)
         alone = ending and core.alone(feeds, ending)
         plan = alone or plan_around(core, feeds, ending, slot)
-        own = results if alone else [*(by_slot.get(each, 0) for each in range(pass_.task.outputs)), *inputs]
+        own = results if alone else [*bound.output_words(address), *inputs]
         words = [*own, *(source.word for source in sources)]
     else:
         plan, words = pass_.plan(in_place), [pass_.geometry, *results, *inputs]

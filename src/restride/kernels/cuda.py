@@ -18,7 +18,7 @@ from llvmlite import ir
 
 from .expressions import casts
 from .expressions.nodes import Node, in_order, leaves
-from .expressions.primitives import constants_in, emit, number_in, spread
+from .expressions.primitives import emit, invariants, spread
 from .flow import Variable, loop, when
 from .simd import I32, I64, Integer, Lanes, concatenate, vector_type
 from .undisturbed import undisturbed
@@ -143,8 +143,7 @@ class _Thread:
 
     def _write(self, store: int, starts: Sequence[Integer]) -> None:
         value, offset, nodes = self._variant.value, self._writes[store], in_order([self._variant.value])
-        known = constants_in(offset, nodes)
-        known |= {leaf: number_in(starts[1 + leaf.detail], leaf.format) for leaf in nodes if leaf.name == "number"}
+        known = invariants(offset, nodes, lambda leaf: starts[1 + leaf.detail])
         for leaf, picks in zip(self._items, self._picks):
             pointers = [
                 self._global(starts[1 + leaf.detail] + at) if leaf.detail else self._shared(at) for at in picks[store]

@@ -5,7 +5,7 @@ result to the target. The maps are planned as any others are, so a core needs to
 """
 
 import math
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -46,6 +46,13 @@ class Place(NamedTuple):
         moves = {axis: self.moves.get(axis, 0) + stride * steps for axis, steps in positions.items()}
         return Place(self.base, self.offset + offset, {**self.moves, **moves})
 
+    def at(self, corner: Sequence[Moves], strides: Iterable[int]) -> "Place":
+        """Moved to these positions along axes of these strides."""
+        place = self
+        for positions, stride in zip(corner, strides):
+            place = place.moved(0, positions, stride)
+        return place
+
 
 class Box(NamedTuple):
     """Where a block lies in an operand or a buffer."""
@@ -68,10 +75,8 @@ class Feed(NamedTuple):
 def _boxes(map_: Aligned, first_word: int, corner: Sequence[Moves]) -> list[Box]:
     boxes = []
     for slot, start in enumerate(map_.starts):
-        place, strides = Place(first_word + slot, start), [axis.strides[slot] for axis in map_.axes]
-        for positions, stride in zip(corner, strides):
-            place = place.moved(0, positions, stride)
-        boxes.append(Box(place, strides))
+        strides = [axis.strides[slot] for axis in map_.axes]
+        boxes.append(Box(Place(first_word + slot, start).at(corner, strides), strides))
     return boxes
 
 

@@ -22,7 +22,7 @@ from .tasks import arithmetic_bytes
 
 SMALL_PASS = 1024  # items; so few are computed one by one where they lie, which needs no kernel for their layout
 _LONG_LINE, _LONG_CHAIN = 4 * MOST_LANES, 8  # such a chain waits on its own steps, unless more vectors go side by side
-_SHORTEST_PADDED_ROW = 4 * CACHE_LINE  # padding a shorter row would waste over a quarter of the buffer
+SHORTEST_PADDED_ROW = 4 * CACHE_LINE  # padding a shorter row would waste over a quarter of the buffer
 
 
 class Place(NamedTuple):
@@ -202,7 +202,7 @@ class Route:
         """Room for the tile with its axes in `order`, padded after every `row` items."""
         strides, items, nbytes = [0] * len(order), 1, itemsize
         for index in order:
-            if items == row and items >= MOST_LANES and nbytes >= _SHORTEST_PADDED_ROW:
+            if items == row and items >= MOST_LANES and nbytes >= SHORTEST_PADDED_ROW:
                 nbytes = padded(nbytes)
             strides[index] = nbytes
             items, nbytes = items * self._sizes[index], nbytes * self._sizes[index]

@@ -176,18 +176,12 @@ def plan_of_rows(graph: Graph, stored: frozenset[int]) -> Plan:
         for slot, buffer in enumerate(buffers):
             strides = [axis.strides[slot] for axis in axes]
             if buffer in scratch:
-                boxes.append(
-                    Box(
-                        scratch[buffer].moved(in_scratch(buffer, offsets[slot])),
-                        [in_scratch(buffer, each) for each in strides],
-                    )
-                )
-                continue
-            place = Place(
-                NOTHING if slot < pass_.task.outputs and slot not in pass_.task.results else len(codes) + slot
-            )
-            for digit, positions in zip(digits, schedule.corner):
-                place = place.moved(0, positions, digit.strides[slot])
+                place = scratch[buffer].moved(in_scratch(buffer, offsets[slot]))
+                strides = [in_scratch(buffer, each) for each in strides]
+            else:
+                is_given = slot >= pass_.task.outputs or slot in pass_.task.results
+                steps = [digit.strides[slot] for digit in digits]
+                place = Place(len(codes) + slot if is_given else NOTHING).at(schedule.corner, steps)
             boxes.append(Box(place, strides))
         written = graph.phases[number].written
         streams = written is not None and written not in read and graph.value_bytes[written] > CACHED_BYTES

@@ -22,8 +22,7 @@ from ..planning.alignment import Aligned
 from ..planning.axes import Axis, Table, offsets
 from ..planning.blocks import Box, Feed, Moves, Place, Schedule, overheads_in
 from ..planning.plan import Tables
-
-_SHORTEST_PADDED_ROW = 4 * CACHE_LINE
+from ..planning.route import SHORTEST_PADDED_ROW
 
 
 class Border(NamedTuple):
@@ -145,7 +144,7 @@ def buffer_strides(sizes: Sequence[int], itemsize: int) -> list[int]:
     strides = [itemsize]
     for size in reversed(sizes):
         nbytes = size * strides[0]
-        is_long_row = strides[0] < _SHORTEST_PADDED_ROW <= nbytes
+        is_long_row = strides[0] < SHORTEST_PADDED_ROW <= nbytes
         strides.insert(0, padded(nbytes) if is_long_row else nbytes)
     return strides
 

@@ -184,6 +184,12 @@ def number_in(word: Integer, format: Format) -> Lanes:
     return value.replace(value.isnan(), math.nan) if format.is_inexact else value
 
 
+def invariants(anchor: Integer, nodes: Sequence[Node], word_of: Callable[[Node], Integer]) -> dict[Node, Lanes]:
+    """All of the ordered `nodes` that follow from constants and numbers alone."""
+    numbers = {node: number_in(word_of(node), node.format) for node in nodes if node.name == "number"}
+    return emit(nodes, constants_in(anchor, nodes) | numbers)
+
+
 def primitive_for(node: Node) -> Primitive | None:
     """What emits a node that has arguments, unless only NumPy has it."""
     source = node.arguments[0].format

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..addresses import move
 from ..expressions import casts
 from ..expressions.nodes import Node, in_order, leaves, spelled
-from ..expressions.primitives import constants_in, emit, number_in, spread
+from ..expressions.primitives import emit, invariants, spread
 from ..flow import Variable, loop, when
 from ..native import Code, generated
 from ..simd import Integer, Lanes
@@ -43,12 +43,8 @@ class _Writer:
     def __init__(self, result: Node, frame: Integer) -> None:
         self._result, self._nodes, self._job = result, in_order([result]), frame.record(Drawing)
         self._items = {leaf.detail: leaf for leaf in leaves([result]) if leaf.name == "item"}
-        numbers = {
-            leaf: number_in(frame.entry(len(Drawing._fields) + leaf.detail - FIRST_NUMBER), leaf.format)
-            for leaf in leaves([result])
-            if leaf.name == "number"
-        }
-        self._known = emit(self._nodes, constants_in(frame, self._nodes) | numbers)
+        first = len(Drawing._fields) - FIRST_NUMBER
+        self._known = invariants(frame, self._nodes, lambda leaf: frame.entry(first + leaf.detail))
 
     def write(self, variates: Lanes, at: Integer, count: Integer | None = None) -> None:
         """All of them, or else the first `count`, by way of the stack."""

@@ -11,7 +11,7 @@ from typing import Literal
 from ..cpu import vector_bytes
 from ..expressions import casts
 from ..expressions.nodes import Node, in_order, leaves, spelled
-from ..expressions.primitives import constants_in, emit, number_in, spread
+from ..expressions.primitives import constants_in, emit, invariants, spread
 from ..flow import Variable, loop, when
 from ..native import Code, generated
 from ..number_formats import INT32, INT64
@@ -42,11 +42,8 @@ class _Reader:
         self._inputs = [
             (leaf, pace, visit.place(place)) for place, (leaf, pace) in enumerate(zip(leaves(roots), paces), len(roots))
         ]
-        known = constants_in(visit.width, self._nodes)
-        for leaf, _, cursor in self._inputs:
-            if leaf.name == "number":
-                known[leaf] = number_in(cursor.word, leaf.format)
-        self._for_stage = self._for_line = emit(self._nodes, known)
+        words = {leaf: cursor.word for leaf, _, cursor in self._inputs}
+        self._for_stage = self._for_line = invariants(visit.width, self._nodes, words.__getitem__)
         self._advancing: list[tuple[Node, Pace, Cursor, Integer]] = []
 
     def begin(self, line: Integer) -> None:

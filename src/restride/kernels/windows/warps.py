@@ -12,9 +12,10 @@ from typing import NamedTuple
 from ..expressions import casts
 from ..expressions.functions import multiply_add
 from ..expressions.nodes import Node, in_order, leaves, spelled
-from ..expressions.primitives import constants_in, emit, number_in, spread
+from ..expressions.primitives import emit, invariants, spread
 from ..flow import cases, loop
 from ..native import Code, generated
+from ..order import keys
 from ..order.keys import as_bits
 from ..simd import Integer, Lanes, bytes_of, concatenate
 from .coordinates import TAPS, Lookup
@@ -90,16 +91,13 @@ class _Warper:
         self._sampler, self._lookup, self._job = sampler, sampler.lookup, frame.record(Warping)
         self._frame, sides = frame, frame + 8 * len(Warping._fields)
         self._sides = [sides.record(Side, axis) for axis in range(self._lookup.rank)]
-        self._sizes = [_spread(side.size, sampler.coordinate) for side in self._sides]
+        self._sizes = [keys.spread(side.size, sampler.coordinate, LANES) for side in self._sides]
         margins = [sampler.run.margin, *[0] * (self._lookup.rank - 1)]
         self._lasts = [size - (TAPS[self._lookup.mode] + margin) for size, margin in zip(self._sizes, margins)]
-        self._strides = [_spread(side.stride, sampler.offset) for side in self._sides]
+        self._strides = [keys.spread(side.stride, sampler.offset, LANES) for side in self._sides]
         inputs, self._nodes = sides + 8 * len(Side._fields) * len(self._sides), in_order([sampler.value])
         self._leaves = {leaf: inputs.record(Leaf, index) for index, leaf in enumerate(leaves([sampler.value]))}
-        numbers = {
-            leaf: number_in(word, leaf.format) for leaf, (word, _) in self._leaves.items() if leaf.name == "number"
-        }
-        self._known = emit(self._nodes, constants_in(frame, self._nodes) | numbers)
+        self._known = invariants(frame, self._nodes, lambda leaf: self._leaves[leaf].word)
         self._zeros = frame.constants(casts.stored_scalar(sampler.value.format), [0] * LANES)
 
     def emit(self) -> None:
@@ -224,10 +222,6 @@ def _blended(read: Read, weights: Sequence[Sequence[Lanes]], outer: Tap = ()) ->
             for values, total in zip(_blended(read, weights[:-1], (tap, *outer)), totals)
         ]
     return totals
-
-
-def _spread(number: Integer, scalar: str) -> Lanes:
-    return number.as_lane().to(scalar).repeated(LANES)
 
 
 def _lanes_of(offsets: Lanes) -> list[Integer]:

@@ -16,7 +16,7 @@ from ...layout import MAX_INDEX, POINT, dense, memoised
 from ...scope import CPU
 from ...support.arguments import as_int
 from ...support.errors import refusal
-from ..rules.scalars import Number, Scalar, check_fits, default_dtype, scalar
+from ..rules.scalars import Number, Scalar, as_int64, check_fits, default_dtype, scalar
 from ..values.numpy_arithmetic import compute_dtype, quietly
 from ..values.python_values import item
 from .factories import FactoryKeywords, chosen_dtype, chosen_place, destination, filled, number_of
@@ -50,7 +50,7 @@ def arange(
     if dtype._format.is_inexact:
         return _tabulate(_steps, [float(origin), float(spacing)], count, dtype, out, keywords)
     # Arithmetic modulo 2**64 is exact for signed and unsigned results alike.
-    words = [(int(bound) + 2**63) % 2**64 - 2**63 for bound in (origin, spacing)]
+    words = [as_int64(int(bound)) for bound in (origin, spacing)]
     return _tabulate(_steps, words, count, dtype, out, keywords)
 
 

@@ -6,6 +6,7 @@ from ... import dtypes
 from ...base import T, layout_of
 from ...interop.numpy_views import adopt, as_array
 from ...support.errors import refusal
+from ..values.numpy_arithmetic import quietly
 from .sorting import argsort
 
 
@@ -21,7 +22,7 @@ def nms(boxes: T, scores: T, iou_threshold: float) -> T:
         raise refusal(RuntimeError, f"expected float32 or float64 for both, got {boxes._dtype} and {scores._dtype}")
     left = as_array(argsort(scores, dim=0, descending=True, stable=True))
     corners, kept = as_array(boxes).T.take(left, axis=1), []
-    with np.errstate(all="ignore"):  # two empty boxes overlap by NaN, and both stay
+    with quietly():  # two empty boxes overlap by NaN, and both stay
         areas = (corners[2] - corners[0]) * (corners[3] - corners[1])
         while len(left):
             kept.append(left[0])

@@ -13,6 +13,7 @@ from ...layout import MAX_INDEX, Layout, dense, memoised, memory_order, strided
 from ...scope import CPU
 from ...support.arguments import as_int
 from ...support.errors import refusal
+from ..rules.scalars import as_int64
 from ..values.numpy_arithmetic import NARROW_FLOATS, blocks_of, compute_dtype, quietly
 from ..views.reinterpret import view_as_real
 from ..views.slices import sliced
@@ -99,7 +100,7 @@ def fill_any_integers(target: T, low: int | None, generator: object) -> T:
     largest = 2 << format.mantissa if format.is_inexact else min(int(format.largest), MAX_INDEX)
     if low is None:
         draw = laws.integers(dtype, is_wide=format.bits == 64, fits_int32=format.bits < 64)
-        return fill(target, draw, (0, _word(largest + 1)), generator)
+        return fill(target, draw, (0, as_int64(largest + 1)), generator)
     if low == -(2**63) and format.lowest <= low:
         return fill(target, laws.integers(dtype, is_wide=True, fits_int32=False), (0, 0), generator)
     return fill(target, *_integers(dtype, low, largest + 1), generator)
@@ -122,7 +123,7 @@ def _integers(dtype: dtypes.dtype, low: int, high: int) -> tuple[engine.Draw, tu
         if first >= end:
             raise refusal(RuntimeError, f"{dtype} holds too few integers from low {low} up to high {high}")
     draw = laws.integers(dtype, is_wide=end - first >= _LEAST_WIDE_RANGE, fits_int32=first >= -(2**31) and end <= 2**31)
-    return draw, (_word(first), _word(end - first))
+    return draw, (as_int64(first), as_int64(end - first))
 
 
 @quietly()
@@ -131,7 +132,3 @@ def _nearest(number: int, dtype: dtypes.dtype) -> tuple[int, int]:
     wide = np.array(min(number, MAX_INDEX)).astype(dtypes.numpy_dtype(compute_dtype(dtype)))
     spacing = 1 << max(number.bit_length() - dtype._format.mantissa - 1, 0)
     return int(wide.astype(dtypes.numpy_dtype(dtype))), spacing
-
-
-def _word(number: int) -> int:
-    return (number + 2**63) % 2**64 - 2**63

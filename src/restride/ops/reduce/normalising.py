@@ -131,21 +131,24 @@ def normalize(input: T, p: float = 2.0, dim: Ints = 1, eps: float = 1e-12, out: 
 
 def _of_unit_lines(tensors: Sequence[T], p: float, dim: Ints, eps: float, finish: Callable[..., T]) -> T:
     """`finish` of each tensor over its lengths. If some line is too long to measure, it is shrunk for a second try."""
-
-    @engine.fused
-    def attempt(*lines: T, earlier: Sequence[T] = ()) -> tuple[T, list[T]]:
-        lines = tuple(map(_shrunk, lines, earlier)) or lines
-        wider = dtypes.float32 if lines[0]._dtype is dtypes.float16 else None  # for a long line's length, and for eps
-        lengths = [norm(each, p, dim, True, dtype=wider) for each in lines]
-        floors = [broadcast(clamp_min(length, eps), lines[0]._layout.shape) for length in lengths]
-        return finish(*map(div, lines, floors)), lengths
-
     tensors = [cast(each, dtypes.float32) if each._dtype in dtypes.BYTE_FLOATS else each for each in tensors]
-    result, lengths = attempt(*tensors)
+    result, lengths = _over_lengths(*tensors, p=p, dim=dim, eps=eps, finish=finish)
     if not any(np.isinf(computable(length)).any() for length in lengths):
         return result
     del result
-    return attempt(*tensors, earlier=lengths)[0]
+    return _over_lengths(*tensors, p=p, dim=dim, eps=eps, finish=finish, earlier=lengths)[0]
+
+
+@engine.fused
+def _over_lengths(
+    *lines: T, p: float, dim: Ints, eps: float, finish: Callable[..., T], earlier: Sequence[T] = ()
+) -> tuple[T, list[T]]:
+    """One try, and the lengths that it found. Those of an `earlier` try say which lines to shrink."""
+    lines = tuple(map(_shrunk, lines, earlier)) or lines
+    wider = dtypes.float32 if lines[0]._dtype is dtypes.float16 else None  # for a long line's length, and for eps
+    lengths = [norm(each, p, dim, True, dtype=wider) for each in lines]
+    floors = [broadcast(clamp_min(length, eps), lines[0]._layout.shape) for length in lengths]
+    return finish(*map(div, lines, floors)), lengths
 
 
 def _shrunk(lines: T, lengths: T) -> T:

@@ -10,7 +10,7 @@ from ...base import T, TensorBase, layout_of
 from ...layout import POINT, Layout, dense, memoised
 from ...support.arguments import as_dim, as_dims, as_ints, dim_or_axis
 from ...support.errors import refusal
-from ..rules.out import check_exact_out, deliver, deliver_exactly
+from ..rules.out import deliver_each, deliver_exactly
 
 
 class ValuesAndIndices(NamedTuple, Generic[T]):
@@ -103,6 +103,4 @@ def deliver_both(values: T, indices: T, out: tuple[T, T] | None) -> ValuesAndInd
         return ValuesAndIndices(values, indices)
     if not isinstance(out, tuple | list) or len(pair := tuple(out)) != 2:
         raise refusal(TypeError, f"out must be a pair of tensors, got {type(out).__name__}")
-    check_exact_out(pair[0], values)
-    check_exact_out(pair[1], indices)
-    return ValuesAndIndices(deliver(values, pair[0]), deliver(indices, pair[1]))
+    return ValuesAndIndices(*deliver_each((values, indices), pair))

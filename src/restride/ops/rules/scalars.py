@@ -32,6 +32,11 @@ def as_number(value: Any) -> Number:
     return value
 
 
+def as_int64(number: int) -> int:
+    """The int64 with the same low 64 bits."""
+    return (number + 2**63) % 2**64 - 2**63
+
+
 def as_word(number: Number) -> int | float | None:
     """A number from `as_number` as a plain `bool`, `int` or `float` that the engine takes, if it can be one."""
     if isinstance(number, float):
